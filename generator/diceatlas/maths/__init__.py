@@ -1,0 +1,1 @@
+"""Exact counting on integers. Knows nothing of notation, storage or serving."""

@@ -1,0 +1,34 @@
+"""Decimal digits of integers of any size. `str` and `int` refuse more than 4,300, and slow down long before."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+_FLINT_FROM_BITS = 2000
+_FLINT_FROM_DIGITS = 600
+
+
+def to_digits(number: int) -> str:
+    if number.bit_length() < _FLINT_FROM_BITS:
+        return str(number)
+    from flint import fmpz
+
+    return str(fmpz(number))
+
+
+def all_to_digits(counts: Sequence[int], total: int) -> list[str]:
+    """Digits of many counts, none above `total`."""
+    return list(map(str if total.bit_length() < _FLINT_FROM_BITS else to_digits, counts))
+
+
+def from_digits(digits: str) -> int:
+    if len(digits) < _FLINT_FROM_DIGITS:
+        return int(digits)
+    from flint import fmpz
+
+    return int(fmpz(digits))
+
+
+def fraction_text(fraction: Fraction) -> str:
+    """`1/2`, or a whole number alone."""
+    top = to_digits(fraction.numerator)
+    return top if fraction.denominator == 1 else f"{top}/{to_digits(fraction.denominator)}"

@@ -1,0 +1,113 @@
+"""Keeping some of a pool of like dice.
+
+A die is its faces from best to worst, each as (score, ways). The score is what the face adds when it
+is kept: its value in a sum, 0 or 1 in a count. Ranks `first` to `stop - 1` are kept; rank 0 is the best.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from math import comb
+
+from diceatlas.maths.distribution import Distribution
+from diceatlas.maths.polynomials import from_polynomial, polynomial
+from diceatlas.maths.sums import gather, repeated
+
+RankedFaces = Sequence[tuple[int, int]]
+
+
+def plain_faces(sides: int) -> RankedFaces:
+    return [(face, 1) for face in range(sides, 0, -1)]
+
+
+def weight(faces: RankedFaces) -> int:
+    return sum(ways for _, ways in faces)
+
+
+def kept_total(faces: RankedFaces, dice: int, first: int, stop: int, horizon: int | None = None) -> Distribution:
+    """The total score of the kept ranks. Totals from `horizon` up may be left out or partial."""
+    first, stop = max(first, 0), min(stop, dice)
+    if stop <= first:
+        return Distribution.certain(0, weight(faces) ** dice)
+    if stop - first == dice:
+        return repeated(gather(faces), dice)
+    # Neighbours that score alike act as one face.
+    faces = [(score, weight(list(run))) for score, run in groupby(faces, key=lambda face: face[0])]
+    if len(faces) == 1:
+        return Distribution.certain(faces[0][0] * (stop - first), weight(faces) ** dice)
+    if first > dice - stop:
+        faces, first, stop = faces[::-1], dice - stop, dice - first
+    if stop - first == 1:
+        return _one_rank(faces, dice, first)
+    if first == 0:
+        return _best(faces, dice, stop, horizon)
+    return _middle(faces, dice, first, stop)
+
+
+def _one_rank(faces: RankedFaces, dice: int, rank: int) -> Distribution:
+    """The die at `rank` is no better than a face when at most `rank` dice are better than it."""
+    everything = weight(faces)
+    choices = [comb(dice, count) for count in range(rank + 1)]
+
+    def no_better(better: int) -> int:
+        rest, terms, power = everything - better, 0, 1
+        for choice in choices:
+            terms = terms * rest + choice * power
+            power *= better
+        return int(terms * rest ** (dice - rank))
+
+    counts, better, previous = [], 0, everything**dice
+    for score, ways in faces:
+        better += ways
+        current = no_better(better)
+        counts.append((score, previous - current))
+        previous = current
+    return gather(counts)
+
+
+def _closing_ways(ways: int, worse: int, dice: int, stop: int) -> Iterator[tuple[int, int]]:
+    """For each number of better dice, from `stop - 1` down: the ways that the other dice show this
+    face or a worse one, with enough on this face to fill the kept ranks."""
+    dropped = dice - stop
+    closing = (ways + worse) ** dropped
+    overflow = worse ** (dropped + 1)
+    for others in range(dropped + 1, dice + 1):
+        closing = closing * (ways + worse) - overflow
+        overflow = overflow * ways * others // (others - dropped)
+        yield dice - others, closing
+
+
+def _best(faces: RankedFaces, dice: int, keep: int, horizon: int | None) -> Distribution:
+    """Condition on the face of the last kept die and on how many dice are better: those are a plain sum."""
+    floor = min(faces)[0]
+    worse = everything = weight(faces)
+    result, better, base = polynomial(), polynomial(), faces[0][0]
+    choices = [comb(dice, count) for count in range(keep)]
+    for score, ways in faces:
+        worse -= ways
+        base = min(base, score)
+        room = None if horizon is None else horizon - keep * base
+        if room is None or room > 0:
+            excess, totals = better.right_shift(base - floor), polynomial()
+            for count, closing in _closing_ways(ways, worse, dice, keep):
+                totals = totals * excess if room is None else totals.mul_low(excess, room)
+                totals[(keep - count) * (score - base)] += choices[count] * closing
+            result += totals.left_shift(keep * (base - floor))
+        better[score - floor] += ways
+    return from_polynomial(result, keep * floor, everything**dice)
+
+
+def _middle(faces: RankedFaces, dice: int, first: int, stop: int) -> Distribution:
+    """Deal the dice out to the faces, best first; all that matters is how many are placed so far."""
+    floor = min(faces)[0]
+    worse = everything = weight(faces)
+    result = polynomial()
+    placed = [polynomial([1])] + [polynomial() for _ in range(stop - 1)]
+    for score, ways in faces:
+        worse -= ways
+        for before, closing in _closing_ways(ways, worse, dice, stop):
+            totals, start, choices = placed[before], max(before, first), 1
+            result += (totals * closing).left_shift((stop - start) * (score - floor))
+            for after in range(before + 1, stop):
+                choices = choices * ways * (dice - after + 1) // (after - before)
+                placed[after] += (totals * choices).left_shift(max(after - start, 0) * (score - floor))
+    return from_polynomial(result, (stop - first) * floor, everything**dice)

@@ -1,0 +1,92 @@
+"""A counted roll: its listed rows, and what is known of the part that cannot be listed."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+from math import log2
+from typing import Self
+
+from diceatlas.maths import figures
+from diceatlas.maths.distribution import Distribution
+
+LISTED_UNTIL_ONE_IN = 10**12
+# An unbounded roll is first counted until about 2^-DEPTH_BITS is left; its summary figures come from that.
+DEPTH_BITS = 76
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    min_outcome: int | None
+    max_outcome: int | None
+    mean: Fraction | float
+    stdev: float
+    skewness: float | None
+    median: int
+    mode: int
+    is_symmetric: bool
+    entropy_bits: float
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """`rows` are the true ways when `is_exact`; otherwise each is short by at most the tail."""
+
+    rows: Distribution
+    is_exact: bool
+    min_outcome: int | None
+    max_outcome: int | None
+    deep: Distribution | None = None
+
+    @classmethod
+    def bounded(cls, rows: Distribution) -> Self:
+        return cls(rows, True, rows.lowest, rows.highest)
+
+    @classmethod
+    def open_topped(cls, exact: Distribution, deep: Distribution) -> Self:
+        """From true ways that reach at least to where the listing ends."""
+        if not exact.tail:
+            return cls.bounded(exact.reduced())
+        return cls(exact.rows(0, rows_to_list(exact)).reduced(), True, exact.lowest, None, deep)
+
+    @classmethod
+    def approximate(cls, deep: Distribution, low: float, high: float) -> Self:
+        """From the throws with few enough explosions. `low` and `high` bound all throws."""
+        allowance = (deep.total // LISTED_UNTIL_ONE_IN - deep.tail) // 2
+        has_bottom, has_top = deep.lowest == low, deep.highest == high
+        start = 0 if has_bottom else sum(ways < allowance for ways in accumulate(deep.ways))
+        cut = 0 if has_top else sum(ways < allowance for ways in accumulate(reversed(deep.ways)))
+        rows = deep.rows(start, len(deep) - cut).reduced()
+        return cls(rows, False, deep.lowest if has_bottom else None, deep.highest if has_top else None, deep)
+
+    def summary(self, columns: figures.Columns | None = None) -> Summary:
+        """Pass the `columns` of the rows, if they are at hand, to save their logarithms."""
+        whole = self.deep or self.rows
+        moments = figures.moments(whole)
+        ranked = self.rows if self.is_exact else whole
+        doubt = 0 if self.is_exact else whole.tail
+        # The tail's pull on a mean of zero is noise, not a figure.
+        settled_mean = float(moments.mean) if abs(moments.mean) > moments.stdev * 1e-15 else 0.0
+        return Summary(
+            self.min_outcome,
+            self.max_outcome,
+            settled_mean if self.deep else moments.mean,
+            moments.stdev,
+            moments.skewness,
+            figures.median(ranked, doubt),
+            figures.mode(ranked, doubt),
+            (self.min_outcome is None) == (self.max_outcome is None) and ranked.is_symmetric,
+            self._entropy(columns),
+        )
+
+    def _entropy(self, columns: figures.Columns | None) -> float:
+        if self.deep:
+            return figures.entropy(self.deep)
+        if self.rows.ways[0] * len(self.rows) == self.rows.total and len(set(self.rows.ways)) == 1:
+            return log2(len(self.rows))
+        return columns.entropy_bits if columns else figures.entropy(self.rows)
+
+
+def rows_to_list(roll: Distribution) -> int:
+    """How many rows leave less than 1e-12 unlisted."""
+    left = (roll.total - ways for ways in accumulate(roll.ways))
+    return next(count for count, rest in enumerate(left, 1) if rest * LISTED_UNTIL_ONE_IN < roll.total)
