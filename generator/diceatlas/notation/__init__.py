@@ -1,0 +1,1 @@
+"""Dice notation: text to tree to distribution."""

@@ -1,0 +1,153 @@
+"""From typed text to an answer: the roll's rows and figures, and a question's chance."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Self
+
+from diceatlas.maths.distribution import Distribution
+from diceatlas.maths.tally import Summary
+from diceatlas.notation.english import COMPARISON_WORDS, describe
+from diceatlas.notation.errors import NotationError
+from diceatlas.notation.evaluator import evaluate, exact_plan, first_plan, work_of
+from diceatlas.notation.limits import FULL_BUDGET, Budget
+from diceatlas.notation.parser import chained, parse
+from diceatlas.notation.reach import reach_of
+from diceatlas.notation.spelling import spell
+from diceatlas.notation.tree import Comparison, Pool, Question, Roll, Step, pools_in
+
+_FLIPPED: dict[Comparison, Comparison] = {">=": "<=", ">": "<", "<=": ">=", "<": ">", "=": "="}
+
+
+@contextmanager
+def _blaming(text: str) -> Iterator[None]:
+    """Errors found while counting know their place, but not the text that it is a place in."""
+    try:
+        yield
+    except NotationError as error:
+        raise type(error)(error.message, text, error.position, error.offers) from None
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    comparison: Comparison
+    value: int
+
+    def __str__(self) -> str:
+        return f"{COMPARISON_WORDS[self.comparison]} {self.value}"
+
+    def holds(self, outcome: int) -> bool:
+        return ("=" if outcome == self.value else ">" if outcome > self.value else "<") in self.comparison
+
+    def chance(self, rows: Distribution, *, tail_is_above: bool = True) -> Fraction:
+        below, at = rows.ways_at_most(self.value - 1), rows.ways_exactly(self.value)
+        above = (rows.total if tail_is_above else sum(rows.ways)) - below - at
+        parts = zip("<=>", (below, at, above), strict=True)
+        return Fraction(sum(ways for sign, ways in parts if sign in self.comparison), rows.total)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """What was asked. A question between two rolls is one about their difference."""
+
+    text: str
+    roll: Roll
+    question: Question | None = None
+    target: Target | None = None
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        parsed = parse(text)
+        if not isinstance(parsed, Question):
+            return cls(text, parsed)
+        left, comparison, right = parsed.left, parsed.comparison, parsed.right
+        if any(pools_in(right)):
+            if any(pools_in(left)):
+                return cls(text, chained(left, [Step("-", right)]), parsed, Target(comparison, 0))
+            left, comparison, right = right, _FLIPPED[comparison], left
+        with _blaming(text):
+            return cls(text, left, parsed, Target(comparison, first_plan(right).run().lowest))
+
+    @property
+    def needs_exact_count(self) -> bool:
+        """Whether the target may lie beyond the listed rows of a roll that can be counted that far."""
+        bounds = reach_of(self.roll)
+        return self.target is not None and bounds.rises and not bounds.is_bounded
+
+    def work(self, budget: Budget = FULL_BUDGET) -> float:
+        """The estimated steps; raises if they are past the budget."""
+        with _blaming(self.text):
+            work = work_of(first_plan(self.roll, budget))
+            if self.target and self.needs_exact_count:
+                work += exact_plan(self.roll, self.target.value + 1, budget).work
+        return work
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    query: Query
+    rows: Distribution
+    is_exact: bool
+    summary: Summary
+    chance: Fraction | None
+
+    @property
+    def label(self) -> str:
+        return spell(self.query.roll)
+
+    @property
+    def question(self) -> str | None:
+        return spell(self.query.question) if self.query.question else None
+
+    @property
+    def description(self) -> str:
+        return describe(self.query.roll)
+
+    @property
+    def tail_probability(self) -> float:
+        return self.rows.tail / self.rows.total
+
+    @property
+    def counting_offer(self) -> str | None:
+        """The other reading of `10d10>=7`."""
+        roll, target = self.query.roll, self.query.target
+        if isinstance(roll, Pool) and roll.dice > 1 and not roll.count and target:
+            asked = self.query.question
+            if asked and asked.left == roll and target.value in roll.die.values:
+                return spell(parse(f"{spell(roll)}cs{target.comparison}{target.value}"))
+        return None
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if offer := self.counting_offer:
+            notes.append(f"This tests the total. To count the dice that qualify, as Roll20 does, ask for {offer}")
+        tail = f"{self.tail_probability:.2g}" if self.tail_probability else "less than 1e-308"
+        if not self.is_exact:
+            notes.append(
+                "An explosion can lower this result, so it has no exact fractions: "
+                f"every probability is within {tail} of the truth."
+            )
+        elif self.rows.tail:
+            notes.append(
+                f"This roll has no top. The listed rows are exact; higher outcomes share the remaining {tail}."
+            )
+        return notes
+
+
+def is_past_rows(target: Target, rows: Distribution, is_exact: bool) -> bool:
+    return is_exact and target.value > rows.highest and bool(rows.tail)
+
+
+def answer(query: Query, budget: Budget = FULL_BUDGET) -> Answer:
+    query.work(budget)
+    with _blaming(query.text):
+        tally = evaluate(query.roll, budget)
+        chance = None
+        if target := query.target:
+            counted = tally.rows if tally.is_exact else tally.deep or tally.rows
+            if is_past_rows(target, tally.rows, tally.is_exact):
+                counted = exact_plan(query.roll, target.value + 1, budget).run()
+            chance = target.chance(counted, tail_is_above=tally.is_exact)
+    return Answer(query, tally.rows, tally.is_exact, tally.summary(), chance)

@@ -1,0 +1,175 @@
+"""What a roll means, with its spelling taken away."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+Comparison: TypeAlias = Literal[">=", ">", "<=", "<", "="]
+
+
+@dataclass(frozen=True, slots=True)
+class Die:
+    """A plain die of `sides` faces, or one with the listed `faces`."""
+
+    sides: int
+    faces: tuple[int, ...] = ()
+    is_fudge: bool = False
+
+    @property
+    def values(self) -> tuple[int, ...] | range:
+        return self.faces or range(1, self.sides + 1)
+
+
+FUDGE = Die(3, (-1, 0, 1), is_fudge=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    sign: Literal[">=", "<=", "="]
+    value: int
+
+    def holds(self, face: int) -> bool:
+        return face == self.value or self.sign == (">=" if face > self.value else "<=")
+
+
+@dataclass(frozen=True, slots=True)
+class Reroll:
+    on: Condition
+    once: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Explode:
+    on: Condition
+    compounds: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    """Keep or drop the highest or lowest few."""
+
+    kind: Literal["kh", "kl", "dh", "dl"]
+    count: int
+
+
+def kept_ranks(picks: tuple[Pick, ...], size: int) -> tuple[int, int]:
+    """The first kept rank and the one past the last, counting from the highest of `size`."""
+    first, stop = 0, size
+    for pick in picks:
+        match pick.kind:
+            case "kh":
+                stop = first + pick.count
+            case "kl":
+                first = stop - pick.count
+            case "dh":
+                first += pick.count
+            case "dl":
+                stop -= pick.count
+    return first, stop
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    value: int
+
+
+@dataclass(frozen=True, slots=True)
+class Pool:
+    dice: int
+    die: Die
+    reroll: Reroll | None = None
+    explode: Explode | None = None
+    picks: tuple[Pick, ...] = ()
+    count: Condition | None = None
+
+    @property
+    def is_bare(self) -> bool:
+        return not (self.reroll or self.explode or self.picks or self.count)
+
+    @property
+    def grows(self) -> bool:
+        return self.explode is not None and not self.explode.compounds
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    members: tuple["Roll", ...]
+    picks: tuple[Pick, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Middle:
+    die: Die
+
+
+@dataclass(frozen=True, slots=True)
+class Nth:
+    rank: int
+    of: Pool | Group
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    pool: Pool
+
+
+@dataclass(frozen=True, slots=True)
+class Extreme:
+    name: Literal["min", "max"]
+    members: tuple["Roll", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Absolute:
+    of: "Roll"
+
+
+@dataclass(frozen=True, slots=True)
+class Negation:
+    of: "Roll"
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    sign: str
+    operand: "Roll"
+    position: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    """Additions and subtractions, or multiplications and divisions, from left to right."""
+
+    first: "Roll"
+    steps: tuple[Step, ...]
+
+    @property
+    def is_sum(self) -> bool:
+        return self.steps[0].sign in "+-"
+
+
+Roll: TypeAlias = Number | Pool | Group | Middle | Nth | Match | Extreme | Absolute | Negation | Chain
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    left: Roll
+    comparison: Comparison
+    right: Roll
+
+
+def pools_in(roll: Roll) -> Iterator[Pool]:
+    """Every handful of dice that the roll throws."""
+    match roll:
+        case Pool():
+            yield roll
+        case Middle(die):
+            yield Pool(3, die)
+        case Nth(of=inner) | Match(inner) | Absolute(inner) | Negation(inner):
+            yield from pools_in(inner)
+        case Group(members) | Extreme(members=members):
+            for member in members:
+                yield from pools_in(member)
+        case Chain(first, steps):
+            for operand in (first, *(step.operand for step in steps)):
+                yield from pools_in(operand)
