@@ -1,0 +1,77 @@
+"""diceatlas build"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from diceatlas.cli import options
+from diceatlas.cli.progress import shown_progress
+from diceatlas.formatting import aligned, byte_size
+
+if TYPE_CHECKING:
+    from diceatlas.dataset.manifest import Manifest
+    from diceatlas.dataset.survey import Extent
+
+
+@click.command()
+@click.option("--out", type=options.FOLDER, default="data", show_default=True, metavar="DIR", help="Where to build.")
+@click.option("--grid", "grid_name", metavar="NAME_OR_FILE", help="default, small or a TOML file.  [default: default]")
+@options.jobs
+@click.option("--dry-run", is_flag=True, help="Print rolls, rows and estimated size per table; write nothing.")
+@click.option(
+    "--max-rows",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Refuse a grid of more rows.  [default: 100000000]",
+)
+@click.option(
+    "--if-stale",
+    is_flag=True,
+    help="Do nothing if DIR already holds this build. Without --grid, keep the grid that DIR was built from.",
+)
+def build(
+    out: Path, grid_name: str | None, jobs: int | None, dry_run: bool, max_rows: int | None, if_stale: bool
+) -> None:
+    """Build a grid into SQLite and Parquet.
+
+    \b
+    Example: diceatlas build --grid small --out atlas
+    """
+    from diceatlas.dataset import build as builder
+    from diceatlas.dataset.grid_file import load_grid
+    from diceatlas.dataset.survey import DEFAULT_MAX_ROWS
+    from diceatlas.dataset.workers import available_cores
+
+    kept_grid = builder.grid_of(out) if if_stale and grid_name is None else None
+    grid = kept_grid or load_grid("default" if grid_name is None else grid_name)
+    if dry_run:
+        _print_survey(builder.preflight(grid, out, max_rows or DEFAULT_MAX_ROWS))
+    elif if_stale and builder.is_up_to_date(grid, out):
+        click.echo(f"{out} is up to date.")
+    else:
+        with shown_progress("Building") as progress:
+            manifest = builder.build(grid, out, jobs or available_cores(), progress, max_rows or DEFAULT_MAX_ROWS)
+        _print_sizes(manifest, out)
+
+
+def _print_survey(extents: "dict[str, Extent]") -> None:
+    def rows(*parts: "Extent") -> str:
+        return f"{'' if all(part.is_exact for part in parts) else '~'}{sum(part.rows for part in parts):,}"
+
+    table = [("table", "rolls", "rows", "estimated size")]
+    for name, extent in extents.items():
+        table.append((name, f"{extent.rolls:,}" if extent.rolls else "-", rows(extent), byte_size(extent.bytes)))
+    size = byte_size(sum(extent.bytes for extent in extents.values()))
+    table.append(("total", f"{extents['rolls'].rolls:,}", rows(*extents.values()), size))
+    click.echo("\n".join(aligned(table)))
+    click.echo("Sizes are SQLite and Parquet together; ~ marks an estimated count. Nothing was written.")
+
+
+def _print_sizes(manifest: "Manifest", folder: Path) -> None:
+    database, *exported = manifest.resources.values()
+    table = [("table", "rows", "Parquet size")]
+    table += [(str(resource.table), f"{resource.rows:,}", byte_size(resource.bytes)) for resource in exported]
+    click.echo("\n".join(aligned(table)))
+    parquet = byte_size(sum(resource.bytes for resource in exported))
+    click.echo(f"Built {database.rows:,} rows in {folder}: dice.db {byte_size(database.bytes)}, Parquet {parquet}.")

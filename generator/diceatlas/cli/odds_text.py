@@ -1,0 +1,80 @@
+"""An answer, laid out for a terminal."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from textwrap import wrap
+
+from diceatlas.formatting import aligned, figure, one_in, percent
+from diceatlas.maths.digits import to_digits
+from diceatlas.maths.distribution import Distribution
+from diceatlas.maths.figures import equivalent_die
+from diceatlas.notation.questions import Answer
+from diceatlas.verdict import verdict
+
+_MOST_ROWS = 200
+_GROUPED_ROWS = 40
+_TAIL_ONE_IN = 10**6
+_SHORTEST_BAR = 6
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def as_text(answer: Answer, width: int, has_blocks: bool) -> Iterator[str]:
+    width, summary = max(width, 24), answer.summary
+    paragraphs = []
+    if said := verdict(answer):
+        paragraphs += [
+            f"{answer.question}: " + " = ".join(filter(None, (said.fraction, said.percent))) + said.aside,
+            "",
+        ]
+    paragraphs += [
+        f"{answer.label}: {answer.description}",
+        f"mean {figure(summary.mean)}, spread {figure(summary.stdev)}, median {summary.median}, "
+        f"entropy {figure(summary.entropy_bits)} bits (like a d{equivalent_die(summary.entropy_bits):.2f})",
+        *(f"Note: {note}" for note in answer.notes),
+    ]
+    if answer.rows.total < 10**24 and not answer.rows.tail:
+        paragraphs[-1 - len(answer.notes)] += f", out of {to_digits(answer.rows.total)} ways"
+    edges = _row_edges(answer.rows)
+    if len(edges) <= len(answer.rows):
+        paragraphs.append(f"The {len(answer.rows):,} outcomes are grouped to fit; --csv and --json give every one.")
+    for paragraph in paragraphs:
+        yield from wrap(paragraph, width, subsequent_indent="  ", break_on_hyphens=False) or [""]
+    yield ""
+    yield from _table(answer.rows, edges, width, has_blocks)
+
+
+def _row_edges(rows: Distribution) -> list[int]:
+    """Where each printed row starts. A long roll gets ranges of equal length, and one for each far tail."""
+    if len(rows) <= _MOST_ROWS:
+        return list(range(len(rows) + 1))
+    through, far = list(accumulate(rows.ways)), rows.total // _TAIL_ONE_IN
+    start, stop = bisect_left(through, far), min(bisect_left(through, rows.total - far) + 1, len(rows))
+    step = -(-(stop - start) // _GROUPED_ROWS)
+    return sorted({0, *range(start, stop, step), stop, len(rows)})
+
+
+def _table(rows: Distribution, edges: list[int], width: int, has_blocks: bool) -> Iterator[str]:
+    total, below, heights = rows.total, 0, []
+    table = [["outcome", "chance", "1 in", "at least", "at most"]]
+    for start, stop in pairwise(edges):
+        ways, first, last = sum(rows.ways[start:stop]), rows.outcomes[start], rows.outcomes[stop - 1]
+        chances = (
+            percent(ways, total),
+            one_in(ways, total),
+            percent(total - below, total),
+            percent(below + ways, total),
+        )
+        table.append([str(first) if first == last else f"{first}..{last}", *chances])
+        heights.append(ways)
+        below += ways
+    # On a narrow terminal, the last columns make way for the bars.
+    for kept in ((0, 1, 2, 3, 4), (0, 1, 3, 4), (0, 1, 3), (0, 1)):
+        header, *lines = aligned([[row[index] for index in kept] for row in table], left=0)
+        if (room := width - len(header) - 2) >= _SHORTEST_BAR:
+            break
+    yield header
+    tallest, room = max(heights), max(min(room, 50), 0)
+    for line, ways in zip(lines, heights, strict=True):
+        whole, part = divmod(8 * room * ways // tallest, 8)
+        yield f"{line}  {'█' * whole + _EIGHTHS[part] if has_blocks else '#' * whole}".rstrip()

@@ -1,0 +1,1 @@
+"""From a grid to SQLite and Parquet, and checking the result."""

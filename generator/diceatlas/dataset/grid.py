@@ -1,0 +1,134 @@
+"""A grid: blocks of parameter values, walked in order with each overlap once, and never expanded in memory."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+from diceatlas.dataset.families import FAMILIES, Family, Point
+from diceatlas.mechanics._base import Parameter
+
+Runs = tuple[range, ...]
+Block = tuple[Runs, ...]
+# Chooses which values of a run to visit, and how many of the run's values each stands for.
+Sampler = Callable[[range], Iterable[tuple[int, int]]]
+
+
+def merged(runs: Iterable[range]) -> Runs:
+    result: list[range] = []
+    for run in sorted(runs, key=lambda run: run.start):
+        if result and run.start <= result[-1].stop:
+            result[-1] = range(result[-1].start, max(result[-1].stop, run.stop))
+        else:
+            result.append(run)
+    return tuple(result)
+
+
+def every_value(run: range) -> Iterator[tuple[int, int]]:
+    return ((value, 1) for value in run)
+
+
+class Region:
+    """The union of some blocks, cut along its first parameter into runs that share the rest."""
+
+    def __init__(self, parameters: Sequence[Parameter], blocks: Iterable[Block]) -> None:
+        self.parameters, self.blocks = parameters, list(blocks)
+
+    @cached_property
+    def _slices(self) -> list[tuple[range, "Region"]]:
+        rest = self.parameters[1:]
+        if not rest:
+            return [(run, self) for run in merged(run for block in self.blocks for run in block[0])]
+        edges: defaultdict[int, set[int]] = defaultdict(set)
+        for index, block in enumerate(self.blocks):
+            for run in block[0]:
+                edges[run.start].add(index)
+                edges[run.stop].add(index)
+        slices: list[tuple[range, Region]] = []
+        regions: dict[frozenset[int], Region] = {}
+        active: frozenset[int] = frozenset()
+        for start, stop in pairwise(sorted(edges)):
+            active ^= edges[start]
+            if active:
+                if active not in regions:
+                    regions[active] = Region(rest, {self.blocks[index][1:] for index in active})
+                slices.append((range(start, stop), regions[active]))
+        return slices
+
+    def _runs(self, earlier: Point) -> Iterator[tuple[range, "Region"]]:
+        """Runs of this parameter that lead to at least one point."""
+        possible = self.parameters[0].given(earlier)
+        may_dead_end = any(parameter.possible for parameter in self.parameters[1:])
+        for run, rest in self._slices:
+            run = range(max(run.start, possible.start), min(run.stop, possible.stop))
+            if run and may_dead_end:
+                run = rest._reachable(earlier, run)
+            if run:
+                yield run, rest
+
+    def _reachable(self, earlier: Point, run: range) -> range:
+        """What is possible grows or shrinks steadily along a run, so its dead part lies at one end."""
+
+        def leads_on(value: int) -> bool:
+            return any(self._runs((*earlier, value)))
+
+        if leads_on(run[-1]):
+            return run if len(run) == 1 or leads_on(run[0]) else run[bisect_left(run, True, key=leads_on) :]
+        return run[: bisect_left(run, True, key=lambda value: not leads_on(value))]
+
+    def walk(self, sampler: Sampler, earlier: Point = (), weight: int = 1) -> Iterator[tuple[Point, int]]:
+        for run, rest in self._runs(earlier):
+            for value, share in sampler(run):
+                if len(self.parameters) == 1:
+                    yield (*earlier, value), weight * share
+                else:
+                    yield from rest.walk(sampler, (*earlier, value), weight * share)
+
+    def points(self) -> Iterator[Point]:
+        return (point for point, _ in self.walk(every_value))
+
+    def __bool__(self) -> bool:
+        return any(self._runs(()))
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`source` and `places` serve error messages only: the file, and the number of each block in it."""
+
+    blocks: Mapping[str, Sequence[Block]]
+    expressions: Sequence[str]
+    source: str = field(default="", compare=False)
+    places: Mapping[tuple[str, Block | str], str] = field(default_factory=dict, compare=False)
+
+    def region(self, name: str) -> Region:
+        return Region(FAMILIES[name].parameters, self.blocks.get(name, ()))
+
+    def place_of(self, name: str, point: Point) -> str:
+        return next(
+            self.places[name, block]
+            for block in self.blocks[name]
+            if all(any(value in run for run in runs) for value, runs in zip(point, block, strict=True))
+        )
+
+    def as_data(self) -> dict[str, list[dict[str, object]]]:
+        """The clean form, which reads back as the same grid."""
+        data = {
+            name: [_block_data(family, block) for block in self.blocks[name]]
+            for name, family in FAMILIES.items()
+            if name in self.blocks
+        }
+        return {**data, "expressions": [{"roll": list(self.expressions)}]} if self.expressions else data
+
+
+def _block_data(family: Family, block: Block) -> dict[str, object]:
+    data: dict[str, object] = {}
+    for parameter, runs in zip(family.parameters, block, strict=True):
+        # Names are always written out, as a later release may know more of them.
+        if parameter.choices:
+            data[parameter.name] = [parameter.stored(value) for run in runs for value in run]
+        elif not (parameter.optional and runs == (parameter.limits,)):
+            pieces = ([f"{run[0]}..{run[-1]}"] if len(run) > 3 else list(run) for run in runs)
+            data[parameter.name] = [item for piece in pieces for item in piece]
+    return data

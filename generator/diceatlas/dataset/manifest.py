@@ -1,0 +1,132 @@
+"""datapackage.json: a Frictionless Data Package that says exactly what a dataset holds."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from diceatlas.dataset import layout
+from diceatlas.dataset.grid import Grid
+from diceatlas.dataset.tables import EXPORTED, TABLES, Relation
+
+TITLE = "Dice Atlas"
+DESCRIPTION = "The reference dataset of exact dice probabilities."
+LICENSE = "CC0-1.0"
+LICENSE_URL = "https://creativecommons.org/publicdomain/zero/1.0/"
+PARQUET_TYPE = "application/vnd.apache.parquet"
+SQLITE_TYPE = "application/vnd.sqlite3"
+_FIELD_TYPES = {int: "integer", float: "number", str: "string"}
+_SHAPES_THE_DATA = ("maths", "mechanics", "notation", "games", "dataset")
+
+
+@dataclass(frozen=True)
+class Resource:
+    path: str
+    bytes: int
+    sha256: str
+    rows: int
+    content_hash: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def table(self) -> str | None:
+        return None if self.path == layout.DATABASE else self.name.removesuffix(".parquet")
+
+    @property
+    def media_type(self) -> str:
+        return PARQUET_TYPE if self.table else SQLITE_TYPE
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format_version: int
+    build_id: str
+    grid: Mapping[str, Any]
+    resources: Mapping[str, Resource]
+
+    def to_json(self) -> str:
+        package = {
+            "name": layout.PACKAGE_NAME,
+            "title": TITLE,
+            "description": DESCRIPTION,
+            "licenses": [{"name": LICENSE, "path": LICENSE_URL}],
+            "format_version": self.format_version,
+            "build_id": self.build_id,
+            "grid": self.grid,
+            "resources": [_descriptor(resource) for resource in self.resources.values()],
+        }
+        return json.dumps(package, indent=2) + "\n"
+
+
+def _descriptor(resource: Resource) -> dict[str, Any]:
+    common = {
+        "name": resource.table or "dice",
+        "path": resource.path,
+        "format": "parquet" if resource.table else "db",
+        "mediatype": resource.media_type,
+        "bytes": resource.bytes,
+        "hash": f"sha256:{resource.sha256}",
+        "rows": resource.rows,
+    }
+    if not resource.table:
+        tables = {name: list(table.columns.keys()) for name, table in TABLES.items()}
+        return {**common, "description": "Every table, in one SQLite file.", "tables": tables}
+    relation = EXPORTED[resource.table]
+    described = {"title": relation.title, "description": relation.description, "schema": _schema(relation)}
+    return {**common, "content_hash": f"sha256:{resource.content_hash}", **described}
+
+
+def _schema(relation: Relation) -> dict[str, Any]:
+    fields = [
+        {"name": column.name, "type": _FIELD_TYPES[column.type.python_type], "description": column.comment}
+        for column in relation.columns
+    ]
+    return {"fields": fields, "primaryKey": list(relation.key)}
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """Raises OSError or ValueError if there is no sound manifest of ours, and BadInputError if it is newer."""
+    path = folder / layout.MANIFEST
+    try:
+        package = json.loads(path.read_bytes())
+        if package["name"] != layout.PACKAGE_NAME:
+            raise ValueError("it describes another data package")
+        layout.refuse_newer(package["format_version"], path)
+        resources = [
+            Resource(
+                entry["path"],
+                int(entry["bytes"]),
+                entry["hash"].removeprefix("sha256:"),
+                int(entry["rows"]),
+                entry.get("content_hash", "").removeprefix("sha256:"),
+            )
+            for entry in package["resources"]
+        ]
+        by_path = {resource.path: resource for resource in resources}
+        return Manifest(package["format_version"], package["build_id"], dict(package["grid"]), by_path)
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError(f"a field is missing or malformed: {error}") from None
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def build_id_of(grid: Grid) -> str:
+    """Names all that decides a dataset's bytes: the grid, the code that counts, and the libraries that write."""
+    versions = [sqlite3.sqlite_version, version("pyarrow"), version("sqlalchemy")]
+    digest = hashlib.sha256(json.dumps([grid.as_data(), versions]).encode())
+    package = Path(__file__).parent.parent
+    for folder in _SHAPES_THE_DATA:
+        for path in sorted((package / folder).iterdir()):
+            if path.suffix in (".py", ".lark"):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

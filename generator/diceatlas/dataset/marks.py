@@ -1,0 +1,74 @@
+"""Which build each file in a folder comes from."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from diceatlas.dataset import layout
+from diceatlas.dataset.manifest import read_manifest
+from diceatlas.dataset.tables import EXPORTED
+
+DATA_FILES = (layout.DATABASE, *map(layout.parquet_file, EXPORTED))
+
+
+class Mark(NamedTuple):
+    format_version: int
+    build_id: str
+
+
+def database_mark(connection: sqlite3.Connection, path: Path) -> Mark | None:
+    try:
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        layout.refuse_newer(version, path)
+        return Mark(version, connection.execute("SELECT build_id FROM dataset_info").fetchone()[0])
+    except (sqlite3.Error, TypeError):
+        return None
+
+
+def parquet_mark(file: BinaryIO, path: Path) -> Mark | None:
+    try:
+        metadata = pq.read_metadata(file).metadata or {}
+        mark = Mark(int(metadata[b"format_version"]), metadata[b"diceatlas_build_id"].decode())
+    except (OSError, pa.ArrowException, KeyError, ValueError):
+        return None
+    layout.refuse_newer(mark.format_version, path)
+    return mark
+
+
+def read_marks(folder: Path) -> dict[str, Mark | None]:
+    """For each of our file names that is present; None if it bears no mark. Refuses a newer format."""
+    marks: dict[str, Mark | None] = {name: None for name in (layout.MANIFEST, *DATA_FILES) if (folder / name).exists()}
+    for name in marks:
+        path = folder / name
+        try:
+            if name == layout.MANIFEST:
+                manifest = read_manifest(folder)
+                marks[name] = Mark(manifest.format_version, manifest.build_id)
+            elif name != layout.DATABASE:
+                with path.open("rb") as file:
+                    marks[name] = parquet_mark(file, path)
+            elif layout.is_our_database(path):
+                with closing(layout.open_read_only(path)) as connection:
+                    marks[name] = database_mark(connection, path)
+        except (OSError, ValueError):
+            continue
+    return marks
+
+
+def mixture(marks: Mapping[str, Mark | None]) -> str | None:
+    """Names the files of each build, if there is more than one."""
+    builds = defaultdict(list)
+    for name, mark in marks.items():
+        if mark:
+            builds[str(mark.build_id)].append(name)
+    if len(builds) < 2:
+        return None
+    *minority, (main_build, _) = sorted(builds.items(), key=lambda build: len(build[1]))
+    odd = "; ".join(f"{', '.join(names)} from build {build_id}" for build_id, names in minority)
+    return f"these files are a mixed set from different builds: {odd}; the rest from build {main_build}"

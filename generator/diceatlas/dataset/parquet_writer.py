@@ -1,0 +1,71 @@
+"""Writes one Parquet file."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from diceatlas.dataset.content_hash import ContentHash
+from diceatlas.dataset.layout import FORMAT_VERSION
+from diceatlas.dataset.tables import Relation
+
+_ARROW_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string()}
+_GROUP_ROWS = 50_000
+_GROUP_BYTES = 32 * 2**20
+
+
+def arrow_schema(relation: Relation) -> pa.Schema:
+    return pa.schema(
+        pa.field(column.name, _ARROW_TYPES[column.type.python_type], bool(column.nullable))
+        for column in relation.columns
+    )
+
+
+class ParquetWriter:
+    def __init__(self, path: Path, relation: Relation, build_id: str) -> None:
+        self.rows, self.content_hash = 0, ContentHash(relation)
+        descriptions = {column.name: column.comment for column in relation.columns}
+        self._schema = pa.schema(
+            (field.with_metadata({"description": descriptions[field.name]}) for field in arrow_schema(relation)),
+            # Most readers never show field metadata, so the file repeats it.
+            metadata={
+                "format_version": str(FORMAT_VERSION),
+                "diceatlas_build_id": build_id,
+                "description": relation.description,
+                "columns": json.dumps(descriptions),
+                "license": "CC0-1.0",
+            },
+        )
+        repetitive = [name for name in ("roll", *relation.key[:-1]) if name in descriptions and len(relation.key) > 1]
+        searchable = [column.name for column in relation.columns if not column.info.get("digits")]
+        # Snappy, because JavaScript readers need an add-on for anything tighter.
+        self._writer = pq.ParquetWriter(
+            path, self._schema, compression="snappy", use_dictionary=repetitive, write_statistics=searchable
+        )
+        self._waiting = self._schema.empty_table()
+
+    def write(self, batch: pa.RecordBatch) -> None:
+        self.content_hash.update(batch)
+        self.rows += len(batch)
+        incoming = pa.Table.from_arrays(batch.columns, schema=self._schema)
+        self._waiting = pa.concat_tables([self._waiting, incoming])
+        while len(self._waiting) >= _GROUP_ROWS or (len(self._waiting) and self._waiting.nbytes > _GROUP_BYTES):
+            self._write_group()
+
+    def _write_group(self) -> None:
+        self._writer.write_table(self._waiting.slice(0, _GROUP_ROWS).combine_chunks())
+        self._waiting = self._waiting.slice(min(_GROUP_ROWS, len(self._waiting)))
+
+    def finish(self) -> None:
+        if len(self._waiting):
+            self._write_group()
+        self._waiting = self._schema.empty_table()
+        self._writer.close()
+
+    def close(self) -> None:
+        """Let go of the file after a failure, which has been reported already."""
+        with suppress(OSError, pa.ArrowException):
+            self._writer.close()
+        self._writer.is_open = False

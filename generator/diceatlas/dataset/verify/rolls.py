@@ -1,0 +1,196 @@
+"""Each roll: its rows against their integers, its summary against its rows, and all against a recount."""
+
+import re
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import accumulate, chain, product
+from math import log2
+from pathlib import Path
+from typing import Any
+
+from diceatlas.dataset import layout
+from diceatlas.dataset.families import FAMILIES, Values
+from diceatlas.dataset.records import label_facts
+from diceatlas.dataset.tables import RELATIONS
+from diceatlas.dataset.verify import arithmetic
+from diceatlas.dataset.verify.faults import Fault, Near, brief, differences, listed
+from diceatlas.maths.digits import from_digits, to_digits
+from diceatlas.mechanics import MECHANICS, home_of
+from diceatlas.mechanics._base import Mechanic
+from diceatlas.notation.errors import NotationError
+from diceatlas.notation.parser import parse_roll
+from diceatlas.notation.questions import Query
+from diceatlas.notation.reach import reach_of
+from diceatlas.notation.spelling import spell
+from diceatlas.notation.tree import pools_in
+from diceatlas.recount.counts import Counts, Recount
+from diceatlas.recount.interpreter import recount
+
+_ENUMERATED_UP_TO_BITS = log2(1300)
+_DIGITS = re.compile(r"0|[1-9][0-9]*")
+
+
+def check_rolls(folder: Path, table: str, labels: Sequence[str]) -> Iterator[Fault]:
+    with closing(layout.open_read_only(folder / layout.DATABASE)) as connection:
+        for label in labels:
+            try:
+                yield from _RollCheck(connection, table, label).faults()
+            except (NotationError, sqlite3.Error, ArithmeticError, TypeError, ValueError) as error:
+                yield Fault(table, label, f"too damaged to check further: {str(error).splitlines()[0]}")
+
+
+def enumerate_throws(mechanic: Mechanic, values: Values) -> Recount:
+    dice = list(chain.from_iterable([faces] * count for count, faces in mechanic.thrown(*values)))
+    scores = Counter(mechanic.score(throw, *values) for throw in product(*dice))
+    return Recount({score: ways for score, ways in scores.items() if score is not None}, scores.total())
+
+
+def _second_opinion(label: str, mechanic: Mechanic | None, values: Values, stored_total: int) -> Recount:
+    if mechanic and not mechanic.is_unbounded and mechanic.bits(values) <= _ENUMERATED_UP_TO_BITS:
+        counted = enumerate_throws(mechanic, values)
+    elif mechanic and mechanic.recount:
+        again = mechanic.recount(*values)
+        counted = again if isinstance(again, Recount) else Recount(again, sum(again.values()))
+    else:
+        # Deep enough to see one way out of place, where that is affordable.
+        counted = recount(parse_roll(label), min(max(stored_total.bit_length() + 8, 100), 160))
+    return Recount({outcome: ways for outcome, ways in sorted(counted.counts.items()) if ways}, counted.total)
+
+
+class _RollCheck:
+    def __init__(self, connection: sqlite3.Connection, table: str, label: str) -> None:
+        self.connection, self.table, self.label = connection, table, label
+        self.mechanic = MECHANICS.get(table)
+
+    def _fault(self, problem: str, table: str | None = None) -> Fault:
+        return Fault(table or self.table, self.label, problem)
+
+    def _columns(self, table: str, order: str = "outcome") -> dict[str, Sequence[Any]]:
+        names = RELATIONS[table].column_names
+        query = f"SELECT {', '.join(names)} FROM {table} WHERE roll = ? ORDER BY {order}"
+        return dict(zip(names, zip(*self.connection.execute(query, [self.label]), strict=True), strict=False))
+
+    def _row(self, table: str) -> dict[str, Any]:
+        return {name: values[0] for name, values in self._columns(table, "roll").items()}
+
+    def faults(self) -> Iterator[Fault]:
+        home, query = home_of(self.label), Query.read(self.label)
+        if spell(query.roll) != self.label or (home[0].name if home else "expressions") != self.table:
+            yield self._fault("this label is not canonical, or belongs in another table")
+            return
+        if not home:
+            query.work()
+        values = FAMILIES[self.table].stored(home[1]) if home else []
+        columns, summary = self._columns(self.table), self._row("rolls")
+        if not columns or not summary:
+            yield self._fault("it has no rows") if not columns else self._fault("it has no row", "rolls")
+            return
+        texts = (*columns["ways"], summary["total_ways"], summary["tail_ways"])
+        if malformed := [brief(text) for text in texts if not _DIGITS.fullmatch(text)]:
+            yield self._fault(f"ways must be plain digits, and are {listed(malformed)}")
+            return
+        counts = dict(zip(columns["outcome"], map(from_digits, columns["ways"]), strict=True))
+        total, tail = from_digits(summary["total_ways"]), from_digits(summary["tail_ways"])
+        if sum(counts.values()) + tail != total:
+            yield self._fault("its ways and tail_ways do not add up to total_ways")
+        if len(counts) < len(columns["ways"]) or not all(counts.values()):
+            yield self._fault("an outcome is listed twice, or with no ways")
+        truth = _second_opinion(self.label, self.mechanic, values, total)
+        is_exact = reach_of(query.roll).rises
+        yield from self._against_recount(counts, total, tail, truth, is_exact)
+        yield from self._against_integers(columns, counts, total, values)
+        if not any(pool.explode for pool in pools_in(query.roll)) and (total, tail) != (truth.total, 0):
+            yield self._fault("total_ways is not the number of throws, or tail_ways is not 0", "rolls")
+        if tail * 10**12 >= total:
+            yield self._fault("its rows stop with 1e-12 or more left")
+        yield from self._summaries(summary, counts, total, tail, truth, is_exact, values)
+
+    def _against_recount(
+        self, counts: Counts, total: int, tail: int, truth: Recount, is_exact: bool
+    ) -> Iterator[Fault]:
+        if counts == truth.counts and total == truth.total:
+            return
+        # A mechanic's own recount lists only finished counts; the interpreter's may each be a little short.
+        unseen = 0 if self.mechanic and self.mechanic.recount else truth.total - sum(truth.counts.values())
+        short_by = 0 if is_exact else tail
+        last = max(counts) if is_exact and tail else None
+        wrong = [
+            outcome
+            for outcome in sorted({*counts, *truth.counts})
+            if last is None or outcome <= last
+            if not -short_by * truth.total
+            <= counts.get(outcome, 0) * truth.total - truth.counts.get(outcome, 0) * total
+            <= unseen * total
+        ]
+        if wrong:
+            yield self._fault(f"ways differ from the recount at outcome {listed(wrong)}")
+
+    def _against_integers(
+        self, columns: dict[str, Sequence[Any]], counts: Counts, total: int, values: Values
+    ) -> Iterator[Fault]:
+        expected: dict[str, Sequence[Any]] = {**arithmetic.chance_columns(counts, total)}
+        surprisals = (arithmetic.surprisal_of(ways, total) if ways else 0.0 for ways in counts.values())
+        expected["surprisal_bits"] = [
+            stored if abs(stored - value) <= 1e-12 * value + 1e-320 else value
+            for stored, value in zip(columns["surprisal_bits"], surprisals, strict=False)
+        ]
+        if self.mechanic:
+            for parameter, value in zip(self.mechanic.parameters, values, strict=True):
+                expected[parameter.name] = [value] * len(counts)
+            for extra in self.mechanic.extra_columns:
+                lower = zip(counts, accumulate(counts.values(), initial=0), strict=False)
+                again = (extra.recount(outcome, total - below, *values) for outcome, below in lower)
+                expected[extra.name] = [ways / total if extra.is_chance else to_digits(ways) for ways in again]
+        for name, column in expected.items():
+            if list(columns[name]) != column:
+                rows = zip(counts, columns[name], column, strict=False)
+                wrong = listed(outcome for outcome, stored, right in rows if stored != right)
+                yield self._fault(f"{name} does not follow from the label and the ways at outcome {wrong}")
+        if any(columns[name] != column for name, column in (self._columns("outcomes") or {"roll": ()}).items()):
+            yield self._fault(f"the view differs from {self.table}", "outcomes")
+
+    def _summaries(
+        self,
+        summary: dict[str, Any],
+        counts: Counts,
+        total: int,
+        tail: int,
+        truth: Recount,
+        is_exact: bool,
+        values: Values,
+    ) -> Iterator[Fault]:
+        possible = {outcome: ways for outcome, ways in counts.items() if ways}
+        whole = truth if tail else Recount(possible, total)
+        figures = arithmetic.moment_figures(*whole, is_whole=not tail)
+        ranks = (
+            arithmetic.rank_figures(possible, total) if is_exact else arithmetic.rank_figures(*truth, truth.total >> 70)
+        )
+        expected = {
+            "mechanic": self.table,
+            **dict(zip(("description", "dice", "sides"), label_facts(self.label), strict=True)),
+            "min_outcome": min(counts),
+            "max_outcome": None if tail else max(counts),
+            "tail_probability": tail / total,
+            **figures,
+            **ranks,
+            "is_common": int(bool(self.mechanic and self.mechanic.is_common(*values))),
+            "shape": None if tail else arithmetic.shape_of(possible),
+            "is_exact": int(is_exact),
+        }
+        if not is_exact:
+            bounds = reach_of(parse_roll(self.label))
+            expected["min_outcome"] = bounds.low if bounds.low in counts else None
+            expected["max_outcome"] = bounds.high if bounds.high in counts else None
+        if (expected["min_outcome"] is None) != (expected["max_outcome"] is None):
+            expected["is_symmetric"] = 0
+        if tail and len(truth.counts) == 1:
+            # All the spread lies deeper than the recount looked.
+            del expected["skewness"]
+        yield from (self._fault(problem, "rolls") for problem in differences(summary, expected))
+        bits: Near = figures["entropy_bits"]
+        entropy = self._row("entropy")
+        right = arithmetic.entropy_row(None if tail else len(counts), bits)
+        problems = differences(entropy, right) if entropy else ["it has no row"]
+        yield from (self._fault(problem, "entropy") for problem in problems)

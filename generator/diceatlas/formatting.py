@@ -1,0 +1,81 @@
+"""Numbers for people, rounded from exact integers. Nothing possible shows as 0%, nothing uncertain as 100%."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
+from fractions import Fraction
+
+
+def _rounded(top: int, bottom: int, digits: int) -> Decimal:
+    spare = max(min(top.bit_length(), bottom.bit_length()) - 128, 0)
+    return Context(digits, ROUND_HALF_UP, MIN_EMIN, MAX_EMAX).divide(top >> spare, bottom >> spare)
+
+
+def percent(ways: int, total: int, places: int = 2) -> str:
+    """To so many decimal places, or to three figures where those would show too little."""
+    if ways in (0, total):
+        return "100%" if ways else "0%"
+    whole = 100 * 10**places
+    if ways * whole < 10 * total:
+        small = _rounded(100 * ways, total, 3).normalize()
+        return f"{small:f}%" if small.adjusted() >= -4 else f"{small:.2e}%"
+    return fixed_percent(ways, total, places)
+
+
+def fixed_percent(ways: int, total: int, places: int) -> str:
+    """For tables of little width. Halves round up, as rulebooks do."""
+    if ways in (0, total):
+        return "100%" if ways else "0%"
+    whole = 100 * 10**places
+    units = (2 * ways * whole + total) // (2 * total)
+    sign = "<" if units == 0 else ">" if units == whole else ""
+    return f"{sign}{Decimal(min(max(units, 1), whole - 1)).scaleb(-places):f}%"
+
+
+def percent_of(chance: Fraction) -> str:
+    return percent(chance.numerator, chance.denominator)
+
+
+def one_in(ways: int, total: int) -> str:
+    """The N of "1 in N"."""
+    if not ways:
+        return "never"
+    if total >= 10**9 * ways:
+        return f"{_rounded(total, ways, 3):.2e}".replace("e+", "e")
+    if total >= 1000 * ways:
+        return f"{(2 * total + ways) // (2 * ways):,}"
+    rounded = _rounded(total, ways, 3)
+    return f"{rounded:,f}" if total % ways else str(total // ways)
+
+
+def figure(value: float | Fraction) -> str:
+    value = float(value)
+    return f"{value:,.3f}".rstrip("0").rstrip(".") if abs(value) >= 0.01 else f"{value:.3g}"
+
+
+def byte_size(size: float) -> str:
+    unit, scale = next((pair for pair in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6)) if size >= pair[1]), ("kB", 1e3))
+    return f"{size / scale:,.1f} {unit}"
+
+
+def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
+    """Rows as lines of a plain table: the first `left` columns to the left, the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            c.ljust(w) if i < left else c.rjust(w) for i, (c, w) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def to_csv(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def to_markdown(rows: Sequence[Sequence[str]], *, numeric: bool = True) -> str:
+    rule = ["---", *(["--:" if numeric else "---"] * (len(rows[0]) - 1))]
+    return "".join(f"| {' | '.join(row)} |\n" for row in (rows[0], rule, *rows[1:]))

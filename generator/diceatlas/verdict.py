@@ -1,0 +1,31 @@
+"""The answer to a question in words, the same in the terminal and on the site."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+from diceatlas.formatting import one_in, percent_of
+from diceatlas.maths.digits import fraction_text
+from diceatlas.maths.tally import LISTED_UNTIL_ONE_IN
+from diceatlas.notation.questions import Answer
+
+
+class Verdict(NamedTuple):
+    fraction: str | None
+    percent: str
+    aside: str
+
+
+def approximate_percent(chance: Fraction) -> str:
+    """For a chance that is known only to within 1e-12."""
+    if chance * LISTED_UNTIL_ONE_IN < 1:
+        return "below 2e-10%"
+    return percent_of(min(chance, 1 - Fraction(1, LISTED_UNTIL_ONE_IN)))
+
+
+def verdict(answer: Answer) -> Verdict | None:
+    if (chance := answer.chance) is None:
+        return None
+    if not answer.is_exact:
+        return Verdict(None, approximate_percent(chance), " (no exact fraction)")
+    aside = f" (1 in {one_in(chance.numerator, chance.denominator)})" if 0 < chance < 1 else ""
+    return Verdict(fraction_text(chance), percent_of(chance), aside)
