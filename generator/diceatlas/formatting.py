@@ -12,15 +12,12 @@ def _rounded(top: int, bottom: int, digits: int) -> Decimal:
     return Context(digits, ROUND_HALF_UP, MIN_EMIN, MAX_EMAX).divide(top >> spare, bottom >> spare)
 
 
-def percent(ways: int, total: int, places: int = 2) -> str:
-    """To so many decimal places, or to three figures where those would show too little."""
-    if ways in (0, total):
-        return "100%" if ways else "0%"
-    whole = 100 * 10**places
-    if ways * whole < 10 * total:
+def percent(ways: int, total: int) -> str:
+    """To two decimal places, or below 1% to three figures."""
+    if 0 < 100 * ways < total:
         small = _rounded(100 * ways, total, 3).normalize()
         return f"{small:f}%" if small.adjusted() >= -4 else f"{small:.2e}%"
-    return fixed_percent(ways, total, places)
+    return fixed_percent(ways, total, 2)
 
 
 def fixed_percent(ways: int, total: int, places: int) -> str:

@@ -40,9 +40,11 @@ def refuse_newer(version: object, path: Path) -> None:
         )
 
 
+def build_command(folder: Path) -> str:
+    return f"diceatlas build --out {shlex.quote(str(folder))}"
+
+
 def no_dataset(folder: Path) -> BadInputError:
     if folder.is_file():
         return BadInputError(f"{folder} is a file. Give the folder that holds the dataset: {folder.parent}")
-    return BadInputError(
-        f"There is no dataset in {folder}. Build one with: diceatlas build --out {shlex.quote(str(folder))}"
-    )
+    return BadInputError(f"There is no dataset in {folder}. Build one with: {build_command(folder)}")

@@ -27,11 +27,15 @@ def _names(game: Game) -> list[str]:
     return [_squeezed(name) for name in (game.key, game.name, *game.aliases)]
 
 
+def _is_part(wanted: str, name: str) -> bool:
+    return wanted in name if len(wanted) > 2 else len(wanted) == 2 and name.startswith(wanted)
+
+
 def games_named(text: str) -> list[Game]:
     """The game of exactly this name, or else those whose name contains it."""
     wanted = _squeezed(text)
     exact = [game for game in GAMES.values() if wanted in _names(game)]
-    partial = [game for game in GAMES.values() if len(wanted) > 2 and any(wanted in n for n in _names(game))]
+    partial = [game for game in GAMES.values() if any(_is_part(wanted, name) for name in _names(game))]
     return exact or partial
 
 

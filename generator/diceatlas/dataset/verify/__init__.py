@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -32,7 +31,8 @@ class Report:
     rolls: int = 0
 
 
-class _Task(NamedTuple):
+@dataclass(frozen=True)
+class _Task:
     where: str
     check: Callable[[], Iterable[Fault]]
 

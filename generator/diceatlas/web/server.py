@@ -1,0 +1,70 @@
+"""Runs Datasette on a dataset."""
+
+import errno
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from datasette.app import Datasette
+
+from diceatlas.dataset import layout
+from diceatlas.dataset.errors import BadInputError, FailedError
+from diceatlas.dataset.marks import mixture, read_marks
+
+_SETTINGS = {
+    "suggest_facets": False,
+    # Past this size, Datasette ends a CSV with an error as its last line, under status 200.
+    "max_csv_mb": 0,
+    "sql_time_limit_ms": 3000,
+}
+
+
+def open_atlas(folder: Path) -> Any:
+    """A Datasette on the dataset, or the error that says why there cannot be one."""
+    marks, path = read_marks(folder), folder / layout.DATABASE
+    mend = f"Build it again with: {layout.build_command(folder)}"
+    if layout.DATABASE not in marks:
+        raise layout.no_dataset(folder)
+    if not marks[layout.DATABASE]:
+        raise FailedError(f"{path} is damaged, or was not made by diceatlas. {mend}")
+    if mixed := mixture(marks):
+        raise FailedError(f"In {folder}, {mixed}. {mend}")
+    datasette = Datasette(immutables=[str(path)], settings=_SETTINGS)
+    if not (site := getattr(datasette, "diceatlas_site", None)):
+        missing = FailedError("Datasette did not load the diceatlas plugin. Install the package with pip.")
+        raise getattr(datasette, "diceatlas_problem", None) or missing
+    for name in marks.keys() - {layout.MANIFEST}:
+        file, resource = site.snapshot.files.get(name), site.snapshot.resource(name)
+        if not file or (resource and resource.bytes != file.status.st_size):
+            raise FailedError(f"{folder / name} is damaged: diceatlas verify says how. {mend}")
+    return datasette
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_ = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, UnicodeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise FailedError(
+                f"Port {port} is already in use. Stop what is using it, or choose another: "
+                f"--port {port % 65535 + 1}, or PORT={port % 65535 + 1} with make."
+            ) from None
+        raise BadInputError(f"Cannot listen on {host} port {port}: {error}. Choose another --host or --port.") from None
+    # Connections inherit this. Without it, each small response waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(folder: Path, host: str, port: int, announce: Callable[[str], None]) -> None:
+    datasette = open_atlas(folder)
+    # Where rich is installed, Datasette draws a long traceback for every mistyped query.
+    vars(sys.modules["datasette.handle_exception"])["rich"] = None
+    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+        config = uvicorn.Config(datasette.app(), log_level="warning", lifespan="on", timeout_graceful_shutdown=2)
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,90 @@
+"""dice_fraction, dice_chance and exact_sum, for SQL typed into the served database."""
+
+import re
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import lru_cache, partial
+from typing import NoReturn
+
+from diceatlas.maths.digits import fraction_text, from_digits, to_digits
+from diceatlas.notation.errors import NotationError, OverBudgetError, printable
+from diceatlas.notation.limits import Budget
+from diceatlas.notation.questions import Query, answer
+from diceatlas.web.live import local_command
+
+# These run in Datasette's few SQL threads, where its time limit cannot interrupt them.
+SQL_BUDGET = Budget(steps=2e8, memory_bytes=20e6)
+_SECONDS_PER_STATEMENT = 1.0
+_MOST_DIGITS = 1_000_000
+
+
+@lru_cache(maxsize=256)
+def _chance(question: str) -> tuple[Fraction | None, bool]:
+    found = answer(Query.read(question), SQL_BUDGET)
+    return found.chance, found.is_exact
+
+
+class SqlFunctions:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._problem: str | None = None
+        self._deadline = 0.0
+        connection.create_function("dice_fraction", 1, self._fraction, deterministic=True)
+        connection.create_function("dice_chance", 1, self._probability, deterministic=True)
+        connection.create_aggregate("exact_sum", 1, partial(_ExactSum, self))  # type: ignore[arg-type]
+
+    @contextmanager
+    def one_statement(self) -> Iterator[None]:
+        """sqlite3 hides the message of a function's error, so it is kept here and raised in its place."""
+        self._problem, self._deadline = None, time.monotonic() + _SECONDS_PER_STATEMENT
+        try:
+            yield
+        except sqlite3.OperationalError:
+            if self._problem:
+                raise sqlite3.OperationalError(self._problem) from None
+            raise
+
+    def refuse(self, problem: str) -> NoReturn:
+        self._problem = problem
+        raise ValueError(problem)
+
+    def _ask(self, question: object) -> tuple[Fraction, bool]:
+        if time.monotonic() > self._deadline:
+            self.refuse("One query may spend a second counting rolls. Ask fewer questions at a time.")
+        try:
+            chance, is_exact = _chance(str(question))
+        except OverBudgetError as error:
+            self.refuse(f"{error} That is the limit in SQL; run it yourself with: {local_command(str(question))}")
+        except NotationError as error:
+            self.refuse(str(error))
+        if chance is None:
+            self.refuse("That is a roll, and a question is needed, such as '3d6 >= 11'.")
+        return chance, is_exact
+
+    def _fraction(self, question: object) -> str | None:
+        if question is None:
+            return None
+        chance, is_exact = self._ask(question)
+        return fraction_text(chance) if is_exact else None
+
+    def _probability(self, question: object) -> float | None:
+        return None if question is None else float(self._ask(question)[0])
+
+
+class _ExactSum:
+    def __init__(self, functions: SqlFunctions) -> None:
+        self._functions = functions
+        self._total = 0
+
+    def step(self, ways: object) -> None:
+        if isinstance(ways, int):
+            self._total += ways
+        elif isinstance(ways, str) and len(ways) <= _MOST_DIGITS and re.fullmatch("-?[0-9]+", ways):
+            self._total += from_digits(ways)
+        elif ways is not None:
+            self._functions.refuse(f"exact_sum adds whole numbers, such as ways, not {printable(str(ways)[:30])}.")
+
+    def finalize(self) -> str:
+        return to_digits(self._total)

@@ -1,0 +1,45 @@
+"""Answers read from the tables."""
+
+import sqlite3
+from dataclasses import fields
+
+from diceatlas.dataset.tables import OUTCOME_TABLES
+from diceatlas.maths.digits import all_to_digits, from_digits
+from diceatlas.maths.distribution import Distribution
+from diceatlas.maths.figures import shape
+from diceatlas.maths.tally import Summary
+from diceatlas.notation.questions import Answer, Query, is_past_rows
+from diceatlas.notation.spelling import spell
+
+_TABLE_NAMES = {table.name for table in OUTCOME_TABLES}
+
+
+def roll_row(connection: sqlite3.Connection, label: str) -> sqlite3.Row | None:
+    row: sqlite3.Row | None = connection.execute("SELECT * FROM rolls WHERE roll = ?", [label]).fetchone()
+    return row
+
+
+def stored_rows(connection: sqlite3.Connection, roll: sqlite3.Row) -> Distribution:
+    table = roll["mechanic"] if roll["mechanic"] in _TABLE_NAMES else "outcomes"
+    cursor = connection.cursor()
+    cursor.row_factory = None
+    # Datasette decodes text in Python, which is slow over thousands of rows; bytes are not decoded.
+    query = f"SELECT outcome, CAST(ways AS BLOB) FROM {table} WHERE roll = ? ORDER BY outcome"
+    outcomes, ways = zip(*cursor.execute(query, [roll["roll"]]), strict=True)
+    return Distribution(outcomes, [from_digits(digits.decode()) for digits in ways], from_digits(roll["total_ways"]))
+
+
+def stored_answer(connection: sqlite3.Connection, query: Query) -> Answer | None:
+    """None if the roll is not stored, or if its rows cannot settle the question."""
+    if not (roll := roll_row(connection, spell(query.roll))):
+        return None
+    rows, is_exact, target = stored_rows(connection, roll), bool(roll["is_exact"]), query.target
+    if target and (not is_exact or is_past_rows(target, rows, is_exact)):
+        return None
+    summary = Summary(*(roll[field.name] for field in fields(Summary)))
+    return Answer(query, rows, is_exact, summary, target.chance(rows) if target else None)
+
+
+def shape_of(rows: Distribution) -> str | None:
+    """What `rolls.shape` would be for a roll that is not stored."""
+    return None if rows.tail else shape(rows, all_to_digits(rows.ways, rows.total))
