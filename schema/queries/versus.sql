@@ -36,7 +36,7 @@ SELECT first, second,
   CASE
     WHEN first IS NULL THEN 'The first roll is not in the atlas. Spell it as the rolls table does, such as 3d6 or 2d20kh1.'
     WHEN second IS NULL THEN 'The second roll is not in the atlas. Spell it as the rolls table does, such as 3d6 or 2d20kh1.'
-    WHEN has_tail THEN 'Unlisted tails are left out, so each is within 2e-12; null means below tail_probability.'
+    WHEN has_tail THEN 'Tails are left out, so each is within 2e-12; null means below tail_probability.'
     WHEN throws IS NULL THEN 'Too many throws to count in plain SQL: these sums of floats hold about 12 digits.'
   END AS note
 FROM scaled;

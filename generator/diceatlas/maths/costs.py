@@ -142,4 +142,4 @@ def listing(roll: Size) -> float:
 
 def memory(roll: Size) -> float:
     """Bytes held while a distribution is listed."""
-    return roll.count * (450 + 0.8 * roll.bits)
+    return roll.count * (320 + 0.7 * roll.bits)

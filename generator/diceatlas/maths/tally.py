@@ -64,8 +64,9 @@ class Tally:
         moments = figures.moments(whole)
         ranked = self.rows if self.is_exact else whole
         doubt = 0 if self.is_exact else whole.tail
-        # The tail's pull on a mean of zero is noise, not a figure.
-        settled_mean = float(moments.mean) if abs(moments.mean) > moments.stdev * 1e-15 else 0.0
+        # Where the two sides cancel, the tail's pull on a mean of zero is noise, not a figure.
+        cancels = whole.lowest < 0 < whole.highest and abs(moments.mean) < moments.stdev * 1e-15
+        settled_mean = 0.0 if cancels else float(moments.mean)
         return Summary(
             self.min_outcome,
             self.max_outcome,

@@ -15,7 +15,7 @@ from diceatlas.notation.tree import Pool, Roll, pools_in
 # Past this depth, what is left out is below the smallest float even after a square root.
 _DEEPEST_BITS = 2400
 # An open-topped roll is counted twice. The first count sizes the second, so it must be over quickly.
-_FIRST_COUNT_SHARE = 8
+_FIRST_COUNT_SHARE = 16
 
 
 def work_of(plan: Plan) -> float:

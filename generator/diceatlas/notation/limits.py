@@ -17,4 +17,4 @@ class Budget:
     memory_bytes: float
 
 
-FULL_BUDGET = Budget(steps=8e9, memory_bytes=800e6)
+FULL_BUDGET = Budget(steps=1.2e10, memory_bytes=800e6)

@@ -12,7 +12,7 @@ from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.groups import kept_of_group
 from diceatlas.notation import reach, tree
 from diceatlas.notation.errors import NotationError
-from diceatlas.notation.plans import Cut, Plan, Reach, capped_size
+from diceatlas.notation.plans import FAR, Cut, Plan, Reach, capped_size
 from diceatlas.notation.pools import plan_match, pool_planner
 from diceatlas.notation.reach import reach_of
 from diceatlas.notation.tree import Chain, Group, Pool, Roll, Step
@@ -92,7 +92,7 @@ def _horizons(chain: Chain, cut: Cut) -> tuple[list[Cut], list[int | None]]:
     horizon = cut.horizon
     for step, before, after in zip(chain.steps[::-1], running[-2::-1], running[:0:-1], strict=True):
         operand = reach_of(step.operand)
-        horizon = int(after.high + 1 if after.is_bounded else horizon)
+        horizon = int(after.high + 1 if after.is_bounded else min(horizon, FAR))
         caps.append(None if after.is_bounded else horizon)
         if step.sign in "+-":
             cuts.append(cut.at(horizon - before.low))

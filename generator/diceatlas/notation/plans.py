@@ -9,6 +9,9 @@ from diceatlas.maths import costs
 from diceatlas.maths.costs import Size
 from diceatlas.maths.distribution import Distribution
 
+# Far past any outcome that is allowed, yet small enough that estimates made from it fit a float.
+FAR = 2**200
+
 
 @dataclass(frozen=True, slots=True)
 class Reach:
@@ -35,7 +38,7 @@ class Cut:
     horizon: int | None = None
 
     def at(self, horizon: float) -> Self:
-        return replace(self, horizon=int(horizon))
+        return replace(self, horizon=int(max(min(horizon, FAR), -FAR)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from math import inf
 
 from diceatlas.maths.sums import divide_toward_zero
 from diceatlas.notation import tree
-from diceatlas.notation.plans import Reach
+from diceatlas.notation.plans import FAR, Reach
 from diceatlas.notation.pools import pool_planner
 from diceatlas.notation.tree import Chain, Group, Pick, Pool, Roll
 
@@ -80,13 +80,9 @@ def joined(left: Reach, sign: str, right: Reach) -> Reach:
     return Reach(min(corners), max(corners), rises)
 
 
-# Far past any outcome that is allowed, yet small enough to add to an infinity without overflow.
-_FAR = 2**200
-
-
 def _times(x: float, y: float) -> float:
     product = x * y if x and y else 0
-    return product if abs(product) == inf else max(min(product, _FAR), -_FAR)
+    return product if abs(product) == inf else max(min(product, FAR), -FAR)
 
 
 def _over(x: float, y: float) -> float:

@@ -1,0 +1,68 @@
+PYTHON ?= python3
+VENV ?= .venv
+OUT ?= data
+HOST ?= 127.0.0.1
+PORT ?= 8001
+
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+BUILD := $(BIN)/diceatlas build --if-stale --out "$(OUT)" $(if $(JOBS),--jobs $(JOBS)) $(if $(MAX_ROWS),--max-rows $(MAX_ROWS))
+
+.PHONY: help serve data verify test test-browser lint bench schema constraints clean
+.NOTPARALLEL:
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
+	@echo "  Settings: GRID=name-or-file OUT=$(OUT) JOBS=n MAX_ROWS=n HOST=$(HOST) PORT=$(PORT) PYTHON=$(PYTHON)"
+
+serve: $(VENV)/ready ## Build the dataset if it is stale, keeping its grid unless GRID is given, and serve it
+	@$(BUILD) $(if $(GRID),--grid "$(GRID)")
+	@$(BIN)/diceatlas serve "$(OUT)" --host "$(HOST)" --port "$(PORT)"
+
+data: $(VENV)/ready ## Build GRID, or the default grid, if the dataset is stale
+	@$(BUILD) --grid "$(or $(GRID),default)"
+
+verify: $(VENV)/ready ## Check the dataset, and recount it
+	@$(BIN)/diceatlas verify "$(OUT)" $(if $(JOBS),--jobs $(JOBS))
+
+test: $(VENV)/ready-to-develop ## Run the tests that need no browser
+	$(BIN)/python -m pytest
+
+test-browser: $(VENV)/ready-to-develop ## Run the tests that drive the chromium on PATH
+	$(BIN)/python -m pytest -m browser
+
+lint: $(VENV)/ready-to-develop ## Run ruff on everything and strict mypy on the source
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/ready-to-develop ## Measure speed and memory; ONLY=notation, build or site runs one part
+	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+schema: $(VENV)/ready ## Regenerate schema/ and the data dictionary
+	$(BIN)/python -m diceatlas.dataset.generated
+
+constraints: ## Pin the newest versions that pyproject.toml allows, in a new environment
+	$(PYTHON) -m venv --clear $(VENV)
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+clean: ## Remove the dataset, the virtual environment and caches
+	rm -f "$(OUT)/dice.db" "$(OUT)/datapackage.json"
+	sed -n 's/^CREATE [A-Z]* \([a-z_]*\) .*/\1/p' schema/schema.sql | while read -r t; do rm -f "$(OUT)/parquet/$$t.parquet"; done
+	rm -rf "$(OUT)"/.diceatlas-build-* $(VENV) dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	@rmdir "$(OUT)/parquet" 2>/dev/null || true
+	find generator tests -name __pycache__ -prune -exec rm -rf {} +
+
+$(VENV)/ready: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name one, as in: make serve PYTHON=python3.12")'
+	@echo "Setting up $(VENV)" >&2
+	@$(PYTHON) -m venv $(VENV)
+	@$(PIP) --editable .
+	@$(BIN)/python -m compileall -q generator
+	@touch $@
+
+$(VENV)/ready-to-develop: $(VENV)/ready
+	@echo "Adding the development tools to $(VENV)" >&2
+	@$(PIP) --editable ".[dev]"
+	@touch $@

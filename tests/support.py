@@ -1,0 +1,83 @@
+"""Helpers that tests share."""
+
+import json
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from diceatlas.cli import main
+
+ROOT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "diceatlas"]
+TINY_GRID = """
+[[nds]]
+dice = [1, 2, 3, 30]
+sides = [4, 6]
+[[keep_highest]]
+dice = [4, 9]
+sides = 6
+keep = 3
+[[second_highest]]
+dice = 4
+sides = 6
+[[pairs]]
+smaller = 6
+larger = 12
+[[exploding]]
+dice = 2
+sides = 6
+[[expressions]]
+roll = ["2d6+1d4", "1d4!-1d4!"]
+[[doubles]]
+smaller = 6
+larger = [6, 8]
+[[pools]]
+dice = 3
+sides = 6
+[[checks]]
+percent = [10, 50]
+[[entropy]]
+sides = 1024
+[[games]]
+game = "blades"
+"""
+
+
+def cases(name):
+    return json.loads((ROOT / "tests" / "cases" / f"{name}.json").read_text())
+
+
+def cli(*arguments, **options):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+
+
+def write_grid(folder, text):
+    path = folder / "grid.toml"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def build_grid(folder, text):
+    result = cli("build", "--grid", write_grid(folder, text), "--out", folder / "out", "--jobs", 1)
+    assert result.exit_code == 0, result.output
+    return folder / "out"
+
+
+def contents(folder):
+    """Every file and folder under it, with the bytes of each file."""
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@contextmanager
+def serving(folder, command=COMMAND, **options):
+    with subprocess.Popen(
+        [*command, "serve", folder, "--port", "0"], stdout=subprocess.PIPE, text=True, **options
+    ) as server:
+        try:
+            yield re.search(r"http://\S+(?=/)", server.stdout.readline())[0]
+        finally:
+            server.terminate()

@@ -1,0 +1,220 @@
+"""Spellings, refusals and limits."""
+
+import json
+import subprocess
+import sys
+from dataclasses import FrozenInstanceError
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import diceatlas
+from diceatlas import NotationError, odds
+from diceatlas.notation.limits import Budget
+from diceatlas.notation.questions import Query, answer
+from support import cases, cli
+
+
+@pytest.mark.parametrize("case", cases("questions"), ids=lambda case: case["ask"])
+def test_known_answers(case):
+    found = odds(case["ask"])
+    if "chance" in case:
+        assert found.chance.fraction == Fraction(case["chance"])
+    elif found.tail_probability:
+        assert found.mean == pytest.approx(float(Fraction(case["mean"])), rel=1e-12)
+    else:
+        assert found.mean == Fraction(case["mean"])
+
+
+CANONICAL = {
+    "3d6": ["3D6", "3 d 6", "3W6", "３ｄ６", "/roll 3d6", "/r 3d6", "[[3d6]]", " (( 3d6 )) ", "3d6\u00a0", "--3d6"],
+    "1d100": ["d%", "D100"],
+    "4dF": ["4df"],
+    "3d6*10": ["3d6×10", "3d6x10", "3d6 X 10"],
+    "2d6*5": ["2d6 x 5"],
+    "1d20-1": ["d20−1", "d20 – 1"],
+    "2d20kh1": ["2d20kh", "2d20k", "2d20dl"],
+    "4d6kh3": ["4d6k3", "4d6d1", "4d6dl1"],
+    "4d6kl3": ["4d6dh1"],
+    "3d6!dl1": ["3d6!d1"],
+    "3d6!!kh2": ["3d6!!d1"],
+    "3d20dh1dl1": ["3d20dhdl"],
+    "10d10cs>=8": ["10d10cs>7", "10d10cs≥8"],
+    "5d6cs<=2": ["5d6cs<3", "5d6cs≤2"],
+    "5d6cs=1": ["5d6cs1", "5d6cs==1"],
+    "2d6ro<=1": ["2d6ro1", "2d6ro=1"],
+    "1d10!": ["d10!>=10", "d10!10"],
+    "1d6+1d12": ["d12+d6", "(1d12)+(1d6)"],
+    "1d12+1d6+3": ["(1d12+1d6)+3", "1d12+(1d6+3)"],
+    "abs(1d6-1d10)": ["ABS(d10 - d6)"],
+    "1d4-(1d6+1d8)": ["d4-(d8+d6)"],
+    "2*(1d6/2)": ["2*((d6)/2)"],
+    "2d{-1,0,0,2}": ["2d{2, 0, -1, 0}"],
+    "{1d8!,1d6!}kh1": ["{ d8!, d6! }dl"],
+}
+
+
+@pytest.mark.parametrize("canonical", CANONICAL)
+def test_the_canonical_spelling(canonical):
+    assert {odds(text).roll for text in (canonical, *CANONICAL[canonical])} == {canonical}
+
+
+def test_the_plain_english_reading():
+    assert odds("4d6d1").description == "roll four d6, keep the highest three, add them"
+
+
+@pytest.mark.parametrize(
+    ("text", "position", "offers"),
+    [
+        ("2d6r1", 3, ["2d6ro1", "2d6rr1"]),
+        ("2d6ro<2", 5, ["2d6ro<=2", "2d6ro<=1"]),
+        ("1d10!>8", 5, ["1d10!>=8", "1d10!>=9"]),
+        ("5d10x10", 4, ["5d10!", "5d10*10"]),
+        ("1d4!>=13", 3, ["1d4! >= 13"]),
+        ("3d6!=10", 3, ["3d6! = 10"]),
+        ("8d6 d4", 4, ["8d6+1d4", "8d6d4"]),
+        ("2d10-", 4, ["abs(1d10-1d10)"]),
+        ("4d6 kh3", 4, ["4d6kh3"]),
+        ("4d6kh3ro1", 6, ["4d6ro1kh3"]),
+        ("2d6 3", 4, ["2d6+3"]),
+        ("(1d6+1", 6, ["(1d6+1)"]),
+        ("3d6 please", 4, ["3d6"]),
+        ("d0", 1, []),
+        ("1d1!", 3, []),
+        ("1d6rr<=6", 3, []),
+        ("4d6kh5", 3, []),
+        ("5@4d6", 0, []),
+        ("1d6/(1d2-1)", 3, []),
+        ("1d6/(1d6!-500)", 3, []),
+        ("1.5d6", 1, []),
+        ("1d6²", 3, ["1d6"]),
+        ("1<2<3", 3, []),
+    ],
+)
+def test_refusals_point_at_the_place_and_offer_the_mend(text, position, offers):
+    with pytest.raises(NotationError) as caught:
+        odds(text)
+    assert (caught.value.position, list(caught.value.offers)) == (position, offers)
+    assert f"\n  {text}\n  {' ' * position}^" in str(caught.value)
+    assert all(odds(offer).roll for offer in offers)
+
+
+def test_a_comparison_on_a_pool_tests_the_total_and_offers_the_count():
+    found = odds("10d10>=7")
+    assert found.chance.fraction == 1
+    assert found.notes[0].endswith("10d10cs>=7")
+    assert odds("3d6>=11").notes == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("1+" * 500 + "1", "1,000"),
+        ("(" * 33 + "1" + ")" * 33, "32 levels"),
+        ("1001d6", "1,000 dice"),
+        ("1d1000001", "1,000,000 sides"),
+        ("1d6*9007199254740992", "2^53"),
+        ("1000d1000000", "steps of work"),
+        ("1000d100kh500", "steps of work"),
+        ("1d6! >= 1000000000", "steps of work"),
+        ("1d6!" + "/1000000" * 100 + " >= 1", "limit"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_limit_is_named(text, limit):
+    with pytest.raises(NotationError) as caught:
+        odds(text)
+    assert limit in caught.value.message
+
+
+@pytest.mark.parametrize(
+    ("text", "mean"),
+    [
+        ("1000d6", 3500),
+        ("200d100", 10100),
+        ("100d100+100d20", 6100),
+        ("1+" * 499 + "1", 500),
+        ("(" * 32 + "1" + ")" * 32, 1),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_large_rolls_inside_the_limits(text, mean):
+    assert odds(text).mean == mean
+
+
+PIECES = [
+    *"d0126!k<>=(){},+-*/x@F%w. ×−≥３²\x00é",
+    "\ud800",
+    "3d6",
+    "kh",
+    "dl",
+    "ro",
+    "rr",
+    "cs",
+    "mid",
+    "max(",
+    "match(",
+    "[[",
+]
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join) | st.text(max_size=12))
+def test_random_text_raises_only_our_error(text):
+    try:
+        found = answer(Query.read(text), Budget(3e7, 1e7))
+    except NotationError as error:
+        assert all(line.isprintable() for line in str(error).splitlines())
+    else:
+        assert odds(found.label).roll == found.label
+
+
+def test_the_python_interface_is_exact_and_immutable():
+    found = odds("2d20kh1")
+    assert (found.exactly(20), found.at_least(15), found.at_most(0)) == (Fraction(39, 400), Fraction(51, 100), 0)
+    assert (found.outcomes[0].probability, found.outcomes[-2].at_least) == (Fraction(1, 400), Fraction(76, 400))
+    assert diceatlas.__all__ == ["Chance", "NotationError", "Odds", "Outcome", "odds"]
+    with pytest.raises(FrozenInstanceError):
+        found.roll = "1d20"
+
+
+def test_asking_for_odds_loads_no_storage_or_server():
+    code = "import sys, diceatlas.cli; diceatlas.odds('2d20kh1'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "lark" in loaded
+    assert not {"datasette", "sqlalchemy", "pyarrow"} & set(loaded)
+
+
+def test_the_command_leads_with_the_answer_and_fits_the_terminal():
+    lines = cli("odds", "4d6kh3 >= 15", env={"COLUMNS": "44"}).stdout.splitlines()
+    assert lines[0] == "4d6kh3 >= 15: 25/108 = 23.15% (1 in 4.32)"
+    assert max(map(len, lines)) <= 44
+    assert lines[-1].split()[:2] == ["18", "1.62%"]
+    assert "██████" in lines[-6]
+
+
+def test_the_command_says_when_it_groups_rows_and_exports_them_all():
+    assert "9,901 outcomes are grouped" in cli("odds", "100d100").stdout
+    assert len(cli("odds", "100d100", "--csv").stdout.splitlines()) == 1 + 9901
+
+
+def test_the_json_answer():
+    found = json.loads(cli("odds", "--json", "3d6>=11").stdout)
+    assert (found["roll"], found["total_ways"], found["notes"], found["tail_probability"]) == ("3d6", "216", [], 0)
+    assert found["chance"] == {"fraction": "1/2", "probability": 0.5}
+    chances = {"probability": 1 / 216, "at_least": 1.0, "at_most": 1 / 216}
+    assert found["outcomes"][0] == {
+        "outcome": 3,
+        "ways": "1",
+        **chances,
+        "surprisal_bits": pytest.approx(7.755, abs=1e-3),
+    }
+    assert "chance" not in json.loads(cli("odds", "--json", "-1d4").stdout)
+
+
+def test_the_command_refuses_on_stderr_with_status_2():
+    result = cli("odds", "2d6r1")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "Try: 2d6ro1   or   2d6rr1" in result.stderr

@@ -1,0 +1,76 @@
+"""The package as it is installed, and the docs as they are read."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from diceatlas.cli import main
+from support import ROOT, serving, write_grid
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def as_a_wheel(folder):
+    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder, cwd=ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def as_a_git_url(folder):
+    shutil.copytree(ROOT / "generator", folder / "generator")
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, folder)
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false")
+    for arguments in (("init",), ("add", "."), (*author, "commit", "-m", "A copy")):
+        run("git", *arguments, cwd=folder)
+    return f"git+{folder.as_uri()}"
+
+
+@pytest.mark.parametrize("packaged", [as_a_wheel, as_a_git_url])
+def test_an_installed_copy_builds_and_serves_outside_the_checkout(packaged, tmp_path):
+    target, offline = tmp_path / "installed", ("--no-deps", "--no-index", "--no-build-isolation", "--no-compile")
+    run(sys.executable, "-m", "pip", "install", *offline, "--target", target, packaged(tmp_path / "package"))
+    outside = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(target)}}
+    command = [sys.executable, target / "bin" / "diceatlas"]
+    assert str(target) in run(sys.executable, "-c", "import diceatlas; print(diceatlas.__file__)", **outside)
+    assert "game_odds" in run(*command, "build", "--grid", "small", "--dry-run", **outside)
+    run(*command, "build", "--grid", write_grid(tmp_path, "[[mid]]\nsides = 20"), **outside)
+    with serving("data", command, **outside) as url, httpx.Client(base_url=url, trust_env=False) as site:
+        assert "Read from the stored tables" in site.get("/roll?q=mid20").text
+        assert site.get("/-/static-plugins/diceatlas/atlas.css").status_code == 200
+        assert site.get("/dice/chance.json?roll=mid20&target=15&_shape=array").json()[0]["at_least"] == 27 / 125
+
+
+def test_every_command_and_flag_is_documented():
+    manual = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    for name, command in main.commands.items():
+        flags = [flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")]
+        assert [word for word in (f"diceatlas {name}", *flags) if word not in manual] == []
+        assert "Example" in command.help
+
+
+def test_the_python_examples_in_the_docs_run():
+    text = "\n".join(page.read_text(encoding="utf-8").replace("```", "") for page in PAGES)
+    results = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "docs", None, 0))
+    assert (results.failed, results.attempted > 3) == (0, True)
+
+
+def test_links_between_the_docs_lead_somewhere():
+    links = [
+        (page, link)
+        for page in PAGES
+        for link in re.findall(r"]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
+    assert {(page.parent / link).resolve() for page, link in links} >= set(PAGES[1:])
