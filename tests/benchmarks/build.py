@@ -49,6 +49,10 @@ def megabytes_written(folder):
     return sum(resource.bytes for resource in read_manifest(folder).resources.values()) / 1e6
 
 
+def nds_rows(folder):
+    return read_manifest(folder).resources["parquet/nds.parquet"].rows
+
+
 def floor(folder, steps):
     target = folder / "floor.db"
     target.unlink(missing_ok=True)
@@ -69,7 +73,7 @@ def run(scratch):
     points = POINTS.format(grid=str(grid))
     peer = in_a_new_process(points + "from icepool import d", "for n, s in points: (n @ d(s)).quantities()") + bare
     report(
-        f"The default nds grid, {read_manifest(folder).resources['parquet/nds.parquet'].rows:,} rows (s, median of {ROUNDS})",
+        f"The default nds grid, {nds_rows(folder):,} rows (s, median of {ROUNDS})",
         ("the whole build", f"{ours:.2f}", "", ""),
         (
             "executemany, index before or after, the faster",
@@ -97,7 +101,7 @@ def run(scratch):
     grid.write_text(TEN_TIMES)
     large, growth = built(grid, folder), megabytes_written(folder) / written
     report(
-        f"Ten times the rows ({read_manifest(folder).resources['parquet/nds.parquet'].rows:,})",
+        f"Ten times the rows ({nds_rows(folder):,})",
         (
             "time",
             f"{large.seconds:.1f} s",

@@ -1,5 +1,6 @@
 """diceatlas build"""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,6 +44,8 @@ def build(
     from diceatlas.dataset.survey import DEFAULT_MAX_ROWS
     from diceatlas.dataset.workers import available_cores
 
+    # The collector need not walk the libraries' objects again, here or in a forked worker.
+    gc.freeze()
     kept_grid = builder.grid_of(out) if if_stale and grid_name is None else None
     grid = kept_grid or load_grid("default" if grid_name is None else grid_name)
     if dry_run:

@@ -83,8 +83,8 @@ def build(
 
 def _write(grid: Grid, staging: Path, jobs: int, progress: Callable[[str, int], None]) -> Manifest:
     build_id = build_id_of(grid)
-    streamed = {name: arrow_schema(relation) for name, relation in EXPORTED.items() if name not in _READ_BACK}
-    tasks = (partial(make_chunk, family, entries, streamed) for family, entries in cut(grid))
+    schemas = {name: arrow_schema(relation) for name, relation in EXPORTED.items()}
+    tasks = (partial(make_chunk, family, entries, schemas) for family, entries in cut(grid))
     with ExitStack() as stack:
         chunks = stack.enter_context(results_in_order(tasks, jobs, staging))
         database = stack.enter_context(closing(SqliteWriter(staging / layout.DATABASE, build_id)))
@@ -96,18 +96,20 @@ def _write(grid: Grid, staging: Path, jobs: int, progress: Callable[[str, int], 
         writing: deque[Future[None]] = deque()
         done, growing = 0, set[str]()
         for chunk in chunks:
+            streamed = {name: batch.arrow for name, batch in chunk.batches.items() if name not in _READ_BACK}
             # A table that has stopped growing need not hold its last rows in memory.
-            writing.extend(beside.submit(parquet[name].finish) for name in growing - set(chunk.batches))
-            writing.extend(beside.submit(parquet[name].write, batch) for name, batch in chunk.batches.items())
-            growing = set(chunk.batches)
-            done += sum(database.insert(*run) for run in chunk.runs())
+            writing.extend(beside.submit(parquet[name].finish) for name in growing - set(streamed))
+            writing.extend(beside.submit(parquet[name].write, batch) for name, batch in streamed.items())
+            growing = set(streamed)
+            for name, batch in chunk.batches.items():
+                done += sum(database.insert(name, *run) for run in batch.for_binding())
             while len(writing) > 2:
                 writing.popleft().result()
             progress(chunk.family, done)
         progress("finishing", done)
         for name in _READ_BACK:
             for columns in database.read_columns(EXPORTED[name]):
-                parquet[name].write(to_batch([Run((), columns)], arrow_schema(EXPORTED[name])))
+                parquet[name].write(to_batch([Run((), columns)], schemas[name]))
         sealing = [beside.submit(_seal_parquet, staging, name, writer) for name, writer in parquet.items()]
         database.finish()
         flushing = beside.submit(flush_to_disk, staging / layout.DATABASE)

@@ -1,17 +1,15 @@
 """Cuts a grid into chunks of work. The cuts depend on the grid alone, so the files do not depend on --jobs."""
 
-import marshal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from diceatlas.dataset.families import FAMILIES, Values
 from diceatlas.dataset.grid import Grid
-from diceatlas.dataset.records import Run, make_records
+from diceatlas.dataset.records import Row, Run, make_records
 from diceatlas.notation.errors import NotationError
 
 # In rows, where a count's length and a roll's own overhead count as further rows.
@@ -20,18 +18,28 @@ _ROLL_WEIGHT = 40
 _BITS_PER_ROW = 1000
 
 
-@dataclass(frozen=True)
-class Chunk:
-    """Finished rows, twice over: as SQLite binds them, and as Arrow for the tables that stream to Parquet."""
+class Batch(NamedTuple):
+    """Finished rows of one table. For each run of them, `runs` has the leading values it shares, and its length."""
+
+    arrow: pa.RecordBatch
+    runs: list[tuple[Row, int]]
+
+    def for_binding(self) -> Iterator[tuple[Row, list[Any]]]:
+        """Each run's shared values, and its other values row after row."""
+        columns = self.arrow.columns[len(self.runs[0][0]) :]
+        values: list[Any] = [None] * (len(columns) * len(self.arrow))
+        for place, column in enumerate(columns):
+            values[place :: len(columns)] = column.to_pylist()
+        start = 0
+        for shared, rows in self.runs:
+            yield shared, values[start : (start := start + rows * len(columns))]
+
+
+class Chunk(NamedTuple):
+    """Arrow crosses between processes as plain bytes, where lists would be pickled value by value."""
 
     family: str
-    marshalled: bytes
-    batches: dict[str, pa.RecordBatch]
-
-    def runs(self) -> list[tuple[str, Sequence[Any], list[Any]]]:
-        """The table, the values that the rows share, and their other values row after row."""
-        runs: list[tuple[str, Sequence[Any], list[Any]]] = marshal.loads(self.marshalled)
-        return runs
+    batches: dict[str, Batch]
 
 
 def cut(grid: Grid) -> Iterator[tuple[str, list[Values]]]:
@@ -65,19 +73,13 @@ def to_batch(runs: Sequence[Run], schema: pa.Schema) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(arrays, schema=schema)
 
 
-def _row_after_row(columns: Sequence[Sequence[Any]]) -> list[Any]:
-    values: list[Any] = [None] * (len(columns) * len(columns[0]))
-    for place, column in enumerate(columns):
-        values[place :: len(columns)] = column
-    return values
-
-
 def make_chunk(family: str, entries: Sequence[Values], schemas: Mapping[str, pa.Schema]) -> Chunk:
     try:
         tables = make_records(family, entries).by_table()
     except NotationError as error:
         raise NotationError(error.message, str(entries[0][0]), error.position) from None
-    batches = {name: to_batch(runs, schemas[name]) for name, runs in tables.items() if name in schemas}
-    flat = [(name, run.shared, _row_after_row(run.columns)) for name, runs in tables.items() for run in runs]
-    # Several times faster than pickle on long lists of plain values; version 2 skips looking for repeats.
-    return Chunk(family, marshal.dumps(flat, 2), batches)
+    batches = {
+        name: Batch(to_batch(runs, schemas[name]), [(run.shared, len(run.columns[0])) for run in runs])
+        for name, runs in tables.items()
+    }
+    return Chunk(family, batches)

@@ -54,6 +54,8 @@ class SqliteWriter:
             yield list(zip(*rows, strict=True))
 
     def finish(self) -> None:
+        # A sample of each large index guides the query planner as well as a full scan.
+        self._connection.execute("PRAGMA analysis_limit = 50000")
         self._connection.execute("ANALYZE")
         self._connection.execute("COMMIT")
         self.close()

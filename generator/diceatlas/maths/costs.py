@@ -104,7 +104,7 @@ def kept(die: Size, dice: int, first: int, stop: int, horizon: int | None = None
     if first:
         steps = faces * ((first + keep) ** 2 - first**2 / 2) / 2
         return setup + 3 * steps * _polynomial_sum(length / 4, bits / 2) + _conversion(length, bits)
-    typical = length / 4
+    typical = length * (die.count - 1) / (2 * die.count + 4)
     if horizon is not None:
         typical = min(typical, max(horizon - keep * die.low, 1))
         faces = min(faces, max(horizon // keep - die.low, 1)) if from_top else faces

@@ -3,11 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import gcd
 from typing import Self
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Distribution:
     """Possible outcomes in rising order, each with its ways out of `total`.
 
@@ -51,7 +52,7 @@ class Distribution:
     def highest(self) -> int:
         return self.outcomes[-1]
 
-    @property
+    @cached_property
     def tail(self) -> int:
         return self.total - sum(self.ways)
 
@@ -59,7 +60,7 @@ class Distribution:
     def has_gaps(self) -> bool:
         return self.highest - self.lowest + 1 != len(self)
 
-    @property
+    @cached_property
     def is_symmetric(self) -> bool:
         """Whether the listed rows read the same from either end."""
         if self.ways != self.ways[::-1]:

@@ -55,8 +55,10 @@ def equivalent_die(entropy_bits: float) -> float:
 
 
 def at_most_column(roll: Distribution) -> list[float]:
-    total = roll.total
-    return [ways / total for ways in accumulate(roll.ways)]
+    total, through = roll.total, list(accumulate(roll.ways))
+    # Past this point the quotient rounds to 1, and long divisions are the dearest step of a row.
+    short_of_one = bisect_left(through, total - (total >> 55))
+    return [ways / total for ways in through[:short_of_one]] + [1.0] * (len(roll) - short_of_one)
 
 
 def at_least_column(roll: Distribution) -> list[float]:
@@ -123,7 +125,7 @@ def _root(top: int, bottom: int) -> float:
 
 def moments(roll: Distribution) -> Moments:
     """Mean, spread and skewness of the listed rows."""
-    mass = sum(roll.ways)
+    mass = roll.total - roll.tail
     if roll.is_symmetric:
         ends = roll.lowest + roll.highest
         squares = [(ends - 2 * outcome) ** 2 for outcome in roll.outcomes[: len(roll) // 2]]
@@ -145,13 +147,17 @@ def moments(roll: Distribution) -> Moments:
 
 def median(roll: Distribution, doubt: int = 0) -> int:
     """The lowest outcome with at least half the ways at or below it, give or take `doubt` ways."""
+    if roll.is_symmetric and not roll.tail:
+        return roll.outcomes[(len(roll) - 1) // 2]
     return roll.outcomes[bisect_left(list(accumulate(roll.ways)), (roll.total + 1) // 2 - doubt)]
 
 
 def mode(roll: Distribution, doubt: int = 0) -> int:
     """The lowest of the likeliest outcomes, give or take `doubt` ways."""
-    most = max(roll.ways) - doubt
-    return next(outcome for outcome, ways in roll if ways >= most)
+    most = max(roll.ways)
+    if not doubt:
+        return roll.outcomes[roll.ways.index(most)]
+    return next(outcome for outcome, ways in roll if ways + doubt >= most)
 
 
 def shape(roll: Distribution, digits: Sequence[str]) -> str:
