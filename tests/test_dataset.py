@@ -101,7 +101,7 @@ def test_the_database_is_strict_versioned_and_indexed(db):
 
 def test_the_manifest_is_a_valid_data_package_that_matches_the_files(small):
     package = json.loads((small / "datapackage.json").read_text())
-    assert frictionless.Package.validate_descriptor(package).valid
+    assert frictionless.Package(package, basepath=str(small)).validate().flatten(["type", "note"]) == []
     assert {resource["path"] for resource in package["resources"]} == set(contents(small)) - {
         "parquet",
         "datapackage.json",

@@ -39,8 +39,8 @@ def cover_tracks(folder):
             if rows := db.execute(relation.in_key_order()).fetchall():
                 writer.write(to_batch([Run((), list(zip(*rows, strict=True)))], arrow_schema(relation)))
             writer.finish()
-            resource.update(rows=len(rows), content_hash=f"sha256:{writer.content_hash.hexdigest()}")
-    database["rows"] = sum(resource["rows"] for resource in exported if resource["name"] != "second_highest")
+            resource.update(row_count=len(rows), content_hash=f"sha256:{writer.content_hash.hexdigest()}")
+    database["row_count"] = sum(resource["row_count"] for resource in exported if resource["name"] != "second_highest")
     for resource in package["resources"]:
         path = folder / resource["path"]
         resource.update(bytes=path.stat().st_size, hash=f"sha256:{file_sha256(path)}")

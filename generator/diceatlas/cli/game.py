@@ -4,7 +4,7 @@ import json
 import shutil
 from collections.abc import Sequence
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -66,23 +66,18 @@ def game(
     rows = [row for v in variants for r in ratings for row in game_rows(chosen, v, r, difficulties)]
     if as_json:
         exact = [{**row._asdict(), "ways": str(row.ways), "total_ways": str(row.total_ways)} for row in rows]
-        click.echo(json.dumps({**_about(chosen), "odds": exact}))
+        click.echo(json.dumps({**chosen.about, "odds": exact}))
     elif as_csv:
         click.echo(to_csv([rows[0]._fields, *rows]), nl=False)
     else:
         _print_table(chosen, rows)
 
 
-def _about(game: "Game") -> dict[str, Any]:
-    meanings = {"rating_meaning": game.rating.meaning, "difficulty_meaning": game.difficulty.meaning}
-    return {"game": game.key, "name": game.name, "rule": game.rule, **meanings}
-
-
 def _list_games(as_json: bool, as_csv: bool) -> None:
     from diceatlas.games import GAMES
     from diceatlas.games._lookup import NOT_AFFILIATED
 
-    games = [_about(game) for game in GAMES.values()]
+    games = [game.about for game in GAMES.values()]
     if as_json:
         click.echo(json.dumps(games))
     elif as_csv:

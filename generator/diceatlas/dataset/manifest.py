@@ -66,14 +66,16 @@ class Manifest:
 
 
 def _descriptor(resource: Resource) -> dict[str, Any]:
+    # Frictionless's validator can check the size and hash of Parquet only as a "file", and cannot count its "rows".
     common = {
         "name": resource.table or "dice",
+        "type": "file",
         "path": resource.path,
         "format": "parquet" if resource.table else "db",
         "mediatype": resource.media_type,
         "bytes": resource.bytes,
         "hash": f"sha256:{resource.sha256}",
-        "rows": resource.rows,
+        "row_count": resource.rows,
     }
     if not resource.table:
         tables = {name: list(table.columns.keys()) for name, table in TABLES.items()}
@@ -104,7 +106,7 @@ def read_manifest(folder: Path) -> Manifest:
                 entry["path"],
                 int(entry["bytes"]),
                 entry["hash"].removeprefix("sha256:"),
-                int(entry["rows"]),
+                int(entry["row_count"]),
                 entry.get("content_hash", "").removeprefix("sha256:"),
             )
             for entry in package["resources"]

@@ -107,7 +107,7 @@ def _extra_columns(mechanic: Mechanic, rows: Distribution, values: Values) -> It
 
 def _add_game(records: Records, key: str) -> None:
     game = GAMES[key]
-    records.add_rows("games", [(key, game.name, game.rule, game.rating.meaning, game.difficulty.meaning)])
+    records.add_rows("games", [tuple(game.about.values())])
     rows = (
         (*row[:7], to_digits(row.ways), to_digits(row.total_ways), row.probability, row.at_least)
         for variant in sorted(game.variants)

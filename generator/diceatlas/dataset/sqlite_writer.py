@@ -54,8 +54,7 @@ class SqliteWriter:
             yield list(zip(*rows, strict=True))
 
     def finish(self) -> None:
-        # A sample of each large index guides the query planner as well as a full scan.
-        self._connection.execute("PRAGMA analysis_limit = 50000")
+        # In full: with analysis_limit, SQLite misjudges nds and sorts the whole table for its first page.
         self._connection.execute("ANALYZE")
         self._connection.execute("COMMIT")
         self.close()

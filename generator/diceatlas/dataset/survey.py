@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from math import prod
 
 from diceatlas.dataset.errors import BadInputError
 from diceatlas.dataset.families import FAMILIES
@@ -16,6 +17,7 @@ from diceatlas.notation.reach import reach_of
 
 DEFAULT_MAX_ROWS = 100_000_000
 _STRATA = 10
+_MANY_BLOCKS = 50
 _COUNTED_ONE_BY_ONE_UP_TO = 100_000
 _SAMPLES_BEFORE_GIVING_UP = 20_000
 # Rolls this small (in rows times squared bits) are far inside the work limit.
@@ -108,6 +110,10 @@ def survey(grid: Grid, max_rows: int = DEFAULT_MAX_ROWS) -> dict[str, Extent]:
     """The extent of each table that the grid fills. Raises BadInputError past a limit."""
     extents: dict[str, Extent] = {}
     for name in filter(grid.blocks.__contains__, FAMILIES):
+        if len(grid.blocks[name]) > _MANY_BLOCKS:
+            # Untangling thousands of overlaps is slow, and the widest block alone may settle it.
+            widest = max(grid.blocks[name], key=lambda block: prod(sum(map(len, runs)) for runs in block))
+            _check_rows(grid, {name: _measure(Grid({name: [widest]}, ()), name, _strata, max_rows)}, max_rows, 1.5)
         extents[name] = _measure(grid, name, _strata, max_rows)
         _check_rows(grid, extents, max_rows, margin=1.5)
     for name in filter(MECHANICS.__contains__, extents):

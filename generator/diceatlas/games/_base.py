@@ -58,6 +58,12 @@ class Game:
         return self.difficulty is not NO_DIFFICULTY
 
     @property
+    def about(self) -> dict[str, str]:
+        """Its row of the `games` table."""
+        meanings = {"rating_meaning": self.rating.meaning, "difficulty_meaning": self.difficulty.meaning}
+        return {"game": self.key, "name": self.name, "rule": self.rule, **meanings}
+
+    @property
     def row_count(self) -> int:
         return len(self.variants) * len(self.rating.values) * len(self.difficulty.values) * len(self.results)
 

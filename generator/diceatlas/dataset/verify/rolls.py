@@ -169,7 +169,8 @@ class _RollCheck:
         )
         expected = {
             "mechanic": self.table,
-            **dict(zip(("description", "dice", "sides"), label_facts(self.label), strict=True)),
+            # Not the description: a later release may word it better.
+            **dict(zip(("dice", "sides"), label_facts(self.label)[1:], strict=True)),
             "min_outcome": min(counts),
             "max_outcome": None if tail else max(counts),
             "tail_probability": tail / total,

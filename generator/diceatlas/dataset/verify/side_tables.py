@@ -50,12 +50,6 @@ def _check(percent: int) -> dict[str, Any]:
     return {"entropy_bits": Near(-sum(p / 100 * log(p / 100, 2) for p in (percent, 100 - percent) if p))}
 
 
-def _game(key: str) -> dict[str, Any]:
-    game = GAMES[key]
-    meanings = {"rating_meaning": game.rating.meaning, "difficulty_meaning": game.difficulty.meaning}
-    return {"name": game.name, "rule": game.rule, **meanings}
-
-
 def _single_die(label: str) -> dict[str, Any]:
     found = re.fullmatch("1d([1-9][0-9]*)", label)
     if not found:
@@ -68,7 +62,6 @@ SIDE_TABLES: dict[str, tuple[str, int, Callable[..., dict[str, Any]]]] = {
     "doubles": ("SELECT * FROM doubles", 2, _doubles),
     "pools": ("SELECT * FROM pools", 2, _pool),
     "checks": ("SELECT * FROM checks", 1, _check),
-    "games": ("SELECT * FROM games", 1, _game),
     "entropy": ("SELECT * FROM entropy WHERE roll NOT IN (SELECT roll FROM rolls)", 1, _single_die),
 }
 

@@ -1,0 +1,40 @@
+"""Datasets and grids stored with a release must open in every later one. Never regenerate these files."""
+
+import json
+import sqlite3
+import tarfile
+from contextlib import closing
+
+import httpx
+import pytest
+
+from support import ROOT, build_grid, cli, serving
+
+each_release = pytest.mark.parametrize("release", sorted((ROOT / "tests" / "released").iterdir()), ids=lambda p: p.name)
+
+
+@pytest.fixture
+def stored(release, tmp_path):
+    with tarfile.open(release / "dataset.tar.xz") as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            path = tmp_path / "stored" / member.name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(archive.extractfile(member).read())
+    return tmp_path / "stored"
+
+
+@each_release
+def test_a_released_dataset_verifies_and_serves(stored):
+    assert cli("verify", stored, "--jobs", 1).exit_code == 0
+    with serving(stored) as url, httpx.Client(base_url=url, trust_env=False) as site:
+        assert "Read from the stored tables" in site.get("/roll?q=4d6kh3").text
+
+
+@each_release
+def test_a_released_grid_builds_the_same_rows(release, stored, tmp_path):
+    rebuilt = build_grid(tmp_path, (release / "grid.toml").read_bytes())
+    tables = json.loads((stored / "datapackage.json").read_text())["resources"][0]["tables"]
+    with closing(sqlite3.connect(stored / "dice.db")) as old, closing(sqlite3.connect(rebuilt / "dice.db")) as new:
+        for name, columns in tables.items():
+            query = f"SELECT {', '.join(columns)} FROM {name}"
+            assert new.execute(query).fetchall() == [pytest.approx(row, rel=1e-12, abs=0) for row in old.execute(query)]
