@@ -65,6 +65,15 @@ def test_the_small_dataset_is_sound(small):
     assert (result.exit_code, "is sound" in result.stdout, "Verifying" in result.stderr) == (0, True, True)
 
 
+def test_unusual_rolls_are_sound(tmp_path):
+    rolls = ["max(1d6!,200)", "1d6!/100", "1d6!*0", "1d2!kl1", "20-1d6!", "1@1000d{1,2,2,2,2,2}", "5", "7/1d6rr<=2!"]
+    folder = build_grid(tmp_path, f"[[expressions]]\nroll = {json.dumps(rolls)}")
+    assert cli("verify", folder, "--jobs", 1).exit_code == 0
+    with closing(sqlite3.connect(folder / "dice.db")) as db:
+        # The last is 2, 1 or 0, with chances 1/4, 1/2 and 1/4.
+        assert db.execute("SELECT is_symmetric, is_exact FROM rolls WHERE roll LIKE '7/%'").fetchall() == [(1, 0)]
+
+
 def test_covering_tracks_alone_is_no_fault(folder):
     cover_tracks(folder)
     assert cli("verify", folder, "--jobs", 1).exit_code == 0

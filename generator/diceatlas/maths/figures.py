@@ -160,6 +160,12 @@ def mode(roll: Distribution, doubt: int = 0) -> int:
     return next(outcome for outcome, ways in roll if ways + doubt >= most)
 
 
+def is_nearly_symmetric(roll: Distribution, mean: Fraction) -> bool:
+    """Whether the tail could account for every difference between the two sides."""
+    ends = round(2 * mean)
+    return all(abs(roll.ways_exactly(ends - outcome) - ways) <= roll.tail for outcome, ways in roll)
+
+
 def shape(roll: Distribution, digits: Sequence[str]) -> str:
     """A hash that two rolls share when they differ by an added constant. `digits` spell `roll.ways`."""
     reduced = roll.reduced()

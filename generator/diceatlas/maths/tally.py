@@ -75,7 +75,7 @@ class Tally:
             moments.skewness,
             figures.median(ranked, doubt),
             figures.mode(ranked, doubt),
-            (self.min_outcome is None) == (self.max_outcome is None) and ranked.is_symmetric,
+            not self.deep and whole.is_symmetric if self.is_exact else figures.is_nearly_symmetric(whole, moments.mean),
             self._entropy(columns),
         )
 

@@ -55,7 +55,8 @@ def summed(die: Counts, dice: int) -> dict[int, int]:
     if dice == 0:
         return {0: 1}
     if set(die.values()) == {1} and max(die) - min(die) + 1 == len(die):
-        return {total + dice * (min(die) - 1): ways for total, ways in alternating_sum(dice, len(die)).items()}
+        shift = dice * (min(die) - 1)
+        return {total + shift: ways for total, ways in alternating_sum(dice, len(die)).items()}
     half = summed(die, dice // 2)
     whole = added(half, half)
     return added(whole, die) if dice % 2 else whole

@@ -62,7 +62,7 @@ def moment_figures(counts: Counts, total: int, *, is_whole: bool) -> dict[str, A
 def rank_figures(counts: Counts, total: int, doubt: int = 0) -> dict[str, Any]:
     through = zip(counts, accumulate(counts.values()), strict=True)
     likeliest = max(counts.values())
-    ends = min(counts) + max(counts)
+    ends = round(Fraction(2 * sum(outcome * ways for outcome, ways in counts.items()), total))
     return {
         "median": next((outcome for outcome, ways in through if 2 * (ways + doubt) >= total), None),
         "mode": min(outcome for outcome, ways in counts.items() if ways + doubt >= likeliest),

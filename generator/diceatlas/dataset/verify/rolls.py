@@ -80,13 +80,14 @@ class _RollCheck:
         if spell(query.roll) != self.label or (home[0].name if home else "expressions") != self.table:
             yield self._fault("this label is not canonical, or belongs in another table")
             return
-        if not home:
-            query.work()
         values = FAMILIES[self.table].stored(home[1]) if home else []
         columns, summary = self._columns(self.table), self._row("rolls")
         if not columns or not summary:
             yield self._fault("it has no rows") if not columns else self._fault("it has no row", "rolls")
             return
+        if not self.mechanic or self.mechanic.rows(*values) > 2 * len(columns["ways"]):
+            # A damaged label may name a roll that no recount could finish.
+            query.work()
         texts = (*columns["ways"], summary["total_ways"], summary["tail_ways"])
         if malformed := [brief(text) for text in texts if not _DIGITS.fullmatch(text)]:
             yield self._fault(f"ways must be plain digits, and are {listed(malformed)}")
@@ -184,10 +185,11 @@ class _RollCheck:
             bounds = reach_of(parse_roll(self.label))
             expected["min_outcome"] = bounds.low if bounds.low in counts else None
             expected["max_outcome"] = bounds.high if bounds.high in counts else None
-        if (expected["min_outcome"] is None) != (expected["max_outcome"] is None):
+        elif tail:
             expected["is_symmetric"] = 0
-        if tail and len(truth.counts) == 1:
-            # All the spread lies deeper than the recount looked.
+        counted = sum(truth.counts.values())
+        if tail and (truth.total - counted) << 60 > counted - max(truth.counts.values()):
+            # Nearly all the spread lies deeper than the recount looked.
             del expected["skewness"]
         yield from (self._fault(problem, "rolls") for problem in differences(summary, expected))
         bits: Near = figures["entropy_bits"]
