@@ -28,6 +28,7 @@ INSERT, INDEX = (
     "list(map(db.execute, indexes))\n",
 )
 MATHS = "from diceatlas.maths import figures, sums; from diceatlas.maths.distribution import Distribution"
+ICEPOOL = "for n, s in points: (n @ d(s)).quantities()"
 MIRRORED = "for n, s in points: figures.columns(sums.dice_sum(n, s))"
 UNMIRRORED = (
     "for n, s in points: "
@@ -64,14 +65,17 @@ def floor(folder, steps):
 def run(scratch):
     grid, folder = scratch / "nds.toml", scratch / "out"
     grid.write_text(NDS)
-    # In turns, so that a slow spell of the machine falls on all three.
-    rounds = [
-        (built(grid, folder), floor(folder, INDEX + INSERT), floor(folder, INSERT + INDEX)) for _ in range(ROUNDS)
-    ]
-    ours, memory = median(r[0].seconds for r in rounds), max(r[0].megabytes for r in rounds)
-    bare, written = min(median(r[side] for r in rounds) for side in (1, 2)), megabytes_written(folder)
     points = POINTS.format(grid=str(grid))
-    peer = in_a_new_process(points + "from icepool import d", "for n, s in points: (n @ d(s)).quantities()") + bare
+    builds, index_first, index_last, counting = [], [], [], []
+    # In turns, so that a slow spell of the machine falls on them all.
+    for _ in range(ROUNDS):
+        builds.append(built(grid, folder))
+        index_first.append(floor(folder, INDEX + INSERT))
+        index_last.append(floor(folder, INSERT + INDEX))
+        counting.append(in_a_new_process(points + "from icepool import d", ICEPOOL))
+    ours, memory = median(cost.seconds for cost in builds), max(cost.megabytes for cost in builds)
+    bare, written = min(median(index_first), median(index_last)), megabytes_written(folder)
+    peer = median(counting) + bare
     report(
         f"The default nds grid, {nds_rows(folder):,} rows (s, median of {ROUNDS})",
         ("the whole build", f"{ours:.2f}", "", ""),
