@@ -99,6 +99,12 @@ def test_the_database_is_strict_versioned_and_indexed(db):
         assert not [step for step in steps if step.startswith("SCAN") and step != "SCAN outcomes"], lookup
 
 
+def test_the_query_planner_knows_the_true_size_of_a_large_table(tmp_path):
+    with closing(sqlite3.connect(build_grid(tmp_path, '[[nds]]\ndice = "1..40"\nsides = 100') / "dice.db")) as db:
+        sizes = {stat.split()[0] for (stat,) in db.execute("SELECT stat FROM sqlite_stat1 WHERE tbl = 'nds'")}
+        assert sizes == {str(sum(99 * dice + 1 for dice in range(1, 41)))}
+
+
 def test_the_manifest_is_a_valid_data_package_that_matches_the_files(small):
     package = json.loads((small / "datapackage.json").read_text())
     assert frictionless.Package(package, basepath=str(small)).validate().flatten(["type", "note"]) == []

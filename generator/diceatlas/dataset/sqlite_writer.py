@@ -1,6 +1,7 @@
 """Writes dice.db."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from diceatlas.dataset.tables import RELATIONS, Relation
 
 _ROWS_PER_STATEMENT = 100
 _ROWS_PER_READ = 10_000
+_ROWS_ANALYSED = 25_000
 # No journal: a failed build is thrown away whole. Large pages keep long counts out of overflow pages.
 PRAGMAS = ("page_size = 16384", "journal_mode = OFF", "synchronous = OFF", "cache_size = -16000")
 
@@ -26,6 +28,7 @@ def _insert(table: str, shared: int, width: int, rows: int) -> str:
 
 class SqliteWriter:
     def __init__(self, path: Path, build_id: str) -> None:
+        self._rows: Counter[str] = Counter()
         self._connection = sqlite3.connect(path, isolation_level=None)
         marks = (f"application_id = {APPLICATION_ID}", f"user_version = {FORMAT_VERSION}")
         try:
@@ -45,7 +48,8 @@ class SqliteWriter:
         step = _ROWS_PER_STATEMENT * width
         for start in range(0, len(values), step):
             part = values[start : start + step]
-            self._connection.execute(_insert(table, len(shared), width, len(part) // width), [*shared, *part])
+            statement = _insert(table, len(shared), width, len(part) // width)
+            self._rows[table] += self._connection.execute(statement, [*shared, *part]).rowcount
         return len(values) // width
 
     def read_columns(self, relation: Relation) -> Iterator[list[tuple[Any, ...]]]:
@@ -54,8 +58,14 @@ class SqliteWriter:
             yield list(zip(*rows, strict=True))
 
     def finish(self) -> None:
-        # In full: with analysis_limit, SQLite misjudges nds and sorts the whole table for its first page.
+        # A full ANALYZE rereads the whole file. A sample is enough, except for its guess at each table's
+        # size, which can be so far out that SQLite sorts all of nds for its first page.
+        self._connection.execute(f"PRAGMA analysis_limit = {_ROWS_ANALYSED}")
         self._connection.execute("ANALYZE")
+        self._connection.executemany(
+            "UPDATE sqlite_stat1 SET stat = ? || substr(stat, instr(stat, ' ')) WHERE tbl = ?",
+            [(rows, table) for table, rows in self._rows.items()],
+        )
         self._connection.execute("COMMIT")
         self.close()
 
