@@ -250,7 +250,7 @@ CREATE TABLE rolls (
  WITHOUT ROWID,
  STRICT;
 
-CREATE INDEX rolls_by_common ON rolls (is_common, entropy_bits);
+CREATE INDEX rolls_by_common ON rolls (entropy_bits) WHERE is_common = 1;
 
 CREATE INDEX rolls_by_mechanic ON rolls (mechanic, sides, dice);
 

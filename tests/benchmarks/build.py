@@ -93,9 +93,8 @@ def run(scratch):
         ),
     )
 
-    halved, whole = (
-        median(in_a_new_process(points + MATHS, loop) for _ in range(3)) for loop in (MIRRORED, UNMIRRORED)
-    )
+    turns = [[in_a_new_process(points + MATHS, loop) for loop in (MIRRORED, UNMIRRORED)] for _ in range(ROUNDS)]
+    halved, whole = map(median, zip(*turns, strict=True))
     report(
         "Counts, digits and floats of those rows (s)",
         ("half, mirrored", f"{halved:.2f}", ""),

@@ -64,7 +64,7 @@ class SqliteWriter:
         self._connection.execute("ANALYZE")
         self._connection.executemany(
             "UPDATE sqlite_stat1 SET stat = ? || substr(stat, instr(stat, ' ')) WHERE tbl = ?",
-            [(rows, table) for table, rows in self._rows.items()],
+            [(rows, table) for table, rows in self._rows.items() if rows > _ROWS_ANALYSED],
         )
         self._connection.execute("COMMIT")
         self.close()

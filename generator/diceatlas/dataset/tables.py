@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import REAL, Column, Index, Integer, MetaData, PrimaryKeyConstraint, Table, Text
+from sqlalchemy import REAL, Column, Index, Integer, MetaData, PrimaryKeyConstraint, Table, Text, text
 
 from diceatlas.mechanics import MECHANICS
 from diceatlas.mechanics._base import DICE, LARGER, SIDES, SMALLER, Mechanic, Parameter
@@ -116,7 +116,8 @@ _table(
     _column("is_exact", Integer, "0 if an explosion can lower the result: rows are then within tail_probability."),
     Index("rolls_by_shape", "shape"),
     Index("rolls_by_mechanic", "mechanic", "sides", "dice"),
-    Index("rolls_by_common", "is_common", "entropy_bits"),
+    # Partial, so that the planner sees how few these are, and starts a join from them.
+    Index("rolls_by_common", "entropy_bits", sqlite_where=text("is_common = 1")),
 )
 _table(
     "entropy",
