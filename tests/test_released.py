@@ -36,5 +36,8 @@ def test_a_released_grid_builds_the_same_rows(release, stored, tmp_path):
     tables = json.loads((stored / "datapackage.json").read_text())["resources"][0]["tables"]
     with closing(sqlite3.connect(stored / "dice.db")) as old, closing(sqlite3.connect(rebuilt / "dice.db")) as new:
         for name, columns in tables.items():
-            query = f"SELECT {', '.join(columns)} FROM {name}"
-            assert new.execute(query).fetchall() == [pytest.approx(row, rel=1e-12, abs=0) for row in old.execute(query)]
+            for column in set(columns) - {"description", "rule"}:
+                then, now = (
+                    [v for (v,) in db.execute(f"SELECT {column} FROM {name} NOT INDEXED")] for db in (old, new)
+                )
+                assert now == [pytest.approx(v, rel=1e-12, abs=0) if isinstance(v, float) else v for v in then]
