@@ -28,6 +28,4 @@ def verify(folder: Path, jobs: int | None) -> None:
     if report.faults:
         count = len(report.faults)
         raise FailedError(f"{count:,} {'fault' if count == 1 else 'faults'} in {folder}. Build or download it again.")
-    click.echo(
-        f"{folder} is sound: its files match the manifest and each other, and {report.rolls:,} rolls were recounted."
-    )
+    click.echo(f"{folder} is sound: its files match the manifest and each other. Rolls recounted: {report.rolls:,}.")
