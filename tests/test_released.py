@@ -28,6 +28,7 @@ def test_a_released_dataset_verifies_and_serves(stored):
     assert cli("verify", stored, "--jobs", 1).exit_code == 0
     with serving(stored) as url, httpx.Client(base_url=url, trust_env=False) as site:
         assert "Read from the stored tables" in site.get("/roll?q=4d6kh3").text
+        assert {site.get(path).status_code for path in ("/", "/dice", "/about", "/downloads", "/grid")} == {200}
 
 
 @each_release

@@ -153,6 +153,20 @@ def test_every_fault_is_reported_and_a_wrong_hash_does_not_stop_the_search(folde
     assert "9d6kh3" not in found
 
 
+@pytest.mark.parametrize(("table", "status"), [("mid", 0), ("pairs", 1)])
+def test_a_dataset_may_predate_a_mechanic_but_not_lose_one_that_its_grid_names(table, status, folder):
+    with closing(sqlite3.connect(folder / "dice.db")) as db:
+        (view,) = db.execute("SELECT sql FROM sqlite_schema WHERE name = 'outcomes'").fetchone()
+    others = "\n".join(line for line in view.splitlines() if not line.endswith(f"FROM {table}"))
+    tamper(folder, f"DROP VIEW outcomes; DROP TABLE {table}; {others}")
+    (folder / "parquet" / f"{table}.parquet").unlink()
+    package = json.loads((folder / "datapackage.json").read_text())
+    package["resources"] = [resource for resource in package["resources"] if resource["name"] != table]
+    (folder / "datapackage.json").write_text(json.dumps(package))
+    cover_tracks(folder)
+    assert cli("verify", folder, "--jobs", 1).exit_code == status
+
+
 def test_damage_in_parquet_alone(folder):
     path = folder / "parquet" / "nds.parquet"
     pq.write_table(pq.read_table(path).slice(1), path)

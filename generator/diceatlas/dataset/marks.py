@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from diceatlas.dataset import layout
 from diceatlas.dataset.manifest import read_manifest
 from diceatlas.dataset.tables import EXPORTED
+from diceatlas.mechanics import MECHANICS
 
 DATA_FILES = (layout.DATABASE, *map(layout.parquet_file, EXPORTED))
 
@@ -29,6 +30,11 @@ def database_mark(connection: sqlite3.Connection, path: Path) -> Mark | None:
         return Mark(version, connection.execute("SELECT build_id FROM dataset_info").fetchone()[0])
     except (sqlite3.Error, TypeError):
         return None
+
+
+def later_mechanics(connection: sqlite3.Connection) -> frozenset[str]:
+    """Those that have no table here, as they were added after this dataset was built."""
+    return frozenset(MECHANICS) - {name for (name,) in connection.execute("SELECT name FROM sqlite_schema")}
 
 
 def parquet_mark(file: BinaryIO, path: Path) -> Mark | None:

@@ -24,7 +24,7 @@ class PinnedDatabase(Database):  # type: ignore[misc]
         self.name, self.route = replaced.name, replaced.route
         self.cached_size = snapshot.files[layout.DATABASE].status.st_size
         self.cached_hash = snapshot.build_id
-        self._cached_table_counts = {name: snapshot.row_counts[name] for name in TABLES}
+        self._cached_table_counts = {name: count for name, count in snapshot.row_counts.items() if name in TABLES}
         self._unused = list(snapshot.connections)
         self._all_file_connections += snapshot.connections
         self._functions = {connection: SqlFunctions(connection) for connection in snapshot.connections}

@@ -9,7 +9,7 @@ from pathlib import Path
 from diceatlas.dataset import layout
 from diceatlas.dataset.errors import FailedError
 from diceatlas.dataset.manifest import Manifest, Resource, read_manifest
-from diceatlas.dataset.marks import DATA_FILES, Mark, database_mark, parquet_mark
+from diceatlas.dataset.marks import DATA_FILES, Mark, database_mark, later_mechanics, parquet_mark
 from diceatlas.dataset.tables import OUTCOME_TABLES, RELATIONS
 
 
@@ -69,9 +69,10 @@ class Snapshot:
 
     def _row_counts(self) -> dict[str, int]:
         counts: dict[str, int] = {}
-        for name in RELATIONS:
+        absent = later_mechanics(self.connections[0])
+        for name in (name for name in RELATIONS if name not in absent):
             if name == "outcomes":
-                counts[name] = sum(counts[table.name] for table in OUTCOME_TABLES)
+                counts[name] = sum(counts.get(table.name, 0) for table in OUTCOME_TABLES)
             elif resource := self.resource(layout.parquet_file(name)):
                 counts[name] = resource.rows
             else:

@@ -16,7 +16,7 @@ from diceatlas.dataset.families import FAMILIES
 from diceatlas.dataset.grid import Grid
 from diceatlas.dataset.grid_file import read_grid
 from diceatlas.dataset.manifest import Manifest, read_manifest
-from diceatlas.dataset.marks import DATA_FILES, mixture, read_marks
+from diceatlas.dataset.marks import DATA_FILES, later_mechanics, mixture, read_marks
 from diceatlas.dataset.tables import EXPORTED, OUTCOME_TABLES
 from diceatlas.dataset.verify import coverage, files, rolls, side_tables
 from diceatlas.dataset.verify.faults import Fault
@@ -56,7 +56,13 @@ def verify(folder: Path, jobs: int = 1, progress: Callable[[str, int, int], None
         if name != layout.MANIFEST and (mark is None or mark.format_version != layout.FORMAT_VERSION):
             report.faults.append(Fault(name, "", "its format version or build mark is missing or wrong"))
     manifest, grid = _read_claims(folder, report)
-    tasks = [*_file_tasks(folder, manifest), *_content_tasks(folder, grid, report)]
+    absent = _tables_it_predates(folder, manifest)
+    if manifest:
+        expected = set(DATA_FILES) - set(map(layout.parquet_file, absent))
+        for name in sorted(expected ^ set(manifest.resources)):
+            problem = "is not listed" if name in expected else "is listed, and is no file of a dataset"
+            report.faults.append(Fault(layout.MANIFEST, "", f"{name} {problem}"))
+    tasks = [*_file_tasks(folder, manifest, absent), *_content_tasks(folder, grid, absent, report)]
     with TemporaryDirectory() as scratch, results_in_order(tasks, jobs, Path(scratch)) as results:
         for done, (task, faults) in enumerate(zip(tasks, results, strict=True), 1):
             report.faults += faults
@@ -69,25 +75,32 @@ def _read_claims(folder: Path, report: Report) -> tuple[Manifest | None, Grid | 
     manifest = None
     try:
         manifest = read_manifest(folder)
-        for name in sorted(set(DATA_FILES) ^ set(manifest.resources)):
-            problem = "is not listed" if name in DATA_FILES else "is listed, and is no file of a dataset"
-            report.faults.append(Fault(layout.MANIFEST, "", f"{name} {problem}"))
         return manifest, read_grid(manifest.grid, "its grid")
     except (OSError, ValueError, BadInputError) as error:
         report.faults.append(Fault(layout.MANIFEST, "", f"cannot be read: {error}"))
         return manifest, None
 
 
-def _file_tasks(folder: Path, manifest: Manifest | None) -> Iterator[_Task]:
+def _tables_it_predates(folder: Path, manifest: Manifest | None) -> set[str]:
+    """A table that the manifest or its grid names is missing, not newer than the dataset."""
+    if manifest:
+        with suppress(sqlite3.Error), closing(layout.open_read_only(folder / layout.DATABASE)) as connection:
+            named = {*manifest.grid, *(resource.table for resource in manifest.resources.values())}
+            return {name for name in later_mechanics(connection) if name not in named}
+    return set()
+
+
+def _file_tasks(folder: Path, manifest: Manifest | None, absent: set[str]) -> Iterator[_Task]:
     claims = manifest.resources if manifest else {}
-    for name in DATA_FILES:
+    exported = {table: layout.parquet_file(table) for table in EXPORTED if table not in absent}
+    for name in (layout.DATABASE, *exported.values()):
         yield _Task("files", partial(files.check_file, folder, name, claims.get(name)))
-    yield _Task(layout.DATABASE, partial(files.check_database, folder, claims.get(layout.DATABASE)))
-    for table in EXPORTED:
-        yield _Task(table, partial(files.check_export, folder, table, claims.get(layout.parquet_file(table))))
+    yield _Task(layout.DATABASE, partial(files.check_database, folder, claims.get(layout.DATABASE), absent))
+    for table, name in exported.items():
+        yield _Task(table, partial(files.check_export, folder, table, claims.get(name)))
 
 
-def _content_tasks(folder: Path, grid: Grid | None, report: Report) -> Iterator[_Task]:
+def _content_tasks(folder: Path, grid: Grid | None, absent: set[str], report: Report) -> Iterator[_Task]:
     games: list[str] = []
     # A database that will not open is reported by the other tasks.
     with suppress(sqlite3.Error), closing(layout.open_read_only(folder / layout.DATABASE)) as connection:
@@ -103,4 +116,5 @@ def _content_tasks(folder: Path, grid: Grid | None, report: Report) -> Iterator[
     yield from (_Task(name, partial(side_tables.check_side_table, folder, name)) for name in side_tables.SIDE_TABLES)
     if grid:
         clean = Grid(grid.blocks, grid.expressions)
-        yield from (_Task(n, partial(coverage.check_coverage, folder, clean, n)) for n in (*FAMILIES, "expressions"))
+        names = (name for name in (*FAMILIES, "expressions") if name not in absent)
+        yield from (_Task(name, partial(coverage.check_coverage, folder, clean, name)) for name in names)

@@ -35,15 +35,18 @@ def check_file(folder: Path, name: str, resource: Resource | None) -> Iterator[F
         yield Fault(name, "", "its SHA-256 hash is not the one in the manifest")
 
 
-def check_database(folder: Path, resource: Resource | None) -> Iterator[Fault]:
+def check_database(folder: Path, resource: Resource | None, absent: set[str]) -> Iterator[Fault]:
     with closing(layout.open_read_only(folder / layout.DATABASE)) as connection:
         for (problem,) in connection.execute("PRAGMA integrity_check"):
             if problem != "ok":
                 yield Fault(layout.DATABASE, "", problem)
         indexes = {name for (name,) in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'index'")}
-        for table in TABLES.values():
+        for table in (table for table in TABLES.values() if table.name not in absent):
             yield from (Fault(table.name, "", f"{i.name} is missing") for i in table.indexes if i.name not in indexes)
-        rows = {name: connection.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in RELATIONS}
+        rows = {
+            name: 0 if name in absent else connection.execute(f"SELECT count(*) FROM {name}").fetchone()[0]
+            for name in RELATIONS
+        }
     if rows["outcomes"] != sum(rows[table.name] for table in OUTCOME_TABLES):
         yield Fault("outcomes", "", "the view does not have the rows of the outcome tables")
     if resource and (total := sum(rows[name] for name in TABLES)) != resource.rows:

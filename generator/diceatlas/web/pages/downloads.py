@@ -17,7 +17,7 @@ def offered_files(site: Site) -> list[Resource]:
     snapshot, files = site.snapshot, []
     for path, file in snapshot.files.items():
         table = Resource(path, 0, "", 0).table
-        rows = snapshot.row_counts[table] if table else sum(snapshot.row_counts[name] for name in TABLES)
+        rows = snapshot.row_counts[table] if table else sum(snapshot.row_counts.get(name, 0) for name in TABLES)
         files.append(snapshot.resource(path) or Resource(path, file.status.st_size, "", rows))
     return files
 

@@ -15,6 +15,7 @@ _GAMES = ("games", "game_odds")
 
 
 async def page(visit: Visit) -> Any:
+    counts = visit.site.snapshot.row_counts
     outcome_tables = [table.name for table in OUTCOME_TABLES]
     picks = [name for name in outcome_tables if name not in (*_SUMS, "expressions")] + ["second_highest"]
     overviews = ("rolls", "outcomes", "expressions", *_GAMES)
@@ -27,8 +28,8 @@ async def page(visit: Visit) -> Any:
     return await visit.render(
         "home",
         examples=EXAMPLES,
-        groups={title: [RELATIONS[name] for name in names] for title, names in groups.items()},
-        counts=visit.site.snapshot.row_counts,
+        groups={title: [RELATIONS[name] for name in names if name in counts] for title, names in groups.items()},
+        counts=counts,
         queries=QUERIES.values(),
         files=offered_files(visit.site),
     )
