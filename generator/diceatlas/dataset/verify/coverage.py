@@ -6,8 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 from diceatlas.dataset import layout
-from diceatlas.dataset.families import FAMILIES
+from diceatlas.dataset.families import FAMILIES, Values
 from diceatlas.dataset.grid import Grid
+from diceatlas.dataset.marks import later_mechanics
 from diceatlas.dataset.tables import OUTCOME_TABLES
 from diceatlas.dataset.verify.faults import Fault
 from diceatlas.mechanics import MECHANICS
@@ -19,12 +20,19 @@ def labels_in(connection: sqlite3.Connection, table: str) -> list[str]:
     return [str(label) for (label,) in connection.execute(query, [table])]
 
 
+def _entries(grid: Grid, name: str) -> list[Values]:
+    return [FAMILIES[name].stored(point) for point in grid.region(name).points()]
+
+
 def check_coverage(folder: Path, grid: Grid, name: str) -> Iterator[Fault]:
     """`name` is a kind of block."""
-    entries = [FAMILIES[name].stored(point) for point in grid.region(name).points()] if name in FAMILIES else []
+    entries = _entries(grid, name) if name in FAMILIES else []
     with closing(layout.open_read_only(folder / layout.DATABASE)) as connection:
         if name == "expressions":
             wanted, present = set(grid.expressions), set(labels_in(connection, name))
+            # A listed roll stayed here if its own table did not exist yet.
+            for later in later_mechanics(connection):
+                wanted.update(map(MECHANICS[later].label_of, _entries(grid, later)))
             tables = [table.name for table in OUTCOME_TABLES]
             homeless = f"SELECT roll FROM rolls WHERE mechanic NOT IN ({','.join('?' * len(tables))})"
             yield from (

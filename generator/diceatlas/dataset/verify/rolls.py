@@ -12,6 +12,7 @@ from typing import Any
 
 from diceatlas.dataset import layout
 from diceatlas.dataset.families import FAMILIES, Values
+from diceatlas.dataset.marks import later_mechanics
 from diceatlas.dataset.records import label_facts
 from diceatlas.dataset.tables import RELATIONS
 from diceatlas.dataset.verify import arithmetic
@@ -77,6 +78,8 @@ class _RollCheck:
 
     def faults(self) -> Iterator[Fault]:
         home, query = home_of(self.label), Query.read(self.label)
+        if home and not self.mechanic and home[0].name in later_mechanics(self.connection):
+            home = None
         if spell(query.roll) != self.label or (home[0].name if home else "expressions") != self.table:
             yield self._fault("this label is not canonical, or belongs in another table")
             return
