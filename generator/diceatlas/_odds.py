@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from diceatlas.maths.figures import surprisal
-from diceatlas.notation.questions import Answer, Query, Target, answer, is_past_rows
+from diceatlas.notation.questions import Answer, Query, Target, answer, blaming, chance_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,12 +76,8 @@ class Odds:
         return self._chance_of(Target("<=", target))
 
     def _chance_of(self, target: Target) -> Fraction:
-        rows = self._answer.rows
-        if is_past_rows(target, rows, self.is_exact):
-            chance = answer(Query(self.roll, self._answer.query.roll, None, target)).chance
-            assert chance is not None
-            return chance
-        return target.chance(rows, tail_is_above=self.is_exact)
+        with blaming(self.roll):
+            return chance_of(self._answer.query.roll, target, self._answer.rows, self.is_exact)
 
 
 def odds(expression: str) -> Odds:

@@ -102,7 +102,7 @@ def _print_table(game: "Game", rows: "list[GameRow]") -> None:
         results = rows[start : start + len(game.results)]
         total = results[0].total_ways
         body.append([str(results[0].rating), *(percent(row.ways, total) for row in results)])
-        if game.first_success and game.first_success != game.results[-1]:
+        if game.has_several_successes:
             body[-1].append(percent(sum(row.ways for row in results if row.is_success), total))
     # Long names go on two lines, so that the table fits a terminal.
     split = [_halves(heading) for heading in [*headings, "Any success"][: len(body[0])]]

@@ -6,7 +6,6 @@ from itertools import accumulate, pairwise
 from textwrap import wrap
 
 from diceatlas.formatting import aligned, figure, one_in, percent
-from diceatlas.maths.digits import to_digits
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.figures import equivalent_die
 from diceatlas.notation.questions import Answer
@@ -27,14 +26,14 @@ def as_text(answer: Answer, width: int, has_blocks: bool) -> Iterator[str]:
             f"{answer.question}: " + " = ".join(filter(None, (said.fraction, said.percent))) + said.aside,
             "",
         ]
+    total = answer.rows.total
+    out_of = f", out of {total} ways" if total < 10**24 and not answer.rows.tail else ""
     paragraphs += [
         f"{answer.label}: {answer.description}",
         f"mean {figure(summary.mean)}, spread {figure(summary.stdev)}, median {summary.median}, "
-        f"entropy {figure(summary.entropy_bits)} bits (like a d{equivalent_die(summary.entropy_bits):.2f})",
+        f"entropy {figure(summary.entropy_bits)} bits (like a d{equivalent_die(summary.entropy_bits):.2f}){out_of}",
         *(f"Note: {note}" for note in answer.notes),
     ]
-    if answer.rows.total < 10**24 and not answer.rows.tail:
-        paragraphs[-1 - len(answer.notes)] += f", out of {to_digits(answer.rows.total)} ways"
     edges = _row_edges(answer.rows)
     if len(edges) <= len(answer.rows):
         paragraphs.append(f"The {len(answer.rows):,} outcomes are grouped to fit; --csv and --json give every one.")

@@ -10,7 +10,6 @@ import pyarrow as pa
 from diceatlas.dataset.families import FAMILIES, Values
 from diceatlas.dataset.grid import Grid
 from diceatlas.dataset.records import Row, Run, make_records
-from diceatlas.notation.errors import NotationError
 
 # In rows, where a count's length and a roll's own overhead count as further rows.
 _CHUNK_WEIGHT = 25_000
@@ -74,10 +73,7 @@ def to_batch(runs: Sequence[Run], schema: pa.Schema) -> pa.RecordBatch:
 
 
 def make_chunk(family: str, entries: Sequence[Values], schemas: Mapping[str, pa.Schema]) -> Chunk:
-    try:
-        tables = make_records(family, entries).by_table()
-    except NotationError as error:
-        raise NotationError(error.message, str(entries[0][0]), error.position) from None
+    tables = make_records(family, entries).by_table()
     batches = {
         name: Batch(to_batch(runs, schemas[name]), [(run.shared, len(run.columns[0])) for run in runs])
         for name, runs in tables.items()

@@ -11,15 +11,11 @@ from diceatlas.dataset.tables import RELATIONS, Relation
 _WIDE_FROM_COLUMNS = 8
 
 
-def sortable_columns(relation: Relation) -> list[str]:
-    return [column.name for column in relation.columns if not column.info.get("digits")]
-
-
 def _table(relation: Relation) -> dict[str, Any]:
     return {
         "description": relation.description,
         "columns": {column.name: column.comment for column in relation.columns},
-        "sortable_columns": sortable_columns(relation),
+        "sortable_columns": relation.sortable_columns,
         "size": 50 if len(relation.columns) >= _WIDE_FROM_COLUMNS else 100,
     }
 

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from diceatlas.dataset.content_hash import ContentHash
 from diceatlas.dataset.layout import FORMAT_VERSION
+from diceatlas.dataset.manifest import LICENSE
 from diceatlas.dataset.tables import Relation
 
 _ARROW_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string()}
@@ -35,14 +36,17 @@ class ParquetWriter:
                 "diceatlas_build_id": build_id,
                 "description": relation.description,
                 "columns": json.dumps(descriptions),
-                "license": "CC0-1.0",
+                "license": LICENSE,
             },
         )
         repetitive = [name for name in ("roll", *relation.key[:-1]) if name in descriptions and len(relation.key) > 1]
-        searchable = [column.name for column in relation.columns if not column.info.get("digits")]
         # Snappy, because JavaScript readers need an add-on for anything tighter.
         self._writer = pq.ParquetWriter(
-            path, self._schema, compression="snappy", use_dictionary=repetitive, write_statistics=searchable
+            path,
+            self._schema,
+            compression="snappy",
+            use_dictionary=repetitive,
+            write_statistics=relation.sortable_columns,
         )
         self._waiting = self._schema.empty_table()
 

@@ -17,7 +17,8 @@ from diceatlas.mechanics._base import Mechanic
 from diceatlas.notation.english import describe
 from diceatlas.notation.evaluator import evaluate
 from diceatlas.notation.parser import parse_roll
-from diceatlas.notation.tree import pools_in
+from diceatlas.notation.questions import blaming
+from diceatlas.notation.tree import Roll, pools_in
 
 Row = Sequence[Any]
 
@@ -48,11 +49,14 @@ def make_records(family: str, entries: Sequence[Values]) -> Records:
     records = Records()
     for values in entries:
         if mechanic := MECHANICS.get(family):
-            counted = mechanic.count(*values)
+            label, counted = mechanic.label_of(values), mechanic.count(*values)
             tally = Tally.bounded(counted) if isinstance(counted, Distribution) else counted
-            _add_roll(records, mechanic, mechanic.label_of(values), values, tally)
+            _add_roll(records, mechanic, label, parse_roll(label), values, tally)
         elif family == "expressions":
-            _add_roll(records, None, str(values[0]), (), evaluate(parse_roll(str(values[0]))))
+            label = str(values[0])
+            roll = parse_roll(label)
+            with blaming(label):
+                _add_roll(records, None, label, roll, (), evaluate(roll))
         elif family == "games":
             _add_game(records, str(values[0]))
         else:
@@ -60,15 +64,15 @@ def make_records(family: str, entries: Sequence[Values]) -> Records:
     return records
 
 
-def label_facts(label: str) -> tuple[str, int | None, int | None]:
-    """The description, dice and sides of a roll."""
-    roll = parse_roll(label)
+def dice_and_sides(roll: Roll) -> tuple[int, int | None]:
     pools = list(pools_in(roll))
     sides = {None if pool.die.faces else pool.die.sides for pool in pools}
-    return describe(roll), sum(pool.dice for pool in pools), sides.pop() if len(sides) == 1 else None
+    return sum(pool.dice for pool in pools), sides.pop() if len(sides) == 1 else None
 
 
-def _add_roll(records: Records, mechanic: Mechanic | None, label: str, values: Values, tally: Tally) -> None:
+def _add_roll(
+    records: Records, mechanic: Mechanic | None, label: str, roll: Roll, values: Values, tally: Tally
+) -> None:
     table, rows, tail = mechanic.name if mechanic else "expressions", tally.rows, tally.rows.tail
     columns = figures.columns(rows)
     extras = _extra_columns(mechanic, rows, values) if mechanic else ()
@@ -77,7 +81,8 @@ def _add_roll(records: Records, mechanic: Mechanic | None, label: str, values: V
     roll_row = (
         label,
         table,
-        *label_facts(label),
+        describe(roll),
+        *dice_and_sides(roll),
         summary.min_outcome,
         summary.max_outcome,
         to_digits(rows.total),

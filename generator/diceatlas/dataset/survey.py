@@ -1,7 +1,8 @@
 """How big a grid is, and whether it is inside the limits, without expanding it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from math import prod
 
@@ -12,7 +13,7 @@ from diceatlas.maths.costs import Size
 from diceatlas.mechanics import MECHANICS
 from diceatlas.notation.errors import NotationError
 from diceatlas.notation.evaluator import first_plan
-from diceatlas.notation.questions import Query
+from diceatlas.notation.parser import parse_roll
 from diceatlas.notation.reach import reach_of
 
 DEFAULT_MAX_ROWS = 100_000_000
@@ -60,13 +61,13 @@ def _measure(grid: Grid, name: str, sampler: Sampler, max_rows: int) -> Extent:
     return extent
 
 
-def _size_within_limits(label: str, place: str) -> tuple[Size, bool]:
+def _planned_size(label: str, place: Callable[[], str]) -> tuple[Size, bool]:
+    """The size of a roll that is inside the limits, and whether it is bounded. Finding `place` can be slow."""
     try:
-        query = Query.read(label)
-        query.work()
-        return first_plan(query.roll).size, reach_of(query.roll).is_bounded
+        roll = parse_roll(label)
+        return first_plan(roll).size, reach_of(roll).is_bounded
     except NotationError as error:
-        raise BadInputError(f"{place}: {label}: {error.message}") from None
+        raise BadInputError(f"{place()}: {label}: {error.message}") from None
 
 
 def _check_work(grid: Grid, name: str) -> None:
@@ -75,10 +76,7 @@ def _check_work(grid: Grid, name: str) -> None:
     for point, _ in grid.region(name).walk(_ends_and_middle):
         rows, bits = family.measure(*(values := family.stored(point)))
         if rows * (bits + 50) ** 2 > _PLAINLY_LIGHT:
-            try:
-                _size_within_limits(MECHANICS[name].label_of(values), "")
-            except BadInputError as error:
-                raise BadInputError(f"{grid.place_of(name, point)}{error}") from None
+            _planned_size(MECHANICS[name].label_of(values), partial(grid.place_of, name, point))
 
 
 def _check_rows(grid: Grid, extents: dict[str, Extent], max_rows: int, margin: float = 1) -> None:
@@ -123,7 +121,7 @@ def survey(grid: Grid, max_rows: int = DEFAULT_MAX_ROWS) -> dict[str, Extent]:
             extents[name] = _measure(grid, name, every_value, max_rows)
             extents[name].is_exact = not (name in MECHANICS and MECHANICS[name].is_unbounded)
     for label in grid.expressions:
-        size, is_bounded = _size_within_limits(label, grid.places["expressions", label])
+        size, is_bounded = _planned_size(label, partial(grid.places.__getitem__, ("expressions", label)))
         # The plan of an unbounded roll looks about twice as far as its rows will run.
         rows = size.count if is_bounded else size.count // 2 + 1
         extents.setdefault("expressions", Extent(is_exact=False)).add(1, rows, size.bits)

@@ -207,6 +207,10 @@ class Relation:
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def sortable_columns(self) -> list[str]:
+        return [column.name for column in self.columns if not column.info.get("digits")]
+
     def in_key_order(self) -> str:
         return f"SELECT {', '.join(self.column_names)} FROM {self.name} ORDER BY {', '.join(self.key)}"
 

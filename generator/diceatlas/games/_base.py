@@ -58,6 +58,10 @@ class Game:
         return self.difficulty is not NO_DIFFICULTY
 
     @property
+    def has_several_successes(self) -> bool:
+        return self.first_success not in (None, self.results[-1])
+
+    @property
     def about(self) -> dict[str, str]:
         """Its row of the `games` table."""
         meanings = {"rating_meaning": self.rating.meaning, "difficulty_meaning": self.difficulty.meaning}

@@ -72,10 +72,6 @@ class Distribution:
     def ways_at_most(self, target: int) -> int:
         return sum(self.ways[: bisect_right(self.outcomes, target)])
 
-    def ways_at_least(self, target: int) -> int:
-        """Counts the tail too, as it lies above the listed rows."""
-        return self.total - self.ways_at_most(target - 1)
-
     def ways_exactly(self, target: int) -> int:
         index = bisect_left(self.outcomes, target)
         return self.ways[index] if index < len(self) and self.outcomes[index] == target else 0

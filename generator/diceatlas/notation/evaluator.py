@@ -39,8 +39,7 @@ def _afforded(plan: Plan, budget: Budget, weight: int = 1) -> Plan:
 
 
 def _counted_twice(roll: Roll) -> bool:
-    bounds = reach_of(roll)
-    return bounds.rises and not bounds.is_bounded and not isinstance(roll, Pool)
+    return reach_of(roll).is_open_topped and not isinstance(roll, Pool)
 
 
 def first_plan(roll: Roll, budget: Budget = FULL_BUDGET, depth: int = DEPTH_BITS) -> Plan:

@@ -25,6 +25,10 @@ class Reach:
     def is_bounded(self) -> bool:
         return self.rises and self.high < inf
 
+    @property
+    def is_open_topped(self) -> bool:
+        return self.rises and not self.is_bounded
+
 
 @dataclass(frozen=True, slots=True)
 class Cut:

@@ -21,7 +21,7 @@ _FLIPPED: dict[Comparison, Comparison] = {">=": "<=", ">": "<", "<=": ">=", "<":
 
 
 @contextmanager
-def _blaming(text: str) -> Iterator[None]:
+def blaming(text: str) -> Iterator[None]:
     """Errors found while counting know their place, but not the text that it is a place in."""
     try:
         yield
@@ -66,20 +66,15 @@ class Query:
             if any(pools_in(left)):
                 return cls(text, chained(left, [Step("-", right)]), parsed, Target(comparison, 0))
             left, comparison, right = right, _FLIPPED[comparison], left
-        with _blaming(text):
+        with blaming(text):
             return cls(text, left, parsed, Target(comparison, first_plan(right).run().lowest))
-
-    @property
-    def needs_exact_count(self) -> bool:
-        """Whether the target may lie beyond the listed rows of a roll that can be counted that far."""
-        bounds = reach_of(self.roll)
-        return self.target is not None and bounds.rises and not bounds.is_bounded
 
     def work(self, budget: Budget = FULL_BUDGET) -> float:
         """The estimated steps; raises if they are past the budget."""
-        with _blaming(self.text):
+        with blaming(self.text):
             work = work_of(first_plan(self.roll, budget))
-            if self.target and self.needs_exact_count:
+            # The target may lie beyond the listed rows.
+            if self.target and reach_of(self.roll).is_open_topped:
                 work += exact_plan(self.roll, self.target.value + 1, budget).work
         return work
 
@@ -140,14 +135,17 @@ def is_past_rows(target: Target, rows: Distribution, is_exact: bool) -> bool:
     return is_exact and target.value > rows.highest and bool(rows.tail)
 
 
+def chance_of(roll: Roll, target: Target, rows: Distribution, is_exact: bool, budget: Budget = FULL_BUDGET) -> Fraction:
+    """From the roll's rows, or from a further count if the target lies past them."""
+    if is_past_rows(target, rows, is_exact):
+        rows = exact_plan(roll, target.value + 1, budget).run()
+    return target.chance(rows, tail_is_above=is_exact)
+
+
 def answer(query: Query, budget: Budget = FULL_BUDGET) -> Answer:
     query.work(budget)
-    with _blaming(query.text):
+    with blaming(query.text):
         tally = evaluate(query.roll, budget)
-        chance = None
-        if target := query.target:
-            counted = tally.rows if tally.is_exact else tally.deep or tally.rows
-            if is_past_rows(target, tally.rows, tally.is_exact):
-                counted = exact_plan(query.roll, target.value + 1, budget).run()
-            chance = target.chance(counted, tail_is_above=tally.is_exact)
+        counted = tally.rows if tally.is_exact else tally.deep or tally.rows
+        chance = chance_of(query.roll, query.target, counted, tally.is_exact, budget) if query.target else None
     return Answer(query, tally.rows, tally.is_exact, tally.summary(), chance)

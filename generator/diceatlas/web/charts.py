@@ -34,7 +34,7 @@ class Series:
     def drawn(self) -> slice:
         """An unbounded roll's rows run to 1e-12, far past where anything would show."""
         rows, below = self.rows, self._below
-        if below[-1] == rows.total:
+        if not rows.tail:
             return slice(0, len(rows))
         unseen = rows.total // _TAIL_DRAWN_TO_ONE_IN
         return slice(max(bisect_left(below, unseen) - 1, 0), bisect_left(below, rows.total - unseen))
@@ -52,7 +52,7 @@ class Series:
 
     def tip(self, outcome: int) -> str:
         rows = self.rows
-        if self._below[-1] < rows.total and outcome > rows.highest:
+        if rows.tail and outcome > rows.highest:
             return "past its listed rows"
         below, through = (self._below[find(rows.outcomes, outcome)] for find in (bisect_left, bisect_right))
         ways = {"exactly": through - below, "at_least": rows.total - below, "at_most": through}[self.view]

@@ -6,7 +6,6 @@ from urllib.parse import parse_qs
 
 from datasette import Response
 
-from diceatlas.dataset.datasette_metadata import sortable_columns
 from diceatlas.dataset.queries import QUERIES
 from diceatlas.dataset.tables import RELATIONS
 from diceatlas.web.database import WANTS_EVERY_ROW
@@ -66,7 +65,7 @@ def _problem(name: str | None, arguments: dict[str, list[str]]) -> str | None:
         return None
     if len(sorts) > 1:
         return "Use _sort or _sort_desc, not both."
-    if sorts[0] not in (sortable := sortable_columns(relation)):
+    if sorts[0] not in (sortable := relation.sortable_columns):
         why = "Counts are text, where 9 sorts above 27. " if sorts[0] in relation.column_names else ""
         return f"{name} cannot be sorted by {sorts[0]}. {why}Sort by one of: {', '.join(sortable)}."
     return None

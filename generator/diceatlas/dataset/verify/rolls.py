@@ -13,7 +13,7 @@ from typing import Any
 from diceatlas.dataset import layout
 from diceatlas.dataset.families import FAMILIES, Values
 from diceatlas.dataset.marks import later_mechanics
-from diceatlas.dataset.records import label_facts
+from diceatlas.dataset.records import dice_and_sides
 from diceatlas.dataset.tables import RELATIONS
 from diceatlas.dataset.verify import arithmetic
 from diceatlas.dataset.verify.faults import Fault, Near, brief, differences, listed
@@ -21,11 +21,10 @@ from diceatlas.maths.digits import from_digits, to_digits
 from diceatlas.mechanics import MECHANICS, home_of
 from diceatlas.mechanics._base import Mechanic
 from diceatlas.notation.errors import NotationError
-from diceatlas.notation.parser import parse_roll
 from diceatlas.notation.questions import Query
 from diceatlas.notation.reach import reach_of
 from diceatlas.notation.spelling import spell
-from diceatlas.notation.tree import pools_in
+from diceatlas.notation.tree import Roll, pools_in
 from diceatlas.recount.counts import Counts, Recount
 from diceatlas.recount.interpreter import recount
 
@@ -48,7 +47,7 @@ def enumerate_throws(mechanic: Mechanic, values: Values) -> Recount:
     return Recount({score: ways for score, ways in scores.items() if score is not None}, scores.total())
 
 
-def _second_opinion(label: str, mechanic: Mechanic | None, values: Values, stored_total: int) -> Recount:
+def _second_opinion(roll: Roll, mechanic: Mechanic | None, values: Values, stored_total: int) -> Recount:
     if mechanic and not mechanic.is_unbounded and mechanic.bits(values) <= _ENUMERATED_UP_TO_BITS:
         counted = enumerate_throws(mechanic, values)
     elif mechanic and mechanic.recount:
@@ -56,14 +55,14 @@ def _second_opinion(label: str, mechanic: Mechanic | None, values: Values, store
         counted = again if isinstance(again, Recount) else Recount(again, sum(again.values()))
     else:
         # Deep enough to see one way out of place, where that is affordable.
-        counted = recount(parse_roll(label), min(max(stored_total.bit_length() + 8, 100), 160))
+        counted = recount(roll, min(max(stored_total.bit_length() + 8, 100), 160))
     return Recount({outcome: ways for outcome, ways in sorted(counted.counts.items()) if ways}, counted.total)
 
 
 class _RollCheck:
     def __init__(self, connection: sqlite3.Connection, table: str, label: str) -> None:
         self.connection, self.table, self.label = connection, table, label
-        self.mechanic = MECHANICS.get(table)
+        self.mechanic, self.query = MECHANICS.get(table), Query.read(label)
 
     def _fault(self, problem: str, table: str | None = None) -> Fault:
         return Fault(table or self.table, self.label, problem)
@@ -77,7 +76,7 @@ class _RollCheck:
         return {name: values[0] for name, values in self._columns(table, "roll").items()}
 
     def faults(self) -> Iterator[Fault]:
-        home, query = home_of(self.label), Query.read(self.label)
+        home, query = home_of(self.label), self.query
         if home and not self.mechanic and home[0].name in later_mechanics(self.connection):
             home = None
         if spell(query.roll) != self.label or (home[0].name if home else "expressions") != self.table:
@@ -101,7 +100,7 @@ class _RollCheck:
             yield self._fault("its ways and tail_ways do not add up to total_ways")
         if len(counts) < len(columns["ways"]) or not all(counts.values()):
             yield self._fault("an outcome is listed twice, or with no ways")
-        truth = _second_opinion(self.label, self.mechanic, values, total)
+        truth = _second_opinion(query.roll, self.mechanic, values, total)
         is_exact = reach_of(query.roll).rises
         yield from self._against_recount(counts, total, tail, truth, is_exact)
         yield from self._against_integers(columns, counts, total, values)
@@ -174,7 +173,7 @@ class _RollCheck:
         expected = {
             "mechanic": self.table,
             # Not the description: a later release may word it better.
-            **dict(zip(("dice", "sides"), label_facts(self.label)[1:], strict=True)),
+            **dict(zip(("dice", "sides"), dice_and_sides(self.query.roll), strict=True)),
             "min_outcome": min(counts),
             "max_outcome": None if tail else max(counts),
             "tail_probability": tail / total,
@@ -185,7 +184,7 @@ class _RollCheck:
             "is_exact": int(is_exact),
         }
         if not is_exact:
-            bounds = reach_of(parse_roll(self.label))
+            bounds = reach_of(self.query.roll)
             expected["min_outcome"] = bounds.low if bounds.low in counts else None
             expected["max_outcome"] = bounds.high if bounds.high in counts else None
         elif tail:

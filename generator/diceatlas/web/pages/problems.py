@@ -6,7 +6,6 @@ from datasette import Response
 
 from diceatlas.games._lookup import games_like
 from diceatlas.notation.errors import NotationError, OverBudgetError
-from diceatlas.notation.questions import Query
 from diceatlas.web.live import BusyError, local_command
 from diceatlas.web.pages.visit import PageError, Visit
 
@@ -20,7 +19,7 @@ async def refusal(visit: Visit, error: NotationError | PageError) -> Any:
     status, command = 429 if isinstance(error, BusyError) else 400, None
     if isinstance(error, OverBudgetError | BusyError):
         try:
-            await visit.site.live.off_the_loop(Query.read(error.text).work)
+            await visit.site.live.off_the_loop((await visit.site.query(error.text)).work)
             command = local_command(error.text)
         except NotationError as past_every_limit:
             error = past_every_limit
