@@ -1,6 +1,10 @@
-"""Datasets and grids stored with a release must open in every later one. Never regenerate these files."""
+"""Datasets, grids and rule files stored with a release must open in every later one. Never regenerate these files.
+
+format-2-rules was made by commit df1f58e, the release of format 2.
+"""
 
 import json
+import shutil
 import sqlite3
 import tarfile
 from contextlib import closing
@@ -35,6 +39,8 @@ def test_a_released_dataset_verifies_and_serves(stored):
 
 @each_release
 def test_a_released_grid_builds_the_same_rows(release, stored, tmp_path):
+    for rule in release.glob("*.dice"):
+        shutil.copy(rule, tmp_path)
     rebuilt = build_grid(tmp_path, (release / "grid.toml").read_bytes())
     tables = json.loads((stored / "datapackage.json").read_text())["resources"][0]["tables"]
     with closing(sqlite3.connect(stored / "dice.db")) as old, closing(sqlite3.connect(rebuilt / "dice.db")) as new:
@@ -42,6 +48,15 @@ def test_a_released_grid_builds_the_same_rows(release, stored, tmp_path):
         for db in (old, new):
             db.create_function("fraction", 2, lambda ways, total: str(Fraction(int(ways), int(total))))
         for name, columns in tables.items():
+            if name.startswith("rule_") and old.execute(f"SELECT NOT min(is_exact) FROM {name}").fetchone()[0]:
+                # What was approximate may since have become exact.
+                key = ", ".join(list(columns)[: list(columns).index("outcome") + 1])
+                then, now = (
+                    {row[1:]: row[0] for row in db.execute(f"SELECT probability, {key} FROM {name}")}
+                    for db in (old, new)
+                )
+                assert {key: now.get(key, 0) for key in then} == pytest.approx(then, abs=2e-12)
+                continue
             compared = {f'"{column}"' for column in columns} - {'"description"', '"rule"', '"about"', '"text"'}
             if name == "game_odds":
                 compared = compared - {'"ways"', '"total_ways"'} | {"fraction(ways, total_ways)"}
