@@ -14,6 +14,7 @@ from diceatlas.engine.metering import FULL_BUDGET, counting
 from diceatlas.engine.queries import in_our_notation, read_query
 from diceatlas.engine.targets import Target
 from diceatlas.maths.figures import surprisal
+from diceatlas.notation.errors import OverBudgetError
 from diceatlas.render.notes import notes_of
 
 if TYPE_CHECKING:
@@ -103,7 +104,10 @@ class Odds:
     def _chance_of(self, target: Target) -> Fraction:
         query = self._answer.query
         with counting(query.text, FULL_BUDGET, query.settings, query.at):
-            return share_of(query, target, self._answer.rows, self.is_exact).chance
+            chance, is_exact = share_of(query, target, self._answer.rows, self.is_exact)
+            if self.is_exact and not is_exact:
+                raise OverBudgetError(f"{target.value} is too far past the rows to count exactly. Use a nearer target.")
+        return chance
 
 
 def _chance(chance: Fraction, is_exact: bool) -> Chance:

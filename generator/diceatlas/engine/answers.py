@@ -77,7 +77,7 @@ def share_of(query: Query, target: Target, rows: Distribution, is_exact: bool) -
     """From the rows, or from a further count if the target lies past them or they are not true ones."""
     if is_exact and not target.is_past(rows):
         return Share(target.chance(rows), True)
-    if true_rows := query.true_rows_through(target.value, if_cheap=not is_exact):
+    if (true_rows := query.true_rows_through(target.value, if_cheap=not is_exact)) is not None:
         return Share(target.chance(true_rows), True)
     return Share(target.chance(rows, tail_is_above=False), False)
 

@@ -6,7 +6,6 @@ It goes through arithmetic like any other. So `1d6! >= 9` is exact, since all th
 from collections.abc import Callable
 from math import ceil, floor, inf
 from typing import Any, NoReturn
-from weakref import WeakValueDictionary
 
 
 class UndecidedError(Exception):
@@ -17,26 +16,23 @@ class UndecidedError(Exception):
         self.shortfall = shortfall
 
 
-_MADE: "WeakValueDictionary[Any, Beyond]" = WeakValueDictionary()
-
-
-def beyond(low: Any) -> "Beyond":
-    """One object for each bound, so that dictionaries merge them by identity, and `==` is free to ask about values."""
-    return _MADE.setdefault(low, Beyond(low))
-
-
 def low_of(value: Any) -> Any:
     return value.low if type(value) is Beyond else value
 
 
 class Beyond:
-    __slots__ = ("__weakref__", "low")
+    """Some number of `low` or more. `==` compares the bounds, as dictionaries need; `equals` is a rule's `=`."""
+
+    __slots__ = ("low",)
 
     def __init__(self, low: Any) -> None:
         self.low = low
 
     def __hash__(self) -> int:
         return hash((Beyond, self.low))
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Beyond and self.low == other.low
 
     def exceeds(self, other: Any, *, or_equals: bool = False) -> bool:
         """True, or undecided."""
@@ -58,11 +54,8 @@ class Beyond:
     def __le__(self, other: Any) -> bool:
         return not self.exceeds(other)
 
-    def __eq__(self, other: object) -> bool:
+    def equals(self, other: Any) -> bool:
         return not self.exceeds(other)
-
-    def __ne__(self, other: object) -> bool:
-        return self.exceeds(other)
 
     def __bool__(self) -> bool:
         return self.exceeds(0)
@@ -72,17 +65,17 @@ class Beyond:
         return self
 
     def __add__(self, other: Any) -> "Beyond":
-        return beyond(self.low + low_of(other))
+        return Beyond(self.low + low_of(other))
 
     def __sub__(self, other: Any) -> "Beyond":
         return self + -other  # type: ignore[no-any-return]
 
     def __mul__(self, other: Any) -> Any:
         if type(other) is Beyond:
-            return beyond(abs(self).low * abs(other).low)
+            return Beyond(abs(self).low * abs(other).low)
         if other < 0:
             raise UndecidedError
-        return beyond(self.low * other) if other else 0
+        return Beyond(self.low * other) if other else 0
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -93,7 +86,7 @@ class Beyond:
     __neg__ = __rsub__ = __index__ = _unbounded_below
 
     def through(self, rising: Callable[[Any], Any]) -> "Beyond":
-        return beyond(rising(self.low))
+        return Beyond(rising(self.low))
 
     def __floor__(self) -> "Beyond":
         return self.through(floor)

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from diceatlas.engine.rules import core
-from diceatlas.engine.rules.beyond import Beyond, beyond
+from diceatlas.engine.rules.beyond import Beyond
 from diceatlas.engine.rules.core import Variable
 from diceatlas.engine.rules.scalars import Function
 from diceatlas.engine.rules.terms import Precision
@@ -61,7 +61,7 @@ class LoopCounter:
             return self._with_rounds(chain.absorbed(start, components), 0)
         ends, left, passes = self._followed(chain.passes(start), precision if chain.has_cycle(components) else None)
         if left:
-            ends.append((Fraction(1), self._with_rounds(chain.absorbed(left, components), beyond(passes))))
+            ends.append((Fraction(1), self._with_rounds(chain.absorbed(left, components), Beyond(passes))))
         return mixed(ends)
 
     def _counted(self, states: Ways, one_pass: Pass, passes: int) -> Ways:

@@ -64,12 +64,14 @@ class Program:
                 return self._finished(Tally.bounded(known.reduced()), found)
             is_deep = self._is_deep_enough(known, precision.depth)
             if is_deep and not found.is_lost:
-                last = max(known.outcomes[rows_to_list(known) - 1], horizon or -inf)
+                last = known.outcomes[rows_to_list(known) - 1] if horizon is None else horizon
                 if last < found.floor:
                     true_rows = known.below(int(found.floor))
-                    tally = Tally.open_topped(true_rows, known)
-                    return self._finished(Tally(true_rows, True, None, None) if horizon else tally, found)
-                shortfall = last + 1 - found.floor if horizon or last - found.floor < _FURTHEST_FOR_TRUE_ROWS else inf
+                    if horizon is None:
+                        return self._finished(Tally.open_topped(true_rows, known), found)
+                    return self._finished(Tally(true_rows, True, None, None), found)
+                is_in_reach = horizon is not None or last - found.floor < _FURTHEST_FOR_TRUE_ROWS
+                shortfall = last + 1 - found.floor if is_in_reach else inf
             if 0 < shortfall < inf and widenings < _MOST_WIDENINGS:
                 # In powers of two, so that the settings of a table share their counts.
                 further = 1 << ceil(precision.further + shortfall).bit_length()

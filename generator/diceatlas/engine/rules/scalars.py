@@ -6,7 +6,7 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import Any, NamedTuple
 
-from diceatlas.engine.rules.beyond import Beyond, UndecidedError, beyond, low_of
+from diceatlas.engine.rules.beyond import Beyond, UndecidedError, low_of
 from diceatlas.maths.sums import divide_toward_zero
 from diceatlas.notation.limits import MAX_DICE, MAX_OUTCOME
 from diceatlas.notation.tree import Pick, kept_ranks
@@ -35,7 +35,7 @@ def _dividing(quotient: Callable[[Any, Any], Any]) -> Function:
             return quotient(dividend, divisor)
         if divisor < 0:
             raise UndecidedError
-        return beyond(quotient(dividend.low, divisor))
+        return Beyond(quotient(dividend.low, divisor))
 
     return Function(divide, may_fail=True)
 
@@ -47,16 +47,22 @@ def _multiply(left: Any, right: Any) -> Any:
     return product
 
 
+def _equal(left: Any, right: Any) -> Any:
+    if type(left) is Beyond:
+        return left.equals(right)
+    return right.equals(left) if type(right) is Beyond else left == right
+
+
 def _greater(left: Any, right: Any) -> Any:
     if type(left) is Beyond or type(right) is Beyond:
-        return beyond(max(low_of(left), low_of(right)))
+        return Beyond(max(low_of(left), low_of(right)))
     return left if left > right else right
 
 
 def _lesser(left: Any, right: Any) -> Any:
     if type(left) is not Beyond:
         return left if left <= right else right
-    return beyond(min(left.low, right.low)) if type(right) is Beyond else _lesser(right, left)
+    return Beyond(min(left.low, right.low)) if type(right) is Beyond else _lesser(right, left)
 
 
 def kept_total(kinds: tuple[Any, ...], *values: Any) -> Any:
@@ -65,7 +71,7 @@ def kept_total(kinds: tuple[Any, ...], *values: Any) -> Any:
     first, stop = kept_ranks(picks, len(members))
     ranked = sorted(members, key=lambda member: (low_of(member), type(member) is Beyond), reverse=True)
     total = sum(map(low_of, ranked[first:stop]))
-    return beyond(total) if first < stop and Beyond in map(type, ranked[first:]) else total
+    return Beyond(total) if first < stop and Beyond in map(type, ranked[first:]) else total
 
 
 def _matches(face: Any, test: Any) -> int:
@@ -86,7 +92,7 @@ def _amount(what: str, least: int, most: int | None = None) -> Function:
 
 COMPARISONS = {
     ">=": Function(operator.ge), ">": Function(operator.gt), "<=": Function(operator.le), "<": Function(operator.lt),
-    "=": Function(operator.eq), "!=": Function(operator.ne),
+    "=": Function(_equal), "!=": Function(lambda left, right: not _equal(left, right)),
 }  # fmt: skip
 FUNCTIONS = {
     **COMPARISONS,

@@ -11,7 +11,7 @@ from diceatlas.engine.faces import Faces
 from diceatlas.engine.forms import Form
 from diceatlas.engine.reach import Cut
 from diceatlas.engine.rolls import checked_forecast, counted
-from diceatlas.engine.rules.beyond import beyond
+from diceatlas.engine.rules.beyond import Beyond
 from diceatlas.engine.rules.scalars import RefusalError
 from diceatlas.maths.explosions import explosions_within
 from diceatlas.maths.pool_graphs import Die, Handful
@@ -70,7 +70,7 @@ def ways_of(form: Form, precision: Precision | None) -> Ways:
     assert precision
     horizon = checked_forecast(form, cut).size.high + 1 + precision.further
     rows = counted(form, cut.at(horizon))
-    return Ways({beyond(horizon) if outcome == horizon else outcome: ways for outcome, ways in rows}, rows.total)
+    return Ways({Beyond(horizon) if outcome == horizon else outcome: ways for outcome, ways in rows}, rows.total)
 
 
 def handfuls_of(pool: tree.Pool, depth: int) -> Chances:

@@ -153,8 +153,8 @@ def single(value: Any) -> Multiset:
     return ((value, 1),)
 
 
-def _total(pool: Multiset) -> Any:
-    """A name that holds one word is that word."""
+def _total(pool: Sequence[tuple[Any, int]]) -> Any:
+    """The sum of numbered dice. A pool of one word is that word; the total of several is never read."""
     return pool[0][0] if pool and type(pool[0][0]) is tuple else sum([face * count for face, count in pool])
 
 
@@ -189,7 +189,7 @@ def _of_pools(form: core.OfPools, layout: Layout) -> Value:
 
     def score(row: Row) -> Any:
         of_face = argument(row)
-        return sum([of_face(face) * count for face, count in first(row)])
+        return _total([(of_face(face), count) for face, count in first(row)])
 
     def keep(row: Row) -> Any:
         pool = first(row)
