@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from diceatlas import odds
+from diceatlas import NotationError, odds
 
 SIXTH = Fraction(1, 6)
 
@@ -41,3 +41,85 @@ def test_bounds_of_minus_one_and_minus_two_are_told_apart(sides):
 )
 def test_symbol_dice_that_are_never_read_change_nothing(unread):
     assert odds(f"{unread}; 1").mean == 1
+
+
+@pytest.mark.parametrize("passes", [510, 2000])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "let x = 0; repeat until x = {0} or 1d6 = 6; set x = x + 1; end; x = {0}",
+        "let x = {0}; repeat until x <= 0 or 1d6 = 6; set x = x - 1; end; x = 0",
+        "repeat until rounds = {0} or 1d6 = 6; end; rounds = {0}",
+    ],
+)
+def test_a_long_run_of_passes_is_followed_to_its_end(rule, passes):
+    assert odds(rule.format(passes)).chance.fraction == Fraction(5, 6) ** passes
+
+
+def test_rounds_with_a_far_cap_has_a_top():
+    found = odds("repeat until rounds = 510 or 1d6 = 6; end; rounds")
+    assert (found.outcomes[-1].outcome, found.outcomes[-1].probability) == (510, Fraction(5, 6) ** 510)
+
+
+@pytest.mark.parametrize(
+    ("step", "goal", "chance"),
+    [
+        ("1d{-1,1}", 1000, Fraction(1, 1000)),
+        ("1d{-1,0,1}", 3000, Fraction(1, 3000)),
+        ("1d{-1,-1,1}", 700, Fraction(1, 2**700 - 1)),
+    ],
+)
+def test_the_gamblers_ruin(step, goal, chance):
+    found = odds(f"let x = 1; repeat until x = 0 or x = {goal}; set x = x + {step}; end; x")
+    assert {row.outcome: row.probability for row in found.outcomes} == {0: 1 - chance, goal: chance}
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "let x = 0; repeat until x < 600 and 1d2 = 1; set x = min(x + 1, 600); end; x",
+        "let x = 0; repeat until x < 600 and 1d2 = 1; set x = x + 1; end; x",
+        "let x = 0; repeat until x > -600 and 1d2 = 1; set x = x - 1d2; end; rounds",
+        "let x = 0; let n = 0; repeat until x < 50 and 1d2 = 1; set x = min(x + 1, 50); set n = n + 1; end; n",
+        "let x = 0; repeat until x >= 0 and 1d2 = 1; set x = if x < 0 or 1d6 = 1 then -1 else x + 1; end; x",
+        "let hp = 200; repeat until hp = 0; set hp = hp - 1d6; end; rounds",
+        "let a = 0; repeat until a < 0; set a = a + 1d6; end; a",
+    ],
+)
+def test_a_repeat_that_may_never_end_is_refused(rule):
+    with pytest.raises(NotationError, match="may never end"):
+        odds(rule)
+
+
+@pytest.mark.parametrize(
+    ("rule", "mean"),
+    [
+        ("let n = 0; repeat until 1d6 = 6; set n = n + 1; end; n", 5),
+        ("let n = 0; repeat until 1d6 = 6 or n = 50000; set n = n + 1; end; n", 5),
+        ("let n = 1; repeat until 1d6 = 6; set n = n + n; end; n > 100", (5 / 6) ** 7),
+        ("let x = 0; let n = 0; repeat until 1d3 = 1; set n = n + 1; set x = x + n; end; x", 6),
+        # Two points ahead wins, so a 2 in 3 player has odds of 4 to 1.
+        (
+            "let a = 0; let b = 0; repeat until abs(a - b) = 2; let w = 1d3 > 1; set a = a + w; "
+            "set b = b + 1 - w; end; a > b",
+            0.8,
+        ),
+    ],
+)
+def test_a_repeat_with_too_many_states_is_approximate_and_says_so(rule, mean):
+    found = odds(rule)
+    assert (found.is_exact, found.mean) == (False, pytest.approx(mean, rel=1e-9))
+    assert "within" in found.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        ("repeat 1000000000000 times; end; 1", "needs days"),
+        ("repeat until rounds = 1000000000000; end; 1", "passes, too many"),
+        ("let x = 1000000000000; repeat until x <= 0; set x = x - 1d6; end; x", "passes, too many"),
+    ],
+)
+def test_far_too_many_passes_are_refused_without_being_tried(rule, cause):
+    with pytest.raises(NotationError, match=cause):
+        odds(rule)

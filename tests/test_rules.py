@@ -127,7 +127,7 @@ def test_an_error_gives_its_line_and_a_mend(rule, line, words):
 
 
 @pytest.mark.parametrize(
-    "rule", ["let a = 0\nrepeat until a < 0\nset a = a + 1d6\nend\na", "let p = 300d100\nstraight(p) * sets(p, 3)"]
+    "rule", ["let a = 1\nrepeat until a = 0\nset a = a + 1dF\nend\na", "let p = 300d100\nstraight(p) * sets(p, 3)"]
 )
 def test_a_rule_that_is_too_big_stops_and_names_a_line(rule):
     with pytest.raises(NotationError, match=r"seconds|MB") as caught:

@@ -41,7 +41,7 @@ def explained(error: Exception, text: str, settings: Mapping[str, SettingValue],
         return NotationError(TOO_DEEP, text)
     words = str(error) if isinstance(error, BudgetSpentError) else "needs more memory than there is"
     if isinstance(error, SpentAtError) and error.is_repeat:
-        mend = "Check that it ends, or give it fewer names or smaller numbers to keep track of."
+        mend = "Check that it ends, or give it fewer passes, or fewer names or smaller numbers to keep track of."
         return OverBudgetError(f"This repeat {words}. {mend}{when}", text, error.at)
     if at is not None:
         mend = "Use fewer or smaller dice, or fewer names that are in use at once."

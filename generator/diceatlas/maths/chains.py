@@ -2,23 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 from functools import partial
-from math import lcm
-from operator import itemgetter, mul
+from math import inf, lcm, log2
+from operator import itemgetter, mul, truediv
 from typing import Any
 
 from diceatlas.budget import check, expect
+from diceatlas.maths.tally import LISTED_UNTIL_ONE_IN
 from diceatlas.maths.ways import BYTES_TO_REGROW, Ways
 
-# A chain with more states is taken to have no end of them, as is one that still grows so many passes after it could
-# first have ended.
+# A chain with more states is taken to have no end of them.
 MOST_STATES = 100_000
-_PASSES_PAST_THE_FIRST_EXIT = 500
+_PASSES_BEFORE_LOOKING_AHEAD = 24
+_PASSES_LOOKED_BACK = 8
+# A chain has a long tail if it can go on for this many passes after it could first have ended.
+_PASSES_IN_A_LONG_TAIL = 500
+_MOST_BITS_FOR_A_LONG_TAIL = 10**8
+_NO_EDGES: tuple[list[int], list[int], int] = ([], [], 1)
 _MOST_DENSE = 400
 _SPARSE_TERMS_A_ROW = 4
 
 State = tuple[Any, ...]
 Pass = Callable[[State], Ways]
+# Makes a number, exact or a float, from a numerator and a denominator.
+Ratio = Callable[[int, int], Any]
 
 
 class Exit(tuple[Any, ...]):
@@ -45,40 +54,97 @@ def advance(states: Ways, one_pass: Pass) -> tuple[Ways, Ways]:
 
 
 class Chain:
-    """All the states that can be reached. Exits are numbered among them, and have no edges."""
+    """The states that can be reached, nearest first. Exits are numbered among them, and have no edges.
+
+    If it `is_whole`, none is missing. Otherwise its furthest states have no edges either.
+    """
 
     def __init__(self, starts: Sequence[State]) -> None:
         self.states: list[State] = list(starts)
         self.places = {state: place for place, state in enumerate(starts)}
         self.edges: list[tuple[list[int], list[int], int]] = []
-        self.loses_ways = False
+        self.loses_ways = self.is_whole = False
+        # For each state: the one that it was first reached from, and after how many passes.
+        self._parents, self._depths = list(range(len(starts))), [0] * len(starts)
+        self._first_exit = inf
+        # About how many bits the exact fractions of all the edges will come to.
+        self._bits = 0.0
 
     @classmethod
-    def explored(cls, starts: Sequence[State], one_pass: Pass) -> "Chain | None":
-        """None if the states seem to have no end."""
-        chain = cls(starts)
-        states, places, passes, last_pass = chain.states, chain.places, 0, None
-        while len(chain.edges) < len(states):
-            passes += 1
-            for state in states[len(chain.edges) :]:
-                if type(state) is Exit:
-                    last_pass = last_pass or 3 * passes + _PASSES_PAST_THE_FIRST_EXIT
-                    chain.edges.append(([], [], 1))
-                    continue
-                counts, total = one_pass(state)
-                for following in counts:
-                    if following not in places:
-                        places[following] = len(states)
-                        states.append(following)
-                ways = list(counts.values())
-                chain.loses_ways |= sum(ways) < total
-                chain.edges.append((list(map(places.__getitem__, counts)), ways, total))
-                if len(states) > MOST_STATES:
-                    return None
-                check()
-            if last_pass and passes > last_pass:
-                return None
+    def explored(cls, start: Ways, one_pass: Pass, runs_on: Callable[[list[State]], bool]) -> "Chain":
+        """`runs_on` may tell from the latest passes that the states are too many, which spares listing them."""
+        chain, next_look, may_fade = cls(list(start.counts)), _PASSES_BEFORE_LOOKING_AHEAD, True
+        for place, depth in enumerate(chain._depths):
+            if len(chain.states) > MOST_STATES:
+                return chain._closed()
+            if depth >= next_look and type(chain.states[place]) is not Exit:
+                next_look *= 2
+                if runs_on(chain._path_to(place)):
+                    return chain._closed()
+            if may_fade and chain._has_long_tail and chain._bits > _MOST_BITS_FOR_A_LONG_TAIL:
+                # Fractions this long are not worth having for the sake of throws that next to never happen.
+                if chain._is_seldom_passed(start):
+                    return chain._closed()
+                may_fade = False
+            chain._add_edges(place, one_pass)
+        chain.is_whole = True
         return chain
+
+    def _add_edges(self, place: int, one_pass: Pass) -> None:
+        states, places, depth = self.states, self.places, self._depths[place]
+        if type(states[place]) is Exit:
+            self._first_exit = min(self._first_exit, depth)
+            self.edges.append(_NO_EDGES)
+            return
+        counts, total = one_pass(states[place])
+        for following in counts:
+            if following not in places:
+                places[following] = len(states)
+                states.append(following)
+                self._parents.append(place)
+                self._depths.append(depth + 1)
+        ways = list(counts.values())
+        self.loses_ways |= sum(ways) < total
+        self.edges.append((list(map(places.__getitem__, counts)), ways, total))
+        self._bits += len(ways) * depth * log2(total)
+        check()
+
+    def _closed(self) -> "Chain":
+        """As far as it has been explored."""
+        closed = copy(self)
+        closed.edges, closed.loses_ways = self.edges + [_NO_EDGES] * (len(self.states) - len(self.edges)), True
+        return closed
+
+    def _is_seldom_passed(self, start: Ways) -> bool:
+        """Whether next to no throw gets past what has been explored. Floats will do, as this only picks the method."""
+        closed = self._closed()
+        with suppress(ArithmeticError):
+            flows = zip(closed.states, closed._flows(start, closed.components(), truediv), strict=True)
+            unexplored = [chance for state, chance in list(flows)[len(self.edges) :] if type(state) is not Exit]
+            return 0 <= sum(unexplored) * LISTED_UNTIL_ONE_IN < 1
+        return False
+
+    def _path_to(self, place: int) -> list[State]:
+        path = [self.states[place]]
+        for _ in range(_PASSES_LOOKED_BACK):
+            place = self._parents[place]
+            path.append(self.states[place])
+        return path[::-1]
+
+    @property
+    def _has_long_tail(self) -> bool:
+        return self._depths[-1] > 3 * self._first_exit + _PASSES_IN_A_LONG_TAIL
+
+    def can_list_every_pass(self, components: Sequence[list[int]]) -> bool:
+        """Whether the passes come to an end. With a long tail, no state may be met after several numbers of them."""
+        return not self._has_cycle(components) and (
+            not self._has_long_tail
+            or all(
+                self._depths[target] > depth or type(self.states[target]) is Exit
+                for depth, (targets, _, _) in zip(self._depths, self.edges, strict=True)
+                for target in targets
+            )
+        )
 
     def components(self) -> list[list[int]]:
         """The strongly connected parts, each before those that it leads to. Tarjan's method, without recursion."""
@@ -118,7 +184,7 @@ class Chain:
                 return self.states[members[0]]
         return None
 
-    def has_cycle(self, components: Sequence[list[int]]) -> bool:
+    def _has_cycle(self, components: Sequence[list[int]]) -> bool:
         return any(members[1:] or members[0] in self.edges[members[0]][0] for members in components)
 
     def absorbed(self, start: Ways, components: Sequence[list[int]]) -> Ways:
@@ -128,35 +194,40 @@ class Chain:
         exits = [place for place, state in enumerate(self.states) if type(state) is Exit]
         if len(exits) == 1 and not self.loses_ways:
             return Ways({self.states[exits[0]]: sum(start.counts.values())}, start.total)
-        mass = [fmpq(0)] * len(self.states)
+        mass = self._flows(start, components, fmpq)
+        chances = {self.states[place]: (int(mass[place].p), int(mass[place].q)) for place in exits if mass[place]}
+        total = lcm(*(bottom for _, bottom in chances.values()))
+        return Ways({state: top * (total // bottom) for state, (top, bottom) in chances.items()}, total)
+
+    def _flows(self, start: Ways, components: Sequence[list[int]], ratio: Ratio) -> list[Any]:
+        """A number for each state. For one with no edges, that is the chance of reaching it."""
+        mass = [ratio(0, 1)] * len(self.states)
         for state, weight in start.counts.items():
-            mass[self.places[state]] = fmpq(weight, start.total)
+            mass[self.places[state]] = ratio(weight, start.total)
         for members in components:
-            for member, visits in zip(members, self._visits(members, mass), strict=True):
+            for member, visits in zip(members, self._visits(members, mass, ratio), strict=True):
                 targets, ways, total = self.edges[member]
                 share = visits / total
                 for target, count in zip(targets, ways, strict=True):
                     mass[target] += share * count
             check()
-        chances = {self.states[place]: (int(mass[place].p), int(mass[place].q)) for place in exits if mass[place]}
-        total = lcm(*(bottom for _, bottom in chances.values()))
-        return Ways({state: top * (total // bottom) for state, (top, bottom) in chances.items()}, total)
+        return mass
 
-    def _visits(self, members: list[int], mass: Sequence[Any]) -> list[Any]:
+    def _visits(self, members: list[int], mass: Sequence[Any], ratio: Ratio) -> list[Any]:
         """How often each member is expected to be passed through, given what enters from outside."""
-        from flint import fmpq
-
         if not members[1:]:
             targets, ways, total = self.edges[members[0]]
             stays = ways[targets.index(members[0])] if members[0] in targets else 0
-            return [mass[members[0]] * fmpq(total, total - stays) if stays else mass[members[0]]]
-        rows: dict[int, dict[int, Any]] = {member: {member: fmpq(1)} for member in members}
+            return [mass[members[0]] * ratio(total, total - stays) if stays else mass[members[0]]]
+        rows: dict[int, dict[int, Any]] = {member: {member: ratio(1, 1)} for member in members}
         for member in members:
             targets, ways, total = self.edges[member]
             for target, count in zip(targets, ways, strict=True):
                 if target in rows:
-                    rows[target][member] = rows[target].get(member, 0) - fmpq(count, total)
-        return _solved(rows, {member: mass[member] for member in members})
+                    rows[target][member] = rows[target].get(member, 0) - ratio(count, total)
+        size, terms = len(rows), sum(map(len, rows.values()))
+        is_dense = ratio is not truediv and size <= _MOST_DENSE and terms > _SPARSE_TERMS_A_ROW * size
+        return (_solved_densely if is_dense else _solved)(rows, {member: mass[member] for member in members})
 
     def passes(self, start: Ways) -> Iterator[tuple[Callable[[], Ways], int, Ways]]:
         """After each pass: a way to list the states that go on, their ways in all, and the exits taken."""
@@ -193,9 +264,6 @@ class Chain:
 
 def _solved(rows: dict[int, dict[int, Any]], right: dict[int, Any]) -> list[Any]:
     """Solves a linear system whose rows and unknowns have the same keys. No pivot can be zero in a leaky chain."""
-    size, terms = len(rows), sum(map(len, rows.values()))
-    if size <= _MOST_DENSE and terms > _SPARSE_TERMS_A_ROW * size:
-        return _solved_densely(rows, right)
     order = sorted(rows)
     users: defaultdict[int, set[int]] = defaultdict(set)
     for key, row in rows.items():

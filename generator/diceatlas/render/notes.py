@@ -42,5 +42,5 @@ def tail_note(answer: Answer) -> str | None:
             if answer.rows.tail
             else None
         )
-    cause = "This has no end, and cannot be counted to the last way"
+    cause = "This cannot be counted to the last way"
     return f"{cause}, so its rows have no exact fractions: every probability is within {tail} of the truth."

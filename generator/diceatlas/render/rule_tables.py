@@ -19,7 +19,7 @@ def given_notes(table: RuleTable) -> list[str]:
 
 def exactness_notes(entries: Sequence[Entry]) -> list[str]:
     if not all(entry.tally.is_exact for entry in entries):
-        return ["Some of this has no end, and is not exact: each chance is within 1e-12 of the truth."]
+        return ["Some of this cannot be counted to the last way: each chance is within 1e-12 of the truth."]
     if any(entry.rows.tail for entry in entries):
         return ["Some of this has no top. The listed rows are exact, and stop once less than 1e-12 is left."]
     return []

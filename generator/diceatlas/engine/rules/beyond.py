@@ -16,16 +16,27 @@ class UndecidedError(Exception):
         self.shortfall = shortfall
 
 
+class Symbolic:
+    """Stands for many numbers at once. `==` compares two of these, as dictionaries need; `equals` is a rule's `=`."""
+
+    __slots__ = ()
+
+    def equals(self, other: Any) -> bool:
+        raise NotImplementedError
+
+
 def low_of(value: Any) -> Any:
     return value.low if type(value) is Beyond else value
 
 
-class Beyond:
-    """Some number of `low` or more. `==` compares the bounds, as dictionaries need; `equals` is a rule's `=`."""
+class Beyond(Symbolic):
+    """Some number of `low` or more."""
 
     __slots__ = ("low",)
 
     def __init__(self, low: Any) -> None:
+        if isinstance(low, Symbolic):
+            raise UndecidedError
         self.low = low
 
     def __hash__(self) -> int:
@@ -36,7 +47,7 @@ class Beyond:
 
     def exceeds(self, other: Any, *, or_equals: bool = False) -> bool:
         """True, or undecided."""
-        if type(other) is Beyond:
+        if isinstance(other, Symbolic):
             raise UndecidedError
         if self.low > other or (or_equals and self.low == other):
             return True

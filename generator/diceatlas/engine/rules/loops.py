@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from diceatlas.budget import BudgetSpentError, foresee
 from diceatlas.engine.rules import core
 from diceatlas.engine.rules.beyond import Beyond
 from diceatlas.engine.rules.core import Variable
+from diceatlas.engine.rules.progressions import Drift
 from diceatlas.engine.rules.scalars import Function
 from diceatlas.engine.rules.terms import Precision
 from diceatlas.engine.rules.values import Layout, Row, in_order, value_of
@@ -18,6 +21,11 @@ if TYPE_CHECKING:
     from diceatlas.engine.rules.throws import Throws
 
 Passes = Iterator[tuple[Callable[[], Ways], int, Ways]]
+
+_LEAST_SECONDS_A_PASS = 8e-6
+_PASSES_PAST_ANY_BUDGET = 10**7
+# A number that has grown this far is taken to go on growing.
+_MOST_BITS_IN_A_STATE = 1000
 
 
 class LoopCounter:
@@ -49,22 +57,39 @@ class LoopCounter:
         if not self._is_until:
             return self._counted(start, one_pass, self._passes(fixed))
         precision = self._precision(fixed)
-        if not (chain := Chain.explored(list(start.counts), one_pass)):
-            ends, left, _ = self._followed(_uncharted(start, one_pass), precision)
-            if left:
-                self._memory.give_up()
-            return mixed(ends)
+        chain = Chain.explored(start, one_pass, partial(self._runs_on, one_pass))
         components = chain.components()
-        if (trap := chain.trap(components)) is not None:
-            raise NotationError(self._never_ends(trap), "", self._loop.at)
+        self._refuse_trap(chain.trap(components))
+        if chain.is_whole:
+            return self._solved(chain, components, start, precision)
+        ends, left, _ = self._followed(_uncharted(start, one_pass), precision)
+        if left:
+            self._memory.give_up()
+        return mixed(ends)
+
+    def _runs_on(self, one_pass: Pass, path: list[State]) -> bool:
+        """Whether these passes show that the states are too many. Refuses the repeat if they show worse."""
+        if any(type(value) is int and value.bit_length() > _MOST_BITS_IN_A_STATE for value in path[-1]):
+            return True
+        with self._memory.trying():
+            if not (drift := Drift.along(path, one_pass)):
+                return False
+            self._refuse_trap(drift.trap(one_pass))
+            if drift.least_passes(one_pass, 0, 10 * _PASSES_PAST_ANY_BUDGET) >= _PASSES_PAST_ANY_BUDGET:
+                raise BudgetSpentError(f"can make over {_PASSES_PAST_ANY_BUDGET:,} passes, too many to count")
+        return True
+
+    def _solved(self, chain: Chain, components: Sequence[list[int]], start: Ways, precision: Precision) -> Ways:
         if not self._wants_rounds:
             return self._with_rounds(chain.absorbed(start, components), 0)
-        ends, left, passes = self._followed(chain.passes(start), precision if chain.has_cycle(components) else None)
+        is_listed_whole = chain.can_list_every_pass(components)
+        ends, left, passes = self._followed(chain.passes(start), None if is_listed_whole else precision)
         if left:
             ends.append((Fraction(1), self._with_rounds(chain.absorbed(left, components), Beyond(passes))))
         return mixed(ends)
 
     def _counted(self, states: Ways, one_pass: Pass, passes: int) -> Ways:
+        foresee(passes * _LEAST_SECONDS_A_PASS)
         for _ in range(passes):
             states = advance(states, one_pass)[0].reduced()
         ends = (Ways({Exit(self._ending(state)): ways}, states.total) for state, ways in states.counts.items())
@@ -88,10 +113,13 @@ class LoopCounter:
                 return ends, states(), rounds + 1
         return ends, None, 0
 
-    def _never_ends(self, state: State) -> str:
+    def _refuse_trap(self, state: State | None) -> None:
+        if state is None:
+            return
         values = (f"{head.name} is {_shown(value)}" for head, value in zip(self._loop.detail.heads, state, strict=True))
         once = f"Once {' and '.join(values)}, no pass" if state else "No pass"
-        return f"This repeat may never end. {once} can bring it to an end. Change what it sets, or its condition."
+        message = f"This repeat may never end. {once} can bring it to an end. Change what it sets, or its condition."
+        raise NotationError(message, "", self._loop.at)
 
 
 def _uncharted(states: Ways, one_pass: Pass) -> Passes:

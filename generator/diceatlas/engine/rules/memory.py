@@ -1,6 +1,7 @@
 """What counting a rule remembers from one state or setting to the next, and what it has had to leave undecided."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from math import inf
 from typing import Any, TypeVar
 
@@ -22,6 +23,15 @@ class Memory:
     def give_up(self, undecided: UndecidedError | None = None) -> None:
         """Some ways are being left out."""
         self.shortfall = max(self.shortfall, undecided.shortfall if undecided else inf)
+
+    @contextmanager
+    def trying(self) -> Iterator[None]:
+        """For work that is no part of the answer, so that what it leaves undecided does not matter."""
+        before = self.shortfall
+        try:
+            yield
+        finally:
+            self.shortfall = before
 
     def remembering(self, count: Callable[[Any], T]) -> Callable[[Any], T]:
         """`count` gives a tuple that starts with its dictionary of ways."""

@@ -6,7 +6,8 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import Any, NamedTuple
 
-from diceatlas.engine.rules.beyond import Beyond, UndecidedError, low_of
+from diceatlas.engine.rules.beyond import Beyond, Symbolic, UndecidedError, low_of
+from diceatlas.engine.rules.progressions import Progression
 from diceatlas.maths.sums import divide_toward_zero
 from diceatlas.notation.limits import MAX_DICE, MAX_OUTCOME
 from diceatlas.notation.tree import Pick, kept_ranks
@@ -25,6 +26,8 @@ class Function(NamedTuple):
 
 def _dividing(quotient: Callable[[Any, Any], Any]) -> Function:
     def divide(dividend: Any, divisor: Any) -> Any:
+        if type(dividend) is Progression or type(divisor) is Progression:
+            raise UndecidedError
         if type(divisor) is Beyond:
             if quotient is divide_toward_zero and divisor > abs(dividend):
                 return 0
@@ -48,9 +51,11 @@ def _multiply(left: Any, right: Any) -> Any:
 
 
 def _equal(left: Any, right: Any) -> Any:
-    if type(left) is Beyond:
+    if type(left) is type(right) is int:
+        return left == right
+    if isinstance(left, Symbolic):
         return left.equals(right)
-    return right.equals(left) if type(right) is Beyond else left == right
+    return right.equals(left) if isinstance(right, Symbolic) else left == right
 
 
 def _greater(left: Any, right: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from diceatlas.budget import check
 from diceatlas.engine.rules import core
-from diceatlas.engine.rules.beyond import Beyond, UndecidedError
+from diceatlas.engine.rules.beyond import Symbolic, UndecidedError
 from diceatlas.engine.rules.core import Form, Variable
 from diceatlas.engine.rules.scalars import RefusalError
 from diceatlas.maths import pool_steps
@@ -148,7 +148,7 @@ def _choice(form: Form, layout: Layout) -> Value:
 
 
 def single(value: Any) -> Multiset:
-    if type(value) is Beyond:
+    if isinstance(value, Symbolic):
         raise UndecidedError
     return ((value, 1),)
 
