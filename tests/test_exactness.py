@@ -123,3 +123,46 @@ def test_a_repeat_with_too_many_states_is_approximate_and_says_so(rule, mean):
 def test_far_too_many_passes_are_refused_without_being_tried(rule, cause):
     with pytest.raises(NotationError, match=cause):
         odds(rule)
+
+
+def chances(text):
+    found = odds(text)
+    assert found.is_exact, text
+    return {row.outcome: row.probability for row in found.outcomes}
+
+
+@pytest.mark.parametrize(
+    ("rule", "chance"),
+    [
+        ("let p = 3d6!!; highest(p) >= 8", 1 - (1 - d6_reaches(8)) ** 3),
+        ("let p = 3d6!!; highest(p) >= 500", 1 - (1 - d6_reaches(500)) ** 3),
+        ("let p = 3d6!!; lowest(p) >= 8", d6_reaches(8) ** 3),
+        ("highest(3 of 1d6!) >= 8", 1 - (1 - d6_reaches(8)) ** 3),
+        ("count(3d6!!, face >= 8) = 3", d6_reaches(8) ** 3),
+        ("highest(pool(1d6!!, 1d4!!)) >= 8", 1 - (1 - d6_reaches(8)) * Fraction(15, 16)),
+        ("highest(pool(1d6!!, 1d1000)) >= 900", 1 - (1 - d6_reaches(900)) * Fraction(899, 1000)),
+        ("let a = 1d6!; define b = 1d6!; {a, b}kh1 >= 8", 1 - (1 - d6_reaches(8)) ** 2),
+        ("size(1d6!) >= 4", SIXTH**3),
+        # A 9 is as good as a reroll, so a 10 comes once in nine.
+        ("count(1d10!>=9, face = 10) >= 2", Fraction(1, 81)),
+        ("let p = 1d6!; count(p, face = 6) >= 2 and count(p, face = 1) = 0", SIXTH**2 * Fraction(4, 5)),
+        ("sum(each(1d6!, face - 1)) >= 5", SIXTH),
+    ],
+)
+def test_a_pool_of_exploding_dice_is_exact(rule, chance):
+    assert odds(rule).chance.fraction == chance
+
+
+@pytest.mark.parametrize(
+    ("rule", "roll"),
+    [
+        ("min(5, count(5d10!, face >= 8))", "min(5, 5d10!cs>=8)"),
+        ("count(5d10!>=9, face >= 8)", "5d10!>=9cs>=8"),
+        ("let p = 4d10!>=8; highest(p, 3)", "4d10!>=8kh3"),
+        ("let p = 4d6!; 2@p", "2@4d6!"),
+        ("let p = 3d6!!; highest(p, 2)", "3d6!!kh2"),
+        ("let p = 3d6!dl1; count(p, face >= 3)", "3d6!dl1cs>=3"),
+    ],
+)
+def test_an_exploding_pool_has_the_rows_of_its_plain_roll(rule, roll):
+    assert chances(rule) == chances(roll)

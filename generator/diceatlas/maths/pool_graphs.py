@@ -17,7 +17,7 @@ class Die(NamedTuple):
 
 
 # So many of each die.
-Handful = tuple[tuple[int, Die], ...]
+Handful = tuple[tuple[Any, Die], ...]
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from diceatlas.engine.rules.core import ONE, ZERO, Bind, Bound, Choice, Form, Va
 from diceatlas.engine.rules.pool_lowering import PoolLowering
 from diceatlas.notation import plain, syntax
 from diceatlas.notation.demand import read_as_pools
+from diceatlas.notation.dependence import Dependence
 from diceatlas.notation.functions import FUNCTIONS, ROUNDINGS
 from diceatlas.notation.syntax import Node, Rule
 
@@ -22,6 +23,7 @@ _LONGEST_ALIAS = 60
 class Lowering:
     def __init__(self, rule: Rule) -> None:
         self._pool_names, self._whole_words = read_as_pools(rule.body), rule.heading.words
+        self.dependence = Dependence(rule.body)
         self.settings = {setting: Variable(setting.name) for setting in rule.heading.settings}
         # For a setting whose words stand for numbers: the number, which is what its name reads as.
         self.numbers = {setting: Variable(setting.name) for setting in self.settings if setting.numbers}

@@ -3,18 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import partial
 from itertools import product
 from math import comb, prod
 from operator import index
 from typing import TYPE_CHECKING, Any
 
 from diceatlas.budget import check
-from diceatlas.engine.rules import core
-from diceatlas.engine.rules.beyond import Beyond, UndecidedError
+from diceatlas.engine.rules import core, exploding_pools
+from diceatlas.engine.rules.beyond import Beyond, UndecidedError, low_of
 from diceatlas.engine.rules.core import Form, OfPools, Variable
+from diceatlas.engine.rules.progressions import Progression
 from diceatlas.engine.rules.terms import Chances, handfuls_of
-from diceatlas.engine.rules.values import Layout, Row, argument_of, in_order, or_failure, placed, value_of, window
+from diceatlas.engine.rules.values import Layout, Row, Window, argument_of, in_order, or_failure, placed, value_of
 from diceatlas.maths import pool_steps
 from diceatlas.maths.pool_graphs import Dealt, Die, Handful, Listed, Node, Reading, Remembered, Scored, Stepped
 from diceatlas.maths.pool_steps import STEPS
@@ -70,12 +70,7 @@ class _Sources:
         def handfuls(row: Row) -> Chances:
             if not dice(row):
                 return _NO_DICE
-            pool = pool_of(dice(row), [value(row) for value in values])
-            found = handfuls_of(pool, precision(row).depth if pool.explode else 0)
-            die = found[0][1][0][1]
-            if found[0][0] < 1 or sum(ways for _, ways in die.faces) < die.total:
-                self._throws.memory.give_up()
-            return found
+            return handfuls_of(pool_of(dice(row), [value(row) for value in values]), precision(row) or None)
 
         return handfuls
 
@@ -95,21 +90,30 @@ class _Sources:
             for share, handful in self._handfuls([(count, replaced(row, die)) for count, die in dice])
         ]
 
-    def _handfuls(self, dice: Sequence[tuple[int, Ways]]) -> Chances:
-        """Like dice are joined. A face that is known only by a bound has no place in an order, and is left out."""
+    def _handfuls(self, dice: Sequence[tuple[Any, Ways]]) -> Chances:
+        """Like dice are joined. A face that is known only by a bound comes first."""
         kinds: Counter[tuple[Die, int]] = Counter()
         for count, ways in dice:
             counts, total = ways.reduced()
-            faces = {face: share for face, share in counts.items() if type(face) is not Beyond and face is not None}
-            if Beyond in map(type, counts):
-                self._throws.memory.give_up()
+            if Progression in map(type, counts):
+                raise UndecidedError
+            if type(count) is Beyond and sum(counts.values()) < total:
+                # Any of the further dice might be one that could not be followed.
+                return []
+            faces = sorted((pair for pair in counts.items() if pair[0] is not None), key=_by_rank, reverse=True)
             absent = counts.get(None, 0)
-            kinds[Die(tuple(sorted(faces.items(), reverse=True)), total - absent), absent] += count
+            kinds[Die(tuple(faces), total - absent), absent] += count
         return _joined([_present(count, die, absent) for (die, absent), count in kinds.items()])
 
 
-def _present(count: int, die: Die, absent: int) -> Chances:
+def _by_rank(face_and_ways: tuple[Any, int]) -> tuple[bool, Any]:
+    return type(face_and_ways[0]) is Beyond, low_of(face_and_ways[0])
+
+
+def _present(count: Any, die: Die, absent: int) -> Chances:
     """How many of the dice stay in the pool."""
+    if type(count) is Beyond:
+        return [(_ONE, ((Beyond(0) if absent else count, die),) if die.faces else ())]
     if not die.faces:
         return [(Fraction(absent, absent + die.total) ** count, ())] if absent else []
     if not absent:
@@ -136,9 +140,24 @@ class _Reader:
 
     def count(self, key: tuple[tuple[Handful, ...], Row]) -> Ways:
         handfuls, row = key
+        if not exploding_pools.holds_bounds(handfuls):
+            return self._known(handfuls, row)
         try:
-            nodes: dict[Form, Node] = {}
-            return read_pools(handfuls, [self._reading(form, row, nodes) for form in self._readings])
+            return exploding_pools.read_with_bounds(handfuls, self._graph(row))
+        except UndecidedError as undecided:
+            self._memory.give_up(undecided)
+        except (UnsweepableError, NotationError):
+            self._memory.give_up()
+        known = exploding_pools.known_part(handfuls)
+        return Ways({}, 1) if known is None else self._known(known, row)
+
+    def _graph(self, row: Row) -> list[Reading]:
+        nodes: dict[Form, Node] = {}
+        return [self._reading(form, row, nodes) for form in self._readings]
+
+    def _known(self, handfuls: Sequence[Handful], row: Row) -> Ways:
+        try:
+            return read_pools(handfuls, self._graph(row))
         except (UnsweepableError, NotationError):
             # A fault at some face may be one that no die which gets that far can show.
             return self._by_listing(handfuls, row)
@@ -173,10 +192,10 @@ class _Reader:
     def _score(self, factor: int, form: Any, row: Row, nodes: dict[Form, Node]) -> tuple[Node, Callable[[Any], int]]:
         of_face = self._argument(form, row)
 
-        def score(face: Any) -> int:
+        def score(face: Any) -> Any:
             if type(value := of_face(face) if of_face else face) is tuple:
                 raise UnsweepableError
-            return factor * index(value)
+            return factor * (value if type(face) is Beyond else index(value))
 
         return self._node(form.parts[0], row, nodes), score
 
@@ -201,4 +220,4 @@ class _Reader:
             known = pool_steps.apply(STEPS["pool"], None, [node.known for node in dealt])
             return Dealt(tuple(place for node in dealt for place in node.handfuls), known)
         argument = self._argument(form, row)
-        return Stepped(STEPS[name], tuple(inputs), partial(window, argument) if name == "keep" else argument)
+        return Stepped(STEPS[name], tuple(inputs), Window(argument) if name == "keep" else argument)

@@ -192,11 +192,13 @@ class PoolLowering:
                 return self.total(syntax.Term(term.count, term.die, modifiers, None, at=node.at, end=node.end))
             case syntax.Braces(members, ()):
                 return sum_of((1, rule.scalar(member)) for member in members)
-            case syntax.Braces(members, modifiers) if _explodes(node):
+            case syntax.Braces(members, modifiers) if rule.dependence.is_on_explosions(node):
                 return self._kept_of_totals(
                     members, [(name, self._count(value)) for name, _, value in modifiers if value]
                 )
-            case syntax.Nth(rank, syntax.Braces(members, modifiers)) if members[1:] and _explodes(node):
+            case syntax.Nth(rank, syntax.Braces(members, modifiers)) if members[
+                1:
+            ] and rule.dependence.is_on_explosions(node):
                 picks = [(name, self._count(value)) for name, _, value in modifiers if value]
                 return self._kept_of_totals(members, picks + _nth(apply("place", rule.scalar(rank), at=rank.at)))
         return rule.reading(lambda: self._total(node))
@@ -275,11 +277,6 @@ def _made(name: str, *pools: Form) -> Form:
 
 def _nth(place: Form) -> list[tuple[str, Form]]:
     return [("dh", sum_of([(1, place)], -1)), ("kh", ONE)]
-
-
-def _explodes(node: Node) -> bool:
-    terms = (part for part in syntax.walk(node) if isinstance(part, syntax.Term))
-    return any(modifier.name[0] == "!" for term in terms for modifier in term.modifiers)
 
 
 def _only_if(condition: Form, value: Form) -> Form:

@@ -1,11 +1,13 @@
 """A dice term whose numbers are known only as the rule runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from math import comb
+from itertools import accumulate
+from math import ceil, comb
 from operator import index
 from typing import Any, NamedTuple
 
+from diceatlas.budget import check
 from diceatlas.engine import pools
 from diceatlas.engine.faces import Faces
 from diceatlas.engine.forms import Form
@@ -15,12 +17,15 @@ from diceatlas.engine.rules.beyond import Beyond
 from diceatlas.engine.rules.scalars import RefusalError
 from diceatlas.maths.explosions import explosions_within
 from diceatlas.maths.pool_graphs import Die, Handful
+from diceatlas.maths.sums import binomial
 from diceatlas.maths.ways import Ways
 from diceatlas.notation import tree
 from diceatlas.notation.limits import MAX_SIDES
 
 # The handfuls that a source may turn out to be, each with its chance.
 Chances = list[tuple[Fraction, Handful]]
+# A further die adds 1 to a count and its face to a sum. Taking it to add a little spares dice, and few retries.
+_MOST_GAIN_EXPECTED = 4
 
 
 class Precision(NamedTuple):
@@ -73,25 +78,51 @@ def ways_of(form: Form, precision: Precision | None) -> Ways:
     return Ways({Beyond(horizon) if outcome == horizon else outcome: ways for outcome, ways in rows}, rows.total)
 
 
-def handfuls_of(pool: tree.Pool, depth: int) -> Chances:
-    """The dice that a term ends with, before any keep."""
+def handfuls_of(pool: tree.Pool, precision: Precision | None) -> Chances:
+    """The dice that a term ends with, before any keep. Past the explosions that are followed, they hold bounds."""
     faces = Faces.of(pool)
     below, exploding, above = faces.split(pool.explode.on) if pool.explode else (faces, Faces(()), Faces(()))
     if not exploding:
         return [(Fraction(1), ((pool.dice, _die(faces)),))]
+    assert precision
     if not pool.grows:
-        one = counted(pools.form_of(tree.Pool(1, pool.die, pool.reroll, pool.explode)), Cut(depth))
-        return [(Fraction(1), ((pool.dice, Die(tuple(one)[::-1], one.total)),))]
+        one = ways_of(pools.form_of(tree.Pool(1, pool.die, pool.reroll, pool.explode)), precision)
+        return [(Fraction(1), ((pool.dice, Die(tuple(one.counts.items())[::-1], one.total)),))]
     # However many explode, the pool ends with as many stopped dice as it began with.
-    stopped, chance = (pool.dice, _die(below + above)), Fraction(exploding.weight, faces.weight)
-    return [
-        (
-            comb(pool.dice + extra - 1, extra) * chance**extra * (1 - chance) ** pool.dice,
-            (stopped, (extra, _die(exploding))) if extra else (stopped,),
-        )
-        for extra in range(explosions_within(pool.dice, float(chance), depth) + 1)
-    ]
+    stopped, going = _die(below + above), _die(exploding)
+    most = explosions_within(pool.dice, going.total / faces.weight, precision.depth)
+    most += ceil(precision.further / min(exploding.low, _MOST_GAIN_EXPECTED))
+    extras = [*_few_exploded(pool.dice, stopped, going, most), *_many_exploded(pool.dice, stopped, going, most + 1)]
+    return [(chance, ((pool.dice, stopped), *dice)) for chance, dice in extras]
+
+
+def _few_exploded(dice: int, stopped: Die, going: Die, most: int) -> Iterator[tuple[Fraction, Handful]]:
+    """Each number of dice on these exploding faces, up to the `most`. Any other face is as good as a reroll."""
+    chance = Fraction(going.total, going.total + stopped.total)
+    for extra in range(most + 1 if chance else 1):
+        check()
+        yield comb(dice + extra - 1, extra) * chance**extra * (1 - chance) ** dice, ((extra, going),) if extra else ()
+
+
+def _many_exploded(dice: int, stopped: Die, going: Die, least: int) -> Iterator[tuple[Fraction, Handful]]:
+    """The throws with `least` exploded dice or more, split by the face of the last of the highest `least`.
+
+    So that many are known in each part, and any further ones are no higher.
+    """
+    for place, (face, ways) in enumerate(going.faces):
+        higher, lower = _die_of(going.faces[:place]), _die_of(going.faces[place + 1 :])
+        further: Handful = ((Beyond(0), lower),) if lower.faces else ()
+        # There are n or more of this face if it is that many of the first so many throws of it or a better one.
+        throws = binomial(dice + least - 1, ways, stopped.total + higher.total)
+        at_least = list(accumulate(reversed(throws)))[::-1]
+        for count, (chance, known) in enumerate(_few_exploded(dice, stopped, higher, least - 1)):
+            here = (Beyond(least - count), _die_of(((face, 1),)))
+            yield chance * Fraction(at_least[least - count], at_least[0]), (*known, here, *further)
 
 
 def _die(faces: Faces) -> Die:
-    return Die(tuple(faces.ranked()), faces.weight)
+    return _die_of(tuple(faces.ranked()))
+
+
+def _die_of(faces: tuple[tuple[int, int], ...]) -> Die:
+    return Die(faces, sum(ways for _, ways in faces))

@@ -158,12 +158,17 @@ def _total(pool: Sequence[tuple[Any, int]]) -> Any:
     return pool[0][0] if pool and type(pool[0][0]) is tuple else sum([face * count for face, count in pool])
 
 
-def window(picks: tuple[Pick, ...], size: Size, is_descending: bool) -> tuple[int, int] | None:
-    """The ranks that are kept, in the order that the faces come. None if that depends on a size that is not known."""
-    if not size.is_exact and any(pick.kind[1] != ("h" if is_descending else "l") for pick in picks):
-        return None
-    first, stop = kept_ranks(picks, size.most)
-    return (first, stop) if is_descending else (size.most - stop, size.most - first)
+class Window(NamedTuple):
+    """A keep's argument in a sweep."""
+
+    picks: tuple[Pick, ...]
+
+    def __call__(self, size: Size, is_descending: bool) -> tuple[int, int] | None:
+        """The ranks that are kept, in the order that the faces come. None if that depends on an unknown size."""
+        if not size.is_exact and any(pick.kind[1] != ("h" if is_descending else "l") for pick in self.picks):
+            return None
+        first, stop = kept_ranks(self.picks, size.most)
+        return (first, stop) if is_descending else (size.most - stop, size.most - first)
 
 
 def argument_of(form: core.OfPools, layout: Layout) -> Value:

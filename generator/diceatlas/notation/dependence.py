@@ -1,0 +1,99 @@
+"""What each part of a rule may depend on: which settings, any dice, and any dice that explode."""
+
+from collections import defaultdict
+from enum import Enum, auto
+
+from diceatlas.budget import check
+from diceatlas.notation import syntax
+from diceatlas.notation.syntax import Node, Setting, Variable
+
+
+class Randomness(Enum):
+    DICE = auto()
+    EXPLOSIONS = auto()
+
+
+Inputs = frozenset[Setting | Randomness]
+_NONE: Inputs = frozenset()
+
+
+class Dependence:
+    """A name depends on all that it is ever given, and a definition's argument on what every use passes."""
+
+    def __init__(self, body: syntax.Block) -> None:
+        self._of_value: defaultdict[Node | Variable, Inputs] = defaultdict(frozenset)
+        # What decides whether a part is reached at all.
+        self._of_guards: defaultdict[Node, Inputs] = defaultdict(frozenset)
+        self._has_changed = True
+        while self._has_changed:
+            self._has_changed = False
+            self._visited: set[Node] = set()
+            self._visit(body, _NONE)
+
+    def is_on_dice(self, node: Node) -> bool:
+        return Randomness.DICE in self._of_value[node]
+
+    def is_on_explosions(self, node: Node) -> bool:
+        return Randomness.EXPLOSIONS in self._of_value[node]
+
+    def settings_behind(self, node: Node) -> set[Setting]:
+        """Those that bear on its value, or on whether it is reached."""
+        return {found for found in self._of_value[node] | self._of_guards[node] if isinstance(found, Setting)}
+
+    def _give(self, variable: Variable, inputs: Inputs) -> None:
+        self._has_changed |= not inputs <= self._of_value[variable]
+        self._of_value[variable] |= inputs
+
+    def _visit(self, node: Node, guards: Inputs) -> Inputs:
+        # A definition's body is met at every use.
+        if node not in self._visited or not guards <= self._of_guards[node]:
+            check()
+            self._visited.add(node)
+            self._of_guards[node] |= guards
+            self._of_value[node] |= self._inputs(node, self._of_guards[node])
+        return self._of_value[node]
+
+    def _inputs(self, node: Node, guards: Inputs) -> Inputs:
+        match node:
+            case syntax.Name(declaration):
+                return frozenset([declaration]) if isinstance(declaration, Setting) else self._of_value[declaration]
+            case syntax.Use(definition, arguments):
+                for parameter, argument in zip(definition.parameters, arguments, strict=True):
+                    self._give(parameter, self._visit(argument, guards))
+                return self._visit(definition.body, guards)
+            case syntax.Block(statements, value):
+                for statement in statements:
+                    guards |= self._statement(statement, guards, _NONE)
+                return self._visit(value, guards)
+            case syntax.If(branches, otherwise):
+                tests = values = _NONE
+                for test, value in branches:
+                    tests |= self._visit(test, guards | tests)
+                    values |= self._visit(value, guards | tests)
+                return tests | values | self._visit(otherwise, guards | tests)
+            case syntax.Call(_, (pool, last), face) if face:
+                self._give(face, dice := self._visit(pool, guards))
+                return dice | self._visit(last, guards | dice)
+        inputs = _NONE
+        for part in node.parts:
+            is_guarded = isinstance(node, syntax.Logic | syntax.Comparison | syntax.Of)
+            inputs |= self._visit(part, guards | inputs if is_guarded else guards)
+        if isinstance(node, syntax.Term) and any(modifier.name[0] == "!" for modifier in node.modifiers):
+            inputs |= {Randomness.EXPLOSIONS}
+        return inputs | {Randomness.DICE} if isinstance(node, syntax.Term | syntax.Symbols) else inputs
+
+    def _statement(self, statement: Node, guards: Inputs, limits: Inputs) -> Inputs:
+        """`limits` are those of the repeats that it stands in. Gives what guards the statements after it."""
+        match statement:
+            case syntax.Let(variable, value):
+                self._give(variable, self._visit(value, guards))
+            case syntax.Set(variable, value):
+                self._give(variable, self._visit(value, guards) | limits)
+            case syntax.Given(condition):
+                return self._visit(condition, guards)
+            case syntax.Repeat(_, limit, body, rounds):
+                own = self._visit(limit, guards)
+                self._give(rounds, own)
+                for inner in body:
+                    self._statement(inner, guards | own, limits | own)
+        return _NONE
