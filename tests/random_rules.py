@@ -19,10 +19,18 @@ DICE = [
 SIGNS = [">=", ">", "<=", "<", "=", "!="]
 
 
+EXPLODING = ["1d6!", "2d6!", "2d6!!", "1d8!>=7", "1d6!3", "2d6!kh1", "2d6!!kh1", "2d6!dl1", "2d6!kl1", "1d(n+4)!"]
+SYMBOL_DICE = ['d{"a", "b"}', '2d{"", "a", "a b"}', '(n)d{"a a", "b"}', 'd{"b", "", "a", "a"}']
+WORDS = ['"a"', '"b"']
+
+
 class RuleWriter:
-    def __init__(self, rng, endless=False):
-        self.rng, self.endless = rng, endless
-        self.names, self.definitions, self.made = [], [], 0
+    """At most `explosions` terms explode. Once it has written a rule, `is_finite` says if that has finitely many
+    throws, or else only repeats whose states are few. The manual promises an exact answer to those."""
+
+    def __init__(self, rng, explosions=0):
+        self.rng, self.explosions, self.is_finite = rng, explosions, True
+        self.names, self.symbol_names, self.definitions, self.made = [], [], [], 0
 
     def new_name(self):
         self.made += 1
@@ -36,8 +44,9 @@ class RuleWriter:
         rng = self.rng
         if self.names and rng.random() < 0.7:
             return rng.choice(self.names[-4:])
-        if self.endless and rng.random() < 0.35:
-            return rng.choice(["1d4!", "1d6!", "2d4!!kh1", "2d4!cs>=3", "1d(n+3)!"])
+        if self.explosions and rng.random() < 0.5:
+            self.explosions, self.is_finite = self.explosions - 1, False
+            return rng.choice(EXPLODING)
         return rng.choice([*DICE, "n", str(rng.randint(0, 4))])
 
     def with_names(self, names, write):
@@ -64,7 +73,7 @@ class RuleWriter:
     def pool(self, depth):
         rng = self.rng
         if depth <= 0:
-            return self.leaf().replace("cs>=3", "")
+            return self.leaf()
 
         def inner():
             return self.pool(depth - rng.randint(1, 2))
@@ -83,6 +92,27 @@ class RuleWriter:
             lambda: f"(if {self.test(depth - 1)} then {inner()} else {inner()})",
             lambda: f"{{{self.number(depth - 2)}, {self.number(depth - 2)}}}{rng.choice(['', 'kh1', 'kl(n)'])}",
             lambda: self.bracket(depth - 1, self.pool),
+        ]
+        return rng.choice(forms)()
+
+    def symbols(self, depth):
+        """A pool of symbol dice."""
+        rng = self.rng
+        if depth <= 0:
+            return rng.choice(self.symbol_names if self.symbol_names and rng.random() < 0.7 else SYMBOL_DICE)
+
+        def inner():
+            return self.symbols(depth - 1)
+
+        forms = [
+            inner,
+            lambda: f"pool({inner()}, {inner()})",
+            lambda: f'({self.small(depth)} of d{{"a", "b b"}})',
+            lambda: f"only({inner()}, {rng.choice(WORDS)})",
+            lambda: f"each({inner()}, face)",
+            lambda: f'each({inner()}, if count(face, "a") then face else d{{"a", "b"}})',
+            lambda: f'each({self.pool(depth - 1)}, if {self.face_test(depth)} then "a" else "b")',
+            lambda: f"(if {self.test(depth - 1)} then {inner()} else {inner()})",
         ]
         return rng.choice(forms)()
 
@@ -115,6 +145,8 @@ class RuleWriter:
             lambda: f"wins({pool()}, {pool()})",
             lambda: f"{rng.choice(['1', '(n+1)'])}@({pool()})",
             lambda: f"pool(({self.small(depth)})d3cs>=({inner()}))",
+            lambda: f"count({self.symbols(depth - 1)}, {rng.choice(WORDS)})",
+            lambda: f"size({self.symbols(depth - 1)})",
             lambda: self.use(depth),
             lambda: self.bracket(depth - 1, self.number),
         ]
@@ -133,13 +165,20 @@ class RuleWriter:
         rng, changed = self.rng, self.rng.choice(lets)
         before, own = self.names, self.new_name()
         head = rng.choice(["repeat 2 times", "repeat n times", f"repeat until {changed} >= 3 or rounds >= 2"])
-        if self.endless and rng.random() < 0.5:
-            head = f"repeat until 1d4 > 1 or {changed} = 2"
-        self.names = [*before, changed, *(["rounds"] if rng.random() < 0.3 else [])]
+        if is_free := rng.random() < 0.5:
+            head = f"repeat until {rng.choice(['1d8 > 1', f'1d8 > 1 or {changed} = 2', f'{changed} > 3 or 1d6 > 1'])}"
+        reads_rounds = rng.random() < 0.3
+        before = [name for name in before if name != "rounds"]
+        self.names = [*before, changed, *(["rounds"] if reads_rounds else [])]
         first = self.value(depth - 1)
         self.names = [*self.names, own, changed]
-        update = rng.choice([f"min(abs({self.number(depth)}), 5)", f"highest({self.pool(depth)}, 2)"])
-        self.names = [*before, "rounds", changed]
+        update = rng.choice(
+            [f"min(abs({self.number(depth)}), 5)", f"highest(only({self.pool(depth)}, -4 < face < 7), 2)"]
+        )
+        if is_unbounded := is_free and rng.random() < 0.2:
+            update = f"{changed} {rng.choice('+-')} {self.small(depth)}"
+        self.is_finite &= not (is_free and (reads_rounds or is_unbounded))
+        self.names = [*before, *(["rounds"] if reads_rounds else []), changed]
         return f"{head}; let {own} = {first}; set {changed} = {update}; end"
 
     def statements(self, depth, count, top=False):
@@ -155,6 +194,9 @@ class RuleWriter:
                 lines.append(self.repeat(min(depth, 1), lets))
             elif kind < 0.4 and lets and top:
                 lines.append(f"given {self.test(1)}")
+            elif kind > 0.88:
+                lines.append(f"let {name} = {self.symbols(rng.randint(0, depth))}")
+                self.symbol_names = [*self.symbol_names, name]
             else:
                 lines.append(f"let {name} = {self.value(rng.randint(0, depth))}")
                 self.names = [*self.names, name]
@@ -162,11 +204,53 @@ class RuleWriter:
         return lines
 
     def bracket(self, depth, write):
-        names, definitions = self.names, self.definitions
+        before = self.names, self.symbol_names, self.definitions
         text = "; ".join([*self.statements(depth, self.rng.randint(1, 2)), write(depth)])
-        self.names, self.definitions = names, definitions
+        self.names, self.symbol_names, self.definitions = before
         return f"({text})"
 
     def rule(self):
-        lines = ["setting n = 0..2", *self.statements(2, self.rng.randint(1, 4), top=True)]
+        # A word must be on some face before it can be counted.
+        lines = [
+            "setting n = 0..2",
+            'define words = d{"a", "b"}',
+            *self.statements(2, self.rng.randint(1, 4), top=True),
+        ]
         return "\n".join([*lines, self.rng.choice([self.number, self.test])(self.rng.randint(1, 3))])
+
+
+def exploding_term(rng, dice):
+    """Dice that explode on their top face, or their top two."""
+    sides = rng.choice([6, 6, 8])
+    reroll, faces = rng.choice(["", "", "ro1"]), rng.choice(["", ">=7" * (sides == 8)])
+    return f"{dice}d{sides}{reroll}{rng.choice(['!', '!!'])}{faces}"
+
+
+def pool_reading(rng):
+    """Statements that leave in `r` one of the readings of exploding dice which the manual promises to be exact."""
+    term, face = exploding_term(rng, rng.randint(1, 2)), rng.randint(2, 9)
+    mixed = [f"pool({term}, 1d{rng.choice([4, 20])})", f"pool({exploding_term(rng, 1)}, 1d6!!)"]
+    dice = rng.choice([term, term, term, *mixed, f"2 of ({exploding_term(rng, 1)} + 1d2)"])
+    readings = ["sum(p)", "size(p)", "highest(p)", "highest(p, 2)", "2@p", f"count(p, face >= {face})"]
+    reading = rng.choice([*readings, f"count(highest(p, 2), face >= {face})", f"highest(only(p, face >= {face}))"])
+    return f"let p = {dice}; let r = {reading}{rng.choice(['', '', ' + 1d4', ' + count(p, face >= 3)'])}"
+
+
+def random_roll(rng):
+    """A plain roll; and the same as a rule, in statements that name each pool and a value that reads them."""
+    rolls, statements, values = [], "", []
+    for name in "ab"[: rng.randint(1, 2)]:
+        dice = rng.randint(1, 3)
+        roll = exploding_term(rng, dice) if rng.random() < (0.3 if rolls else 0.8) else f"{dice}d{rng.choice('46F')}"
+        statements, value = f"{statements}let {name} = {roll}; ", name
+        if dice > 1 and rng.random() < 0.6:
+            keep, end = rng.randint(1, dice - 1), rng.choice(["highest", "highest", "lowest"])
+            roll, value = f"{roll}k{end[0]}{keep}", f"{end}({value}, {keep})"
+        if rng.random() < 0.3:
+            face = rng.randint(1, 7)
+            roll, value = f"{roll}cs>={face}", f"count({value}, face >= {face})"
+        rolls.append(roll)
+        values.append(value)
+    one = ["{}", "{}-200", "2*{}", "min({},9)", "max({},5)", "{}/2", "abs({}-3)", "10-{}"]
+    form = rng.choice(["{}+{}", "{}-{}", "max({},{})", "min({},{})", "{{{},{}}}kh1"] if rolls[1:] else one)
+    return form.format(*rolls), statements, form.format(*values)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import random
 import re
 from fractions import Fraction
 from itertools import product
@@ -16,12 +15,7 @@ from diceatlas import NotationError, odds, table
 from diceatlas.budget import Budget
 from diceatlas.engine.answers import answer
 from diceatlas.engine.queries import read_query
-from diceatlas.engine.tables import RuleTable
-from diceatlas.notation.rule_spelling import spell_rule
-from diceatlas.recount.rules import RuleRecount
-from diceatlas.recount.table_top import CannotBeError
 from diceatlas.web.pages.examples import EXAMPLE_RULES
-from random_rules import RuleWriter
 from support import ROOT, Page, cases, cli
 
 HEIST = EXAMPLE_RULES["Named results"]
@@ -38,29 +32,6 @@ def test_known_values(case):
     else:
         expected = Fraction(case["mean"])
         assert found.mean == (pytest.approx(float(expected), rel=1e-9) if found.tail_probability else expected)
-
-
-@pytest.mark.parametrize("first_seed", range(0, 400, 100))
-def test_random_rules_agree_with_the_recount(first_seed):
-    compared = 0
-    for seed in range(first_seed, first_seed + 100):
-        text = RuleWriter(random.Random(seed), False).rule()
-        rule = RuleTable.read(text)
-        respelt, recount = RuleTable.read(spell_rule(rule.rule)), RuleRecount(rule.rule, 30)
-        for n, counted in enumerate((rule, respelt, rule)):
-            try:
-                truth = recount.count({"n": n})
-            except CannotBeError:
-                with pytest.raises(NotationError):
-                    counted.entry((n,))
-                continue
-            rows = counted.entry((n,)).rows
-            ours = {outcome: Fraction(ways, rows.total) for outcome, ways in rows if ways}
-            for outcome in {*ours, *truth.chances}:
-                gap = ours.get(outcome, 0) - truth.chances.get(outcome, 0)
-                assert -Fraction(rows.tail, rows.total) <= gap <= truth.unseen, text
-            compared += 1
-    assert compared > 250
 
 
 def share(test, *dice):

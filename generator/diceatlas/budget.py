@@ -1,7 +1,8 @@
 """Time and memory, metered as work runs.
 
 Work calls `expect` before a step that cannot be interrupted, and `check` inside its loops. Both do nothing outside
-`metered`. Time is this thread's share of the processor, so a busy machine does not shrink a budget.
+`metered`. Time is this thread's share of the processor, so a busy machine does not shrink a budget. Where a result
+must be the same on every machine, the budget is in steps: those calls are counted, and the clock plays no part.
 """
 
 import mmap
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from math import inf
 from time import perf_counter, thread_time
 
 # Reading the processor's clock and the memory in use costs system calls, so `check` does it no oftener than this.
@@ -17,12 +19,14 @@ _SECONDS_BETWEEN_READINGS = 0.002
 # Work stops at this share of a limit, which leaves room for what happens between two readings and for unwinding.
 _SAFE_SHARE = 0.9
 _ESTIMATES_ERR_BY = 3
+_STEPS_A_SECOND = 100_000
 
 
 @dataclass(frozen=True)
 class Budget:
-    seconds: float
-    megabytes: float
+    seconds: float = inf
+    megabytes: float = inf
+    steps: float = inf
 
 
 class BudgetSpentError(Exception):
@@ -50,6 +54,8 @@ def _seconds(amount: float) -> str:
 class _Meter:
     def __init__(self, budget: Budget, error: Callable[[str], Exception], outer: "_Meter | None") -> None:
         self.budget, self.error, self.outer = budget, error, outer
+        self.steps = 0.0
+        self.most_steps: float = min(budget.steps, outer.most_steps - outer.steps if outer else inf)
         self.started, self.resident = thread_time(), resident_bytes()
         self.next_reading = perf_counter() + _SECONDS_BETWEEN_READINGS
 
@@ -73,17 +79,23 @@ _METER: ContextVar[_Meter | None] = ContextVar("meter", default=None)
 @contextmanager
 def metered(budget: Budget, error: Callable[[str], Exception] = BudgetSpentError) -> Iterator[None]:
     """Budgets nest: each is kept, and the outermost that is passed raises its `error`."""
-    token = _METER.set(_Meter(budget, error, _METER.get()))
+    token = _METER.set(meter := _Meter(budget, error, _METER.get()))
     try:
         yield
     finally:
+        if meter.outer:
+            meter.outer.steps += meter.steps
         _METER.reset(token)
 
 
 def expect(seconds: float, size: float = 0) -> None:
     """Stop now if a step of about so many seconds and bytes would pass a limit."""
-    meter = _METER.get()
-    if meter and (seconds > _SECONDS_BETWEEN_READINGS or size > 1e6 or perf_counter() > meter.next_reading):
+    if not (meter := _METER.get()):
+        return
+    meter.steps += 1 + seconds * _STEPS_A_SECOND
+    if meter.steps > meter.most_steps:
+        raise BudgetSpentError("needs more work than is allowed")
+    if seconds > _SECONDS_BETWEEN_READINGS or size > 1e6 or perf_counter() > meter.next_reading:
         meter.require(thread_time(), resident_bytes(), seconds, size)
         meter.next_reading = perf_counter() + _SECONDS_BETWEEN_READINGS
 

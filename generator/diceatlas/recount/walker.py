@@ -245,7 +245,10 @@ def _with_faces(dice: Dice, faces: tuple[Any, ...]) -> Dice:
 
 
 def _with_total(total: Any, faces: tuple[Any, ...]) -> Any:
-    return faces[0] if faces and type(faces[0]) is tuple else total + sum(faces)
+    """A pool of one word is that word. The total of several is never read."""
+    if not faces:
+        return total
+    return faces[0] if type(faces[0]) is tuple else total + sum(faces)
 
 
 def _if(cases: Sequence[tuple[Run, Run]], otherwise: Run) -> Run:

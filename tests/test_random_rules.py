@@ -1,0 +1,137 @@
+"""Seeded random rules against the recount, a plain solver and their own rolls. No tolerance comes from the engine.
+
+RANDOM_RULES=100 runs a hundred times as many.
+"""
+
+import os
+import random
+from fractions import Fraction
+
+import pytest
+
+from diceatlas import NotationError, odds
+from diceatlas.budget import Budget, BudgetSpentError, metered
+from diceatlas.engine.tables import RuleTable
+from diceatlas.notation.errors import OverBudgetError
+from diceatlas.notation.parser import parse_rule
+from diceatlas.notation.rule_spelling import spell_rule
+from diceatlas.recount.rules import RuleRecount
+from diceatlas.recount.table_top import CannotBeError
+from random_rules import RuleWriter, pool_reading, random_roll
+
+PROMISED = Fraction(1, 10**12)
+RECOUNT_BITS = 30
+# In steps, so that the same few rules are passed over on every machine.
+RECOUNT_BUDGET, ENGINE_BUDGET = Budget(steps=10_000), Budget(steps=20_000)
+each_batch = pytest.mark.parametrize("batch", range(int(os.environ.get("RANDOM_RULES", 1))))
+
+
+def generators(batch, size):
+    return (random.Random(seed) for seed in range(batch * size, (batch + 1) * size))
+
+
+def assert_agrees(tally, truth, text):
+    """The recount falls short of each chance by at most what it has not seen."""
+    ours = {outcome: Fraction(ways, tally.rows.total) for outcome, ways in tally.rows}
+    assert 1 - PROMISED < sum(ours.values()) <= 1, text
+    assert tally.is_exact or truth.unseen, text
+    for outcome in {*ours, *truth.chances}:
+        is_promised_exact = tally.is_exact and (outcome <= max(ours) or sum(ours.values()) == 1)
+        gap = ours.get(outcome, 0) - truth.chances.get(outcome, 0)
+        assert (0 if is_promised_exact else -PROMISED) <= gap <= truth.unseen, text
+
+
+def checked(text, settings=()):
+    """The engine's count once it has agreed with the recount. None if the rule fails in both, or is too big."""
+    table = RuleTable.read(text)
+    try:
+        with metered(RECOUNT_BUDGET):
+            truth = RuleRecount(table.rule, RECOUNT_BITS).count(dict(zip(table.ranges, settings, strict=True)))
+    except BudgetSpentError:
+        return None
+    except CannotBeError:
+        with pytest.raises(NotationError):
+            table.entry(settings, ENGINE_BUDGET)
+        return None
+    try:
+        tally = table.entry(settings, ENGINE_BUDGET).tally
+    except OverBudgetError:
+        return None
+    except NotationError:
+        # The engine looks further than the recount, and may meet a fault there.
+        if truth.chances and not (truth.unseen and ("/" in text or "*" in text)):
+            raise
+        return None
+    assert_agrees(tally, truth, text)
+    return tally
+
+
+@each_batch
+@pytest.mark.parametrize(("explosions", "size", "least"), [(0, 300, 600), (1, 40, 50), (2, 15, 15)])
+def test_random_rules_agree_with_the_recount(batch, explosions, size, least):
+    compared = 0
+    for rng in generators(batch, size):
+        writer = RuleWriter(rng, explosions)
+        text = writer.rule()
+        for n, spelling in enumerate((text, spell_rule(parse_rule(text)), text)):
+            if tally := checked(spelling, (n,)):
+                assert not writer.is_finite or (tally.is_exact and not tally.rows.tail), text
+                compared += 1
+    assert compared >= least
+
+
+@each_batch
+def test_exploding_dice_are_exact_when_summed_kept_high_or_counted(batch):
+    for rng in generators(batch, 40):
+        limit = rng.randint(0, 16)
+        ending = rng.choice(["r", f"min(r, {limit})", f"r >= {limit}", f"r = {limit}", f"r - 1d20 < {limit}"])
+        text = f"{pool_reading(rng)}; {ending}"
+        tally = checked(text) or RuleTable.read(text).entry(()).tally
+        assert (tally.is_exact, ending == "r" or not tally.rows.tail) == (True, True), text
+
+
+def rows_of(found):
+    return {row.outcome: row.probability for row in found.outcomes}
+
+
+@each_batch
+def test_a_roll_agrees_with_the_same_roll_as_a_rule(batch):
+    for rng in generators(batch, 40):
+        roll, statements, value = random_roll(rng)
+        plain, target = odds(roll), rng.randint(-2, 14)
+        for rule in (f"let whole = {roll}; whole", f"{statements}{value}"):
+            written = odds(rule)
+            assert written.mean == pytest.approx(plain.mean, rel=1e-9, abs=1e-9), rule
+            ours, theirs = rows_of(written), rows_of(plain)
+            if plain.is_exact:
+                assert (written.is_exact, ours) == (True, theirs), rule
+                assert written.at_least(target + 150) == plain.at_least(target + 150), rule
+            assert all(abs(ours.get(x, 0) - theirs.get(x, 0)) < PROMISED for x in {*ours, *theirs}), rule
+        asked, as_a_rule = odds(f"{roll} >= {target}").chance, odds(f"{statements}{value} >= {target}").chance
+        assert as_a_rule.probability == pytest.approx(asked.probability, abs=1e-12), roll
+        assert asked.fraction in (None, as_a_rule.fraction), roll
+
+
+def ends_of_a_walk(start, top, steps, stops):
+    """By the plain rule. Each state's chances are put in terms of the next one's, and then worked back."""
+    down, up = (Fraction(steps.count(step), len(steps)) * (1 - stops) for step in (-1, 1))
+    stays = (1 - stops) - down - up
+    # The chance of ending at the top from x is factors[x] times that from x + 1.
+    factors = [Fraction(0)]
+    for _ in range(1, top):
+        factors.append(up / (1 - stays - down * factors[-1]))
+    chance = Fraction(1)
+    for factor in factors[start:]:
+        chance *= factor
+    return chance
+
+
+@each_batch
+def test_long_walks_are_exact(batch):
+    for rng in generators(batch, 6):
+        top, start, sides = rng.randint(520, 900), rng.randint(1, 3), rng.choice([0, 0, 6])
+        steps = [1, *rng.choices([-1, 0, 1], k=rng.randint(1, 2))]
+        faces = ",".join(map(str, steps))
+        stop = f" or 1d{sides} = 1" if sides else ""
+        text = f"let x = {start}; repeat until x = 0 or x = {top}{stop}; set x = x + 1d{{{faces}}}; end; x = {top}"
+        assert odds(text).chance.fraction == ends_of_a_walk(start, top, steps, Fraction(1, sides) if sides else 0), text
