@@ -166,3 +166,17 @@ def test_a_pool_of_exploding_dice_is_exact(rule, chance):
 )
 def test_an_exploding_pool_has_the_rows_of_its_plain_roll(rule, roll):
     assert chances(rule) == chances(roll)
+
+
+@pytest.mark.parametrize("rule", ["min(a, b)", "{a, b}kl1", "2@{a, b}", "min(a, b, 300)", "3@{a, b, 300}"])
+def test_the_lesser_of_two_exploding_rolls_is_exact(rule):
+    found = odds(f"let a = 1d6!; let b = 1d6! + 3; {rule}")
+    assert found.is_exact
+    assert all(row.at_least == d6_reaches(row.outcome) * d6_reaches(row.outcome - 3) for row in found.outcomes)
+    assert (found.outcomes[-1].outcome == 300) == ("300" in rule)
+
+
+@pytest.mark.parametrize(("rule", "top"), [("{a, 500, 400}kl2", 900), ("min(a, 500 + (1d8! > 3))", 501)])
+def test_an_exploding_roll_that_is_dropped_when_high_has_a_top(rule, top):
+    found = odds(f"let a = 1d6!; {rule}")
+    assert (found.outcomes[-1].outcome, found.outcomes[-1].at_most) == (top, 1)

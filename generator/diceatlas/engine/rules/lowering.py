@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial, reduce
 
 from diceatlas.budget import check
 from diceatlas.engine.lowering import lower
@@ -35,6 +35,8 @@ class Lowering:
         self._is_conditional = False
         self._written_out: dict[tuple[object, ...], Form] = {}
         self._version = 0
+        # Whether one exploding value is ranked against another, which may take a loose count; see Precision.
+        self.ranks_explosions = False
         self.pools = PoolLowering(self)
 
     @contextmanager
@@ -184,7 +186,9 @@ class Lowering:
                 return self._rounded(name, arguments[0])
             case syntax.Call("sum", arguments):
                 return self.scalar(arguments[0])
-            case syntax.Call(name, arguments) if name in ("abs", "min", "max"):
+            case syntax.Call("min", arguments):
+                return self.least(arguments, list(map(self.scalar, arguments)))
+            case syntax.Call(name, arguments) if name in ("abs", "max"):
                 values = list(map(self.scalar, arguments))
                 return (
                     reduce(lambda left, right: apply(name, left, right), values) if values[1:] else apply(name, *values)
@@ -192,6 +196,12 @@ class Lowering:
             case syntax.Call(name) if not FUNCTIONS[name].gives_pool:
                 return self.reading(lambda: self.pools.read(node))
         return self.pools.total(node)
+
+    def least(self, nodes: Sequence[Node], values: Sequence[Form]) -> Form:
+        if sum(map(self.dependence.is_on_explosions, nodes)) < 2:
+            return reduce(partial(apply, "min"), values)
+        self.ranks_explosions = True
+        return reduce(partial(apply, "min of endless", core.PRECISION), values)
 
     def _locals_seen_by(self, definition: syntax.Definition) -> list[Bound]:
         """A definition inside another sees that one's arguments and lets, which differ from use to use."""

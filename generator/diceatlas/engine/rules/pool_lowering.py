@@ -211,8 +211,9 @@ class PoolLowering:
         totals = list(map(self._rule.scalar, members))
         kinds, counts = zip(*picks, strict=True)
         if counts == (ONE,) and kinds[0][0] == "k":
-            return reduce(partial(apply, "max" if kinds[0] == "kh" else "min"), totals)
-        return apply(scalars.Function(partial(scalars.kept_total, kinds)), *counts, *totals)
+            return reduce(partial(apply, "max"), totals) if kinds[0] == "kh" else self._rule.least(members, totals)
+        self._rule.ranks_explosions |= sum(map(self._rule.dependence.is_on_explosions, members)) > 1
+        return apply(scalars.Function(partial(scalars.kept_total, kinds)), core.PRECISION, *counts, *totals)
 
     def _total(self, node: Node) -> Form:
         if isinstance(node, syntax.Nth):

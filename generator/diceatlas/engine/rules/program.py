@@ -43,7 +43,7 @@ class Program:
     def __init__(self, rule: Rule) -> None:
         self.rule, lowering = rule, Lowering(rule)
         form = lowering.scalar(rule.body)
-        self._throws = Throws()
+        self._throws, self._ranks_explosions = Throws(), lowering.ranks_explosions
         self._throw = self._throws.of(
             form, Layout([core.PRECISION, *lowering.settings.values(), *lowering.numbers.values()])
         )
@@ -59,6 +59,10 @@ class Program:
         precision, widenings = Precision(_SHALLOW_BITS if self._is_verdict else DEPTH_BITS), 0
         while True:
             found = self._count((precision, *row))
+            if found.is_lost and self._ranks_explosions:
+                loose = self._count((precision._replace(is_loose=True), *row))
+                # Its bounds are taken only if the value is known to have no top.
+                found = loose if found.floor < inf or loose.floor == inf else found
             known, shortfall = found.known, found.shortfall if found.is_lost else 0
             if not known.tail:
                 return self._finished(Tally.bounded(known.reduced()), found)

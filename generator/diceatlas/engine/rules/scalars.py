@@ -70,13 +70,26 @@ def _lesser(left: Any, right: Any) -> Any:
     return Beyond(min(left.low, right.low)) if type(right) is Beyond else _lesser(right, left)
 
 
-def kept_total(kinds: tuple[Any, ...], *values: Any) -> Any:
+def _lesser_of_endless(precision: Any, left: Any, right: Any) -> Any:
+    """However far two exploding rolls are followed, one may be known to be higher than the other's bound."""
+    if precision.is_loose and (type(left) is Beyond or type(right) is Beyond):
+        return min(left, right, key=lambda value: (low_of(value), type(value) is Beyond))
+    return _lesser(left, right)
+
+
+def kept_total(kinds: tuple[Any, ...], precision: Any, *values: Any) -> Any:
     """The values are the picks' counts, then the members. A kept total rises with every member."""
     picks, members = tuple(map(Pick, kinds, values)), values[len(kinds) :]
     first, stop = kept_ranks(picks, len(members))
     ranked = sorted(members, key=lambda member: (low_of(member), type(member) is Beyond), reverse=True)
     total = sum(map(low_of, ranked[first:stop]))
-    return Beyond(total) if first < stop and Beyond in map(type, ranked[first:]) else total
+    if first == stop or Beyond not in map(type, ranked[first:]):
+        return total
+    lows = [member.low for member in members if type(member) is Beyond]
+    if len(lows) <= first and not precision.is_loose:
+        # Every bound is dropped once it is high enough.
+        raise UndecidedError(low_of(ranked[0]) - min(lows) + 1)
+    return Beyond(total)
 
 
 def _matches(face: Any, test: Any) -> int:
@@ -109,6 +122,7 @@ FUNCTIONS = {
     "truth": Function(bool),
     "abs": Function(abs),
     "min": Function(_lesser),
+    "min of endless": Function(_lesser_of_endless),
     "max": Function(_greater),
     "floor": Function(floor),
     "ceil": Function(ceil),

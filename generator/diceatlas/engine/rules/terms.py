@@ -29,10 +29,14 @@ _MOST_GAIN_EXPECTED = 4
 
 
 class Precision(NamedTuple):
-    """What is endless is followed until about 2^-depth is left, and then for `further` outcomes or passes."""
+    """What is endless is followed until about 2^-depth is left, and then for `further` outcomes or passes.
+
+    A bound stands for a number with no top. If the count `is_loose`, it may also stand for one that has a top.
+    """
 
     depth: int
     further: int = 0
+    is_loose: bool = False
 
 
 class TermShape(NamedTuple):
