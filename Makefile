@@ -23,8 +23,8 @@ serve: $(VENV)/ready ## Build the dataset if it is stale, keeping its grid unles
 data: $(VENV)/ready ## Build GRID, or the default grid, if the dataset is stale
 	@$(BUILD) --grid "$(or $(GRID),default)"
 
-verify: $(VENV)/ready ## Check the dataset, and recount it
-	@$(BIN)/diceatlas verify "$(OUT)" $(if $(JOBS),--jobs $(JOBS))
+verify: $(VENV)/ready ## Check the dataset and recount it; FULL=1 recounts every row of the rules' own tables too
+	@$(BIN)/diceatlas verify "$(OUT)" $(if $(JOBS),--jobs $(JOBS)) $(if $(filter-out 0 no false,$(FULL)),--full)
 
 test: $(VENV)/ready-to-develop ## Run the tests that need no other program
 	$(BIN)/python -m pytest

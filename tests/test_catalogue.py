@@ -3,9 +3,11 @@
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from fractions import Fraction
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import httpx
@@ -13,12 +15,15 @@ import pyarrow.parquet as pq
 import pytest
 
 import diceatlas
+from diceatlas import budget
+from diceatlas.budget import Budget
 from diceatlas.catalogue.contents import STANDARD
 from diceatlas.catalogue.games import GAMES
 from diceatlas.catalogue.games.game import Game
 from diceatlas.catalogue.parameters import SIDES
 from diceatlas.catalogue.relations import Relation, count_column
 from diceatlas.catalogue.source import Source
+from diceatlas.catalogue.sources import rules
 from diceatlas.catalogue.sources.game_odds import GameOdds
 from diceatlas.dataset.build import build
 from diceatlas.dataset.grid_file import load_grid, read_grid
@@ -204,3 +209,32 @@ def test_large_tasks_with_large_results_do_not_block_each_other():
 def test_a_grid_with_rules_reads_back_from_its_manifest(built):
     data = json.loads((built / "datapackage.json").read_text())["grid"]
     assert read_grid(data, "manifest") == load_grid(str(built.parent / "grid.toml"))
+
+
+SLOW_TO_RECOUNT = '[[rules]]\nname = "slow"\ntext = "setting n = 1..9; let p = (n)d4; match(p) + straight(p) + 3d6"'
+
+
+def test_verify_recounts_as_much_on_a_slow_machine_as_on_a_quick_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(rules, "_RECOUNT_BUDGET", Budget(steps=3000))
+    folder = build_grid(tmp_path, SLOW_TO_RECOUNT)
+    quick = verify(folder)
+    seconds = count(step=0.5)
+    for module, clock in ((time, "monotonic"), (budget, "thread_time")):
+        monkeypatch.setattr(module, clock, partial(next, seconds))
+    slow = verify(folder)
+    assert (quick.faults, slow.faults, slow.recounted) == ([], [], quick.recounted)
+    assert 0 < quick.recounted["rule_slow"] < 9
+
+
+def test_a_full_verify_finds_a_fault_of_the_engine_that_a_quick_one_leaves(tmp_path, monkeypatch):
+    right = RuleTable.entry
+
+    def wrong_at_the_end(table, values, *limits):
+        return right(table, (min(values[0], 8),), *limits)._replace(values=values)
+
+    monkeypatch.setattr(RuleTable, "entry", wrong_at_the_end)
+    monkeypatch.setattr(rules, "_RECOUNT_BUDGET", Budget(steps=1))
+    folder = build_grid(tmp_path, SLOW_TO_RECOUNT)
+    quick, full = cli("verify", folder, "--jobs", 1), cli("verify", folder, "--jobs", 1, "--full")
+    assert (quick.exit_code, "not recounted: 9." in quick.stdout) == (0, True)
+    assert (full.exit_code, "9 of 9" in full.stdout, "n = 9: ways differ" in full.stdout) == (1, True, True)

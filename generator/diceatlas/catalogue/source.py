@@ -80,6 +80,10 @@ class Source:
         cursor = connection.execute(self.table.in_key_order(*self.named(values)), values)
         return [dict(zip(self.table.column_names, row, strict=True)) for row in cursor]
 
+    def check_in_full(self, connection: sqlite3.Connection, keys: Sequence[Any]) -> Iterator[Finding]:
+        """For `verify --full`. It differs only for a source whose `check` does not recount every row."""
+        return self.check(connection, keys)
+
     def check(self, connection: sqlite3.Connection, keys: Sequence[Any]) -> Iterator[Finding]:
         for key in keys:
             try:

@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from operator import sub
 from typing import NamedTuple
 
+from diceatlas.budget import expect
+
 Counts = Mapping[int, int]
+SECONDS_A_PAIR = 3e-7
 
 
 class Recount(NamedTuple):
@@ -23,6 +26,7 @@ def collect(pairs: Iterable[tuple[int, int]]) -> dict[int, int]:
 
 
 def every_pair(left: Counts, right: Counts, operation: Callable[[int, int], int]) -> dict[int, int]:
+    expect(len(left) * len(right) * SECONDS_A_PAIR)
     return collect((operation(x, y), x_ways * y_ways) for x, x_ways in left.items() for y, y_ways in right.items())
 
 
@@ -46,6 +50,7 @@ def added(left: Counts, right: Counts) -> dict[int, int]:
     if len(left) * len(right) < 5000 or _is_sparse(left) or _is_sparse(right):
         return every_pair(left, right, int.__add__)
     width = (sum(left.values()) * sum(right.values())).bit_length() // 8 + 1
+    expect((width * (len(left) + len(right))) ** 1.6 * 1e-9)
     product = pack(left, min(left), width) * pack(right, min(right), width)
     return unpack(product, min(left) + min(right), width)
 
@@ -71,5 +76,6 @@ def alternating_sum(dice: int, sides: int) -> dict[int, int]:
     for total in range(dice + 1, dice * sides + 1):
         ways.append(ways[-1] * (total - 1) // (total - dice))
     for _ in range(dice):
+        expect(len(ways) * 1e-7)
         ways[sides:] = map(sub, ways[sides:], ways[:])
     return dict(enumerate(ways, dice))

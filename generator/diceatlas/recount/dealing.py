@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from math import comb, prod
 
-from diceatlas.recount.counts import Counts, collect, unpack
+from diceatlas.budget import expect
+from diceatlas.recount.counts import SECONDS_A_PAIR, Counts, collect, unpack
 
 
 def kept_plain(dice: int, faces: Sequence[int], keep: int) -> dict[int, int]:
@@ -58,6 +59,7 @@ def kept_of_kinds(
 
 
 def _spread(into: Counter[int], totals: Counts, gain: int, factor: int) -> None:
+    expect(len(totals) * SECONDS_A_PAIR)
     for total, ways in totals.items():
         into[total + gain] += ways * factor
 
@@ -69,6 +71,7 @@ def largest_set(die_weights: Counts, dice: int) -> dict[int, int]:
     partitions[0][0] = 1
     counts, previous = {}, 0
     for size in range(1, dice + 1):
+        expect(dice**2 * SECONDS_A_PAIR)
         for n in range(dice - size, -1, -1):
             choices = 1
             for more in range(1, (dice - n) // size + 1):

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import reduce
 from math import comb, prod
 
+from diceatlas.budget import check
 from diceatlas.notation import tree
 from diceatlas.notation.tree import Group, Pick, Pool, Roll
 from diceatlas.recount.counts import Counts, Recount, added, collect, every_pair, summed
@@ -99,6 +100,7 @@ def _over_explosions(with_explosions: Callable[[int], Counts], dice: int, sides:
     layers: list[tuple[Counts, int]] = []
     total, counted = sides ** (dice - 1), 0
     while (total - counted) << bits > total:
+        check()
         count = len(layers)
         counts, orders = with_explosions(count), comb(dice + count - 1, count)
         layers.append((counts, orders))

@@ -142,14 +142,14 @@ def _game_problems(game: Game, stored: dict[Values, list[Row]]) -> Iterator[tupl
     """Every setting is recounted, and taken out of `stored`."""
     from diceatlas.catalogue.sources import rule_checks
 
-    facts = _result_facts(game)
+    facts, recount = _result_facts(game), rule_checks.new_recount(game.text)
     for values in _in_key_order(game):
         setting = tuple(game.shared_settings(values).values())
         rows = stored.pop(setting, [])
         if [(row["result_order"], row["result"]) for row in rows] != list(enumerate(game.table.results)):
             problems = ["its results are not the game's, in order"]
         elif not (problems := list(rule_checks.malformed_counts(rows))):
-            truth = rule_checks.recount_of(game.text).count(dict(zip(game.table.ranges, values, strict=True)))
+            truth = recount.count(dict(zip(game.table.ranges, values, strict=True)))
             counts = {place: from_digits(row["ways"]) for place, row in enumerate(rows)}
             problems += rule_checks.own_figures(rows, "result_order", facts)
             problems += rule_checks.against_recount(counts, from_digits(rows[0]["total_ways"]), True, truth)

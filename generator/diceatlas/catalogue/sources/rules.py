@@ -1,14 +1,13 @@
 """A rule's own table, with a column for each of its settings; and `rules`, which holds every rule's text."""
 
 import sqlite3
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import product
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from diceatlas.budget import Budget, BudgetSpentError, metered
 from diceatlas.catalogue.faults import Fault, Finding, Recounted
@@ -17,6 +16,7 @@ from diceatlas.catalogue.parameters import Parameter, Values
 from diceatlas.catalogue.records import Records, Row
 from diceatlas.catalogue.relations import Column, Relation, count_column
 from diceatlas.catalogue.source import Listed, Measure
+from diceatlas.engine.metering import FULL_BUDGET
 from diceatlas.engine.settings import in_words
 from diceatlas.engine.tables import Entry, RuleTable
 from diceatlas.errors import BadInputError
@@ -24,9 +24,14 @@ from diceatlas.maths.digits import from_digits
 from diceatlas.maths.distribution import Distribution
 from diceatlas.notation.errors import NotationError
 
+if TYPE_CHECKING:
+    from diceatlas.recount.rules import RuleOdds
+
 PREFIX = "rule_"
-# For each part of a table that verify checks. What is left then is counted again by the engine.
-_RECOUNT_BUDGET = Budget(seconds=1, megabytes=300)
+# For each part of a table that verify checks; in steps, so that every machine recounts the same combinations.
+_RECOUNT_BUDGET = Budget(steps=150_000)
+# The engine counts the rest again. They were built once, so this only stops a damaged rule, even on a slow machine.
+_SECOND_COUNT_BUDGET = Budget(seconds=600, megabytes=4000)
 _PARTS = 8
 _USUAL_BITS = 100
 
@@ -127,9 +132,9 @@ class RuleSource(Listed):
     def texts(self) -> list[Row]:
         return [text_row(self.game)]
 
-    def _entry(self, values: Values) -> Entry:
+    def _entry(self, values: Values, budget: Budget = FULL_BUDGET) -> Entry:
         with naming(self.place or self.game.key):
-            return _shared_table(self.game.text).entry(tuple(values))
+            return _shared_table(self.game.text).entry(tuple(values), budget)
 
     @cached_property
     def _typical(self) -> Measure:
@@ -165,36 +170,39 @@ class RuleSource(Listed):
         return Entry.stored(values, rows, is_exact=bool(stored[0]["is_exact"]))
 
     def check(self, connection: sqlite3.Connection, keys: Sequence[Values]) -> Iterator[Finding]:
-        deadline, by_engine = time.monotonic() + _RECOUNT_BUDGET.seconds, 0
-        for key in keys:
-            try:
-                problems, is_recounted = self._problems(self.stored_rows(connection, key), key, deadline)
-                by_engine += not is_recounted
-            except (BadInputError, ArithmeticError, LookupError, TypeError, ValueError) as error:
-                problems = [f"too damaged to check further: {str(error).splitlines()[0]}"]
-            yield from (Fault(self.name, self.in_words(key), problem) for problem in problems)
-        yield Recounted(self.name, len(keys) - by_engine, by_engine)
+        return self._checked(connection, keys, _RECOUNT_BUDGET)
 
-    def _problems(self, rows: Sequence[Row], values: Values, deadline: float) -> tuple[list[str], bool]:
-        """And whether the independent recount reached these settings."""
+    def check_in_full(self, connection: sqlite3.Connection, keys: Sequence[Values]) -> Iterator[Finding]:
+        return self._checked(connection, keys, Budget())
+
+    def _checked(self, connection: sqlite3.Connection, keys: Sequence[Values], budget: Budget) -> Iterator[Finding]:
+        """The combinations are recounted in order until the budget is spent."""
         from diceatlas.catalogue.sources import rule_checks
 
-        results = self.game.table.results
-        if problems := list(rule_checks.malformed_counts(rows)):
-            return problems, True
-        counts = {row["outcome"]: from_digits(row["ways"]) for row in rows}
-        total, is_exact = from_digits(rows[0]["total_ways"]), bool(rows[0]["is_exact"])
-        if list(counts) != list(range(len(results))) if results else not all(counts.values()):
-            return ["its rows are not the rule's results, or list an impossible number"], True
-        fixed = [{"result": results[outcome] if results else None, "is_exact": int(is_exact)} for outcome in counts]
-        problems += rule_checks.own_figures(rows, "outcome", fixed)
-        if (seconds := deadline - time.monotonic()) > 0:
-            with suppress(BudgetSpentError, RecursionError), metered(Budget(seconds, _RECOUNT_BUDGET.megabytes)):
-                truth = rule_checks.recount_of(self.game.text).count(self.named(values))
-                return [*problems, *rule_checks.against_recount(counts, total, is_exact, truth)], True
-        again = self._entry(values)
-        truth = rule_checks.as_odds(again.rows, again.tally.is_exact)
-        return [*problems, *rule_checks.against_recount(counts, total, is_exact, truth)], False
+        # A new one for each part, or what it remembers would make the work depend on which parts a worker was given.
+        recount = rule_checks.new_recount(self.game.text)
+        faults: list[Fault] = []
+        recounted = 0
+        with suppress(BudgetSpentError), metered(budget):
+            for key in keys:
+                faults += self._faults(connection, key, lambda values: recount.count(self.named(values)))
+                recounted += 1
+        for key in keys[recounted:]:
+            faults += self._faults(connection, key, lambda values: self._entry(values, _SECOND_COUNT_BUDGET))
+        yield from faults
+        yield Recounted(self.name, recounted, len(keys) - recounted)
+
+    def _faults(
+        self, connection: sqlite3.Connection, values: Values, count: "Callable[[Values], RuleOdds | Entry]"
+    ) -> list[Fault]:
+        from diceatlas.catalogue.sources import rule_checks
+
+        try:
+            rows = self.stored_rows(connection, values)
+            problems = list(rule_checks.problems_of(rows, self.game.table.results, partial(count, values)))
+        except (BadInputError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+            problems = [f"too damaged to check further: {str(error).splitlines()[0]}"]
+        return [Fault(self.name, self.in_words(values), problem) for problem in problems]
 
 
 def _in_a_worker(key: str, text: str, place: str) -> RuleSource:

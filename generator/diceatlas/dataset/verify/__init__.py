@@ -46,7 +46,7 @@ class Report:
     def remarks(self) -> Iterator[str]:
         for table, count in self.recounted.items():
             line = f"{table}: {count:,} of {count + self.counted_again[table]:,} combinations of settings recounted."
-            rest = " The rest would take too long: the engine counted them again, and their figures were checked."
+            rest = " The rest were only counted again by the engine that built them; --full recounts them too."
             yield line + rest * bool(self.counted_again[table])
         for table in self.without_a_source:
             yield f"{table}: its files were checked, but not its counts, as this diceatlas cannot make it."
@@ -71,7 +71,10 @@ def verify(
     jobs: int = 1,
     progress: Callable[[str, int, int], None] = lambda *_: None,
     known: Catalogue = STANDARD,
+    *,
+    is_full: bool = False,
 ) -> Report:
+    """If it `is_full`, every row of a rule's own table is recounted, however long that takes."""
     if not (marks := read_marks(folder)):
         raise layout.no_dataset(folder)
     report = Report()
@@ -85,7 +88,7 @@ def verify(
             report.faults.append(Fault(name, "", "its format version or build mark is missing or wrong"))
     manifest, catalogue, grid = _read_claims(folder, known, report)
     report.games, report.without_a_source = len(catalogue.stored_games), [table.name for table in catalogue.described]
-    tasks = [*_file_tasks(folder, catalogue, manifest), *_entry_tasks(folder, catalogue, report)]
+    tasks = [*_file_tasks(folder, catalogue, manifest), *_entry_tasks(folder, catalogue, report, is_full)]
     with results_in_order(tasks, jobs) as results:
         # A grid may be too large to send to a worker, so it is checked here while they start.
         report.add(chain.from_iterable(task() for task in _grid_tasks(folder, grid)) if grid else ())
@@ -131,7 +134,7 @@ def _file_tasks(folder: Path, catalogue: Catalogue, manifest: Manifest | None) -
         yield _Task(name, partial(files.check_export, folder, relation, claims.get(layout.parquet_file(name))))
 
 
-def _entry_tasks(folder: Path, catalogue: Catalogue, report: Report) -> Iterator[_Task]:
+def _entry_tasks(folder: Path, catalogue: Catalogue, report: Report, is_full: bool) -> Iterator[_Task]:
     for source in catalogue.sources:
         # A table that cannot be read is reported by the other tasks.
         with suppress(sqlite3.Error), closing(layout.open_read_only(folder / layout.DATABASE)) as connection:
@@ -139,7 +142,8 @@ def _entry_tasks(folder: Path, catalogue: Catalogue, report: Report) -> Iterator
             report.rolls += len(keys) * source.holds_rolls
             for start in range(0, len(keys), source.most_entries_a_check):
                 some = keys[start : start + source.most_entries_a_check]
-                yield _Task(source.name, partial(contents.check_entries, folder, source.for_a_worker(some), some))
+                check = partial(contents.check_entries, folder, source.for_a_worker(some), some, is_full)
+                yield _Task(source.name, check)
 
 
 def _grid_tasks(folder: Path, grid: Grid) -> Iterator[_Task]:

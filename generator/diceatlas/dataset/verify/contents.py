@@ -12,9 +12,9 @@ from diceatlas.dataset import layout
 from diceatlas.dataset.grid import Grid
 
 
-def check_entries(folder: Path, source: Source, keys: Sequence[Any]) -> Iterator[Finding]:
+def check_entries(folder: Path, source: Source, keys: Sequence[Any], is_full: bool) -> Iterator[Finding]:
     with closing(layout.open_read_only(folder / layout.DATABASE)) as connection:
-        yield from source.check(connection, keys)
+        yield from (source.check_in_full if is_full else source.check)(connection, keys)
 
 
 def check_coverage(folder: Path, grid: Grid, source: Source) -> Iterator[Fault]:
