@@ -161,9 +161,32 @@ def test_conditional_requests(site, large_site, path):
     assert site.get(path, headers={"if-match": '"other"', "range": "bytes=0-3"}).status_code == 412
 
 
-def test_a_range_is_kept_on_head_and_under_a_matching_tag(site):
+def test_a_range_is_ignored_on_head_and_kept_under_a_matching_tag(site):
     probe = site.head("/download/mid.parquet", headers={"range": "bytes=0-"})
-    assert probe.status_code == 206
+    whole = site.get("/download/mid.parquet").content
+    assert (probe.status_code, probe.headers["content-length"]) == (200, str(len(whole)))
+    assert (probe.headers["accept-ranges"], "content-range" in probe.headers) == ("bytes", False)
     headers = {"if-match": probe.headers["etag"], "range": "bytes=-4"}
     assert site.get("/download/mid.parquet", headers=headers).content == b"PAR1"
     assert site.get("/nowhere", headers={"if-none-match": "*"}).status_code == 404
+
+
+@pytest.mark.parametrize("path", ["/roll?q=3d6", "/roll.json?q=3d6", "/dice/nds.csv?roll=3d6", "/download/mid.parquet"])
+def test_a_304_gives_a_cache_no_other_type_to_store(site, path):
+    first = site.get(path).headers
+    for tag in (first["etag"], "*"):
+        again = site.get(path, headers={"if-none-match": tag})
+        assert (again.status_code, again.headers.get("content-type") in (None, first["content-type"])) == (304, True)
+
+
+@pytest.mark.parametrize(("path", "status"), [("/roll?q=3d", 400), ("/games/nope", 404), ("/dice/nds?nope=1", 400)])
+def test_another_addresss_tag_does_not_hide_an_error(site, path, status):
+    for tag in (site.get("/roll?q=3d6").headers["etag"], "*"):
+        assert site.get(path, headers={"if-none-match": tag}).status_code == status
+
+
+@pytest.mark.parametrize("path", ["/dice.json?sql=select+random()", "/dice/mid.json?_where=random()>0"])
+def test_typed_sql_is_run_every_time(site, path):
+    for tag in (site.get("/roll?q=3d6").headers["etag"], "*"):
+        again = site.get(path, headers={"if-none-match": tag})
+        assert (again.status_code, again.headers.get("etag"), again.headers["cache-control"]) == (200, None, "no-store")

@@ -32,9 +32,12 @@ def cache_headers(request: Any, tag: str) -> dict[str, str]:
 
 
 class Stamper:
-    """Stands in for `send`. A download has a strong tag of its own, and has weighed the conditions itself."""
+    """Stands in for `send`. A download has a strong tag of its own, and has weighed the conditions itself.
 
-    def __init__(self, request: Any, send: Any, tag: str, is_open: bool) -> None:
+    With no `tag`, the answer may differ from one request to the next, and is not to be kept.
+    """
+
+    def __init__(self, request: Any, send: Any, tag: str | None, is_open: bool) -> None:
         self._request, self._send, self._tag, self._is_open = request, send, tag, is_open
         self._is_replaced = False
 
@@ -47,9 +50,10 @@ class Stamper:
         status, sent = message["status"], [(bytes(key).lower(), value) for key, value in message["headers"]]
         added = dict(OPEN_TO_ALL) if self._is_open else {}
         if b"etag" not in dict(sent):
-            is_answer = status == 200 and self._request.method != "OPTIONS"
-            added |= cache_headers(self._request, self._tag) if is_answer else {"cache-control": "no-store"}
-            if is_answer and (failed := failed_condition(headers_of(self._request), self._tag)):
+            tag = self._tag if status in (200, 304) and self._request.method != "OPTIONS" else None
+            added |= cache_headers(self._request, tag) if tag else {"cache-control": "no-store"}
+            # A cache would take any other header of a 304 for that of the answer that it holds.
+            if tag and (failed := failed_condition(headers_of(self._request), tag)):
                 status, sent, self._is_replaced = failed, [], True
         headers = [pair for pair in sent if pair[0].decode() not in added]
         headers += [(key.encode(), value.encode()) for key, value in added.items()]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Hashable
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -56,10 +57,10 @@ class Mount:
         except (OutOfTimeError, MemoryError, WorkerDiedError):
             raise PageError("That is more than the site can do for one page. Ask for fewer or smaller rolls.") from None
 
-    @property
-    def tag(self) -> str:
-        """The entity tag of every answer: each follows from its address and this."""
-        return f'W/"{self._edition}{"-outdated" * self._has_warned}"'
+    def tag_of(self, address: str) -> str:
+        """The entity tag of the answer at this address. It is given only with status 200, so it proves that too."""
+        digest = sha256(address.encode(errors="replace")).hexdigest()[:12]
+        return f'W/"{self._edition}{"-outdated" * self._has_warned}-{digest}"'
 
     def is_outdated(self) -> bool:
         """Whether the dataset has been rebuilt. The log is told once."""

@@ -9,7 +9,8 @@ from urllib.parse import unquote
 from datasette import Request, Response
 
 from diceatlas.dataset import layout
-from diceatlas.web.adapter.headers import OPEN_TO_ALL, PREFLIGHT, Stamper, cache_headers, headers_of
+from diceatlas.dataset.queries import QUERIES
+from diceatlas.web.adapter.headers import OPEN_TO_ALL, PREFLIGHT, Stamper, headers_of
 from diceatlas.web.adapter.mount import Mount
 from diceatlas.web.adapter.query_view import AtlasCannedView, AtlasDatabaseView
 from diceatlas.web.adapter.table_view import AtlasRowView, AtlasTableView
@@ -45,23 +46,37 @@ def _guarded(mount: Mount, view: View) -> Any:
         request = _inside_the_base(request)
         # The data is public domain, so downloads are open to other origins whatever the server is told.
         is_open = bool(mount.datasette.cors) or view is _download
-        stamper = Stamper(request, send, mount.tag, is_open)
-        if reply := await _reply(mount, view, request, stamper, is_open):
+        tag = _tag_of(mount, view, request)
+        stamper = Stamper(request, send, tag, is_open)
+        if reply := await _reply(mount, view, request, stamper, is_open, tag):
             await reply.asgi_send(stamper)
 
     return respond
 
 
-async def _reply(mount: Mount, view: View, request: Any, send: Any, is_open: bool) -> Any:
+def _tag_of(mount: Mount, view: View, request: Any) -> str | None:
+    """None where SQL that is not ours is run, since `select random()` has a new answer each time."""
+    table = request.url_vars.get("table")
+    is_anothers_query = view is _table and table.lower() not in mount.relations and table not in QUERIES
+    has_sql = view in (_database, _table) and any(name in ("sql", "_where") for name, _ in arguments_of(request))
+    return None if is_anothers_query or has_sql else mount.tag_of(f"{request.path}?{request.query_string}")
+
+
+async def _reply(mount: Mount, view: View, request: Any, send: Any, is_open: bool, tag: str | None) -> Any:
     if request.method not in ("GET", "HEAD"):
         is_asking = request.method == "OPTIONS"
         headers = {"allow": "GET, HEAD", **(PREFLIGHT if is_asking and is_open else {})}
         return Response.text("The atlas is read-only.", status=200 if is_asking else 405, headers=headers)
     conditions = headers_of(request)
-    if view is not _download and "if-match" not in conditions and names(conditions.get("if-none-match", ""), mount.tag):
+    if (
+        tag
+        and view is not _download
+        and "if-match" not in conditions
+        and names(conditions.get("if-none-match", ""), tag)
+    ):
         # The answer has not changed, so none of its work is done.
         await _require(mount, request, "view-database")
-        return Response("", 304, cache_headers(request, mount.tag))
+        return Response("", 304)
     try:
         reply = await view(mount, request, send)
     except PageError as error:

@@ -36,7 +36,9 @@ async def send_file(request: Any, send: Any, file: OpenFile, name: str, media_ty
         "cache-control": CACHE_CONTROL,
     }
     status, part = 200, range(size)
-    wanted = _wanted(request.headers.get("range", ""), size) if request.headers.get("if-range", tag) == tag else None
+    # Only GET has ranges (RFC 9110, 14.2).
+    is_ranged = request.method == "GET" and request.headers.get("if-range", tag) == tag
+    wanted = _wanted(request.headers.get("range", ""), size) if is_ranged else None
     if failed := failed_condition(headers_of(request), tag):
         status, part = failed, range(0)
     elif wanted is not None:
