@@ -1,5 +1,6 @@
 """What a dataset holds is a value: sources of a test's own, rules from files, and games of other ranges."""
 
+import csv
 import json
 import shutil
 import sqlite3
@@ -209,6 +210,21 @@ def test_large_tasks_with_large_results_do_not_block_each_other():
 def test_a_grid_with_rules_reads_back_from_its_manifest(built):
     data = json.loads((built / "datapackage.json").read_text())["grid"]
     assert read_grid(data, "manifest") == load_grid(str(built.parent / "grid.toml"))
+
+
+def test_a_users_text_is_no_formula_in_any_csv(tmp_path):
+    rule = 'title "=cmd|x"; setting w = "@a", "+1", "-2+"; results "=no", "-yes"; if 1d2 = 1 then "=no" else "-yes"'
+    folder = build_grid(tmp_path, f"[[rules]]\nname = 'sly'\ntext = '{rule}'\n[[expressions]]\nroll = '-1d4'")
+    with serving(folder) as url, httpx.Client(base_url=url, trust_env=False) as site:
+
+        def cells(path):
+            return {cell for row in csv.reader(site.get(path).text.splitlines()) for cell in row}
+
+        assert "'=cmd|x" in cells("/dice/rules.csv")
+        for path in ("/dice/rule_sly.csv", "/dice.csv?sql=select+*+from+rule_sly", "/games/sly.csv"):
+            assert {"'@a", "'=no", "'-yes", "+1", "-2+"} <= cells(path), path
+        assert "-1d4" in cells("/dice.csv?sql=select+roll+from+rolls")
+        assert "=no" in site.get("/dice/rule_sly.json?_shape=array").json()[0].values()
 
 
 SLOW_TO_RECOUNT = '[[rules]]\nname = "slow"\ntext = "setting n = 1..9; let p = (n)d4; match(p) + straight(p) + 3d6"'

@@ -244,3 +244,11 @@ def test_exports_obey_permissions(large):
     paths = ("/dice/nds.csv", "/dice.csv?sql=select+1", "/dice/fudge.csv?_where=1", "/dice/fudge.csv")
     responses = fetch(Datasette(immutables=[str(large / "dice.db")], metadata=denied), *paths)
     assert [response.status_code for response in responses] == [403, 403, 403, 200]
+
+
+@pytest.mark.parametrize("shape", ["array", "objects", "array&_nl=on", "array&_stream=on"])
+def test_two_columns_of_one_name_are_both_kept(shape, large_site):
+    sql = "select a.roll, b.roll, 7 as roll_2 from rolls a, rolls b where a.roll = '1d6' and b.roll = '2d6'"
+    body = large_site.get(f"/dice.json?{urlencode({'sql': sql})}&_shape={shape}").json()
+    row = body if "_nl" in shape else body["rows"][0] if shape == "objects" else body[0]
+    assert row == {"roll": "1d6", "roll_3": "2d6", "roll_2": 7}

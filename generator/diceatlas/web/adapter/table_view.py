@@ -12,6 +12,7 @@ from datasette.views.row import RowView
 from datasette.views.table import TableView
 
 from diceatlas.catalogue.relations import Relation
+from diceatlas.catalogue.sources.rules import PREFIX, RULES
 from diceatlas.typed import did_you_mean, shown
 from diceatlas.web.adapter.database import READING
 from diceatlas.web.adapter.mount import Mount
@@ -41,6 +42,7 @@ class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
     def __init__(self, mount: Mount, relation: Relation) -> None:
         super().__init__(mount)
         self.relation = relation
+        self.may_hold_users_text = relation.name == RULES.name or relation.name.startswith(PREFIX)
 
     def exports_every_row(self, request: Any) -> bool:
         """A shape with no room to say that it is one page gives every row, unless a page is asked for."""

@@ -23,7 +23,7 @@ from diceatlas.web.adapter.mount import Mount
 from diceatlas.web.adapter.pace import PacedRows
 from diceatlas.web.gate import Lane
 from diceatlas.web.replies import CSV, JSON, TEXT, PageError
-from diceatlas.web.sql.shapes import Csv, Json, Shape
+from diceatlas.web.sql.shapes import NAMED_SHAPES, Csv, Json, Shape, distinct
 from diceatlas.web.sql.statements import Fetched, Statement
 
 BARE_SHAPES = ("array", "arrayfirst", "object")
@@ -46,6 +46,7 @@ class AtlasView:
 
     ds: Any
     is_typed = False
+    may_hold_users_text = True
     slow_query_mend = "Filter by roll, or by dice and sides, first. Or download dice.db, and run it there."
 
     def __init__(self, mount: Mount) -> None:
@@ -71,9 +72,10 @@ class AtlasView:
         if self.wants_every_row:
             return Fetched([], [], is_cut=False)
         try:
-            return await self.mount.database.fetch(self.statement, most_rows, seconds)
+            fetched = await self.mount.database.fetch(self.statement, most_rows, seconds)
         except OutOfTimeError:
             raise sqlite3.OperationalError(too_slow(seconds, self.slow_query_mend)) from None
+        return fetched._replace(columns=distinct(fetched.columns)) if self._names_its_values else fetched
 
     async def respond(self, request: Any, send: Any) -> Any:
         await self.ds.refresh_schemas()
@@ -83,6 +85,7 @@ class AtlasView:
                 with _as_page_errors():
                     _check_arguments(request)
                     self.format = request.url_vars["format"]
+                    self._names_its_values = self.format == "json" and request.args.get("_shape") in NAMED_SHAPES
                     self.wants_every_row = self.format in ("csv", "json") and self.exports_every_row(request)
                     request = self.prepare(request)
                     if self.format == "csv" or self.wants_every_row:
@@ -146,7 +149,8 @@ class AtlasView:
             if arguments.get("_dl"):
                 headers = {"content-type": CSV, "content-disposition": f'attachment; filename="{name}.csv"'}
             blobs = f"{self.ds.urls.path(request.path.removesuffix('.csv'))}.blob?{request.query_string}"
-            return Csv(arguments.get("_header") != "off", self.ds.absolute_url(request, blobs)), headers
+            has_header = arguments.get("_header") != "off"
+            return Csv(has_header, self.ds.absolute_url(request, blobs), self.may_hold_users_text), headers
         shape, key = arguments.get("_shape", "arrays"), data.get("primary_keys") or []
         if shape == "object" and not key:
             raise PageError("_shape=object is for tables, whose rows have keys. Use _shape=array.")

@@ -8,16 +8,39 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count
 from math import inf
 from typing import Any
 from urllib.parse import urlencode
 
 from diceatlas.budget import check
+from diceatlas.notation.errors import NotationError
+from diceatlas.notation.parser import parse_roll
+from diceatlas.notation.spelling import spell
+from diceatlas.render.sheets import as_text_cell
 from diceatlas.web.sql.cursors import spell_key
 from diceatlas.web.sql.statements import Row
 
+NAMED_SHAPES = ("objects", "array", "object")
 _PIECE_CHARACTERS = 2**17
 _INFINITIES = (inf, -inf)
+
+
+def distinct(columns: Sequence[str]) -> list[str]:
+    """An object holds one value for each name, so a second `roll` becomes `roll_2`."""
+    names: dict[str, None] = {}
+    for name in columns:
+        numbered = (other for number in count(2) if (other := f"{name}_{number}") not in names and other not in columns)
+        names[next(numbered) if name in names else name] = None
+    return list(names)
+
+
+@lru_cache(maxsize=64)
+def _is_roll(text: str) -> bool:
+    with suppress(NotationError):
+        return "d" in text and spell(parse_roll(text)) == text
+    return False
 
 
 def _piece(text: io.StringIO) -> bytes:
@@ -29,24 +52,28 @@ def _piece(text: io.StringIO) -> bytes:
 
 @dataclass(frozen=True)
 class Csv:
-    """A blob is written as the address that downloads it."""
+    """A blob is written as the address that downloads it. If it `guards_text`, no cell can run as a formula."""
 
     has_header: bool
     blob_address: str
+    guards_text: bool
 
     def pieces(self, columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
         text = io.StringIO()
         writer = csv.writer(text)
         if self.has_header:
-            writer.writerow(columns)
+            writer.writerow(map(as_text_cell, columns))
         for row in rows:
-            writer.writerow(map(self._cell, columns, row) if bytes in map(type, row) else row)
+            writer.writerow(map(self._cell, columns, row) if self.guards_text or bytes in map(type, row) else row)
             check()
             if text.tell() > _PIECE_CHARACTERS:
                 yield _piece(text)
         yield _piece(text)
 
     def _cell(self, column: str, value: object) -> object:
+        if isinstance(value, str) and self.guards_text:
+            # A roll is a key that programs look up, and can do no harm.
+            return value if value[:1] == "-" and _is_roll(value) else as_text_cell(value)
         if not isinstance(value, bytes):
             return value
         arguments = {"_blob_column": column, "_blob_hash": hashlib.sha256(value).hexdigest()}
@@ -65,6 +92,7 @@ class Json:
     json_columns: Sequence[str]
 
     def pieces(self, columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
+        columns = distinct(columns) if self.shape in NAMED_SHAPES else columns
         opening, separator, closing = self._frame(columns)
         item = self._item_writer(columns)
         text, lead = io.StringIO(), ""
