@@ -206,3 +206,11 @@ def test_another_origin_reads_parquet_by_ranges(scripted, tiny):
     scripted.goto("/about")
     with serving(tiny, flags=["--cors"]) as other:
         assert scripted.evaluate(read, other) == [206, (tiny / "parquet" / "nds.parquet").stat().st_size, True, 10.5]
+
+
+def test_the_column_menu_of_a_later_page_starts_from_the_first(scripted):
+    scripted.goto("/dice/nds?roll=3d6&_size=5")
+    scripted.get_by_role("link", name="Next page").click()
+    scripted.locator("th.col-outcome svg").click()
+    scripted.get_by_role("link", name="Facet by this").click()
+    expect(scripted.locator("td.col-outcome").first).to_have_text("3")

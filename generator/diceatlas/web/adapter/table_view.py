@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlencode
 
 from datasette import Forbidden, Response
 from datasette.filters import FilterArguments, Filters
@@ -27,10 +28,14 @@ _PROSE = ("description", "rule", "text", "about")
 
 
 class _Narrowed(Request):  # type: ignore[misc]
-    """Its `args` are given, while its query string, from which Datasette makes links, stays whole."""
+    """A request whose `args` are given. Datasette makes links from its query string, so that keeps the filters.
+
+    It loses `_next`, which is a place in these rows only: a link to others would start part of the way through.
+    """
 
     def __init__(self, request: Any, arguments: list[tuple[str, str]]) -> None:
-        super().__init__(request.scope, request.receive)
+        query = urlencode([pair for pair in arguments_of(request) if pair[0] != "_next"])
+        super().__init__({**request.scope, "query_string": query.encode()}, request.receive)
         self._arguments = MultiParams(arguments)
 
     @property
@@ -98,9 +103,9 @@ class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
         head, _, limit = sql.rpartition(" limit ")
         if self.selection.sort or not self.relation.select:
             head = head.rpartition("order by ")[0]
-        ours = self.selection.sql(
-            head.partition(" where ")[2].strip(), None if self.wants_every_row else int(limit.split()[0])
-        )
+        where = head.partition(" where ")[2].strip()
+        self._every_row = {"sql": self.selection.sql(where, None, from_the_start=True), "params": parameters}
+        ours = self.selection.sql(where, None if self.wants_every_row else int(limit.split()[0]))
         return Statement(ours, {**parameters, **self.selection.cursor.parameters}, self.is_typed), None
 
     async def find(self, request: Any, **options: Any) -> Any:
@@ -122,6 +127,9 @@ class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
             return str(self.ds.urls.path(path_with_removed_args(request, {"_where": text})))
 
         typed = self.selection.typed_conditions
+        context["query"] = self._every_row
+        if self.selection.is_resumed:
+            context["first_page_url"] = self.ds.urls.path(path_with_removed_args(request, {"_next"}))
         hidden = [pair for pair in context["form_hidden_args"] if pair not in self._forced]
         context["form_hidden_args"] = hidden + [("_where", text) for text in typed]
         context["extra_wheres_for_ui"] = [{"text": text, "remove_url": without(text)} for text in typed]

@@ -32,7 +32,8 @@ class Selection:
         self.sort, self.is_descending = self._sort(given.get("_sort"), given.get("_sort_desc")), "_sort_desc" in given
         self.offset, self._after = 0, ""
         self.cursor = Conditions(relation)
-        if "_next" in given:
+        self.is_resumed = "_next" in given
+        if self.is_resumed:
             self._resume(given["_next"])
 
     def _sort(self, rising: str | None, falling: str | None) -> str | None:
@@ -75,17 +76,18 @@ class Selection:
         later = f"({column} {sign}= {value} and ({column} {sign} {value} or {self._after}))"
         return f"({later} or {column} is null)" if self.is_descending else later
 
-    def sql(self, where: str, limit: int | None) -> str:
+    def sql(self, where: str, limit: int | None, *, from_the_start: bool = False) -> str:
         """`where` joins this selection's conditions with any that other plugins add."""
         order = [f"{quoted(self.sort)}{' desc' * self.is_descending}"] if self.sort else []
         ties = self.relation.key or (self.relation.unique_by if self.sort else ())
         order += [quoted(name) for name in ties if name != self.sort]
-        conditions = " and ".join(filter(None, (where, self._after)))
+        after, offset = ("", 0) if from_the_start else (self._after, self.offset)
+        conditions = " and ".join(filter(None, (where, after)))
         parts = [
             f"select {', '.join(map(quoted, self.columns))} from {quoted(self.relation.name)}",
             f"where {conditions}" if conditions else "",
             f"order by {', '.join(order)}" if order else "",
-            f"limit {limit or -1}" if limit or self.offset else "",
-            f"offset {self.offset}" if self.offset else "",
+            f"limit {limit or -1}" if limit or offset else "",
+            f"offset {offset}" if offset else "",
         ]
         return " ".join(filter(None, parts))

@@ -16,8 +16,19 @@ for (const button of document.querySelectorAll("[data-copies]")) {
   button.addEventListener("click", () => copy(button, area.value, () => area.select()));
 }
 
+// Datasette's column menu keeps a later page's place in its links, which would then start part of the way through.
+for (const opening of ["click", "auxclick", "contextmenu"]) {
+  document.addEventListener(opening, (event) => {
+    const link = event.target.closest(".dropdown-menu a");
+    if (!link) return;
+    const address = new URL(link.href);
+    address.searchParams.delete("_next");
+    link.href = address;
+  });
+}
+
 // Tabs between cells are what a spreadsheet takes for columns. It would run -4+ as a formula, but for the apostrophe.
-const asCell = (text) => (/^[=+\-@]/.test(text) && !/^-?[\d,.]+(e[-+]?\d+)?%?$/.test(text) ? `'${text}` : text);
+const asCell = (text) => (/^[=+\-@]/.test(text) && !/^[-+]?[\d,.]+(e[-+]?\d+)?%?$/.test(text) ? `'${text}` : text);
 
 for (const button of document.querySelectorAll("[data-copies-table]")) {
   const table = button.parentElement.querySelector("table");
