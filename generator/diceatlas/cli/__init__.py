@@ -1,5 +1,6 @@
 """The diceatlas command. Each command imports what it needs when it runs, so that `odds` starts at once."""
 
+import errno
 import io
 import sys
 from typing import Any
@@ -11,8 +12,21 @@ from diceatlas.errors import BadInputError, FailedError
 from diceatlas.notation.errors import NotationError
 from diceatlas.processes.signals import terminations_as_interrupts
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().main(*arguments, **options)
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            # Python would try again to flush what is left as it exits, and complain.
+            sys.stdout = io.StringIO()
+            click.echo(f"Error: Could not write the output: {error.strerror}. Make room on the disk.", err=True)
+            sys.exit(1)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")

@@ -17,10 +17,13 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--out", type=options.FOLDER, default="data", show_default=True, metavar="DIR", help="Where to build.")
-@click.option(
+@options.given_once(
+    "--out", type=options.FOLDER, default="data", show_default=True, metavar="DIR", help="Where to build."
+)
+@options.given_once(
     "--grid",
     "grid_name",
+    mend='To build several, put their blocks in one grid; [[rules]] takes file = ["a.dice", "b.dice"].',
     metavar="NAME_OR_FILE",
     help="default, small, a TOML file or a .dice file.  [default: default]",
 )

@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from diceatlas.catalogue.games.game import Game
     from diceatlas.engine.tables import RuleTable
 
+_LIST_THEM = "For several, list them with commas between."
+
 
 @click.command()
 @click.argument("name", nargs=-1)
-@click.option("--variant", metavar="NAME", help="Only this form of the roll.")
-@click.option("--rating", metavar="N", help="Only this modifier, skill or pool size.")
-@click.option("--difficulty", metavar="N", help="Only this difficulty.")
+@options.given_once("--variant", mend=_LIST_THEM, metavar="NAME", help="Only this form of the roll.")
+@options.given_once("--rating", mend=_LIST_THEM, metavar="N", help="Only this modifier, skill or pool size.")
+@options.given_once("--difficulty", mend=_LIST_THEM, metavar="N", help="Only this difficulty.")
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUES", help="Only these values of any setting.")
 @click.option("--rule", "prints_rule", is_flag=True, help="Print the game's rule, to edit a copy.")
 @options.as_json

@@ -1,12 +1,29 @@
 """Options that several commands share."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
+F = TypeVar("F", bound=Callable[..., Any])
+
 FOLDER = click.Path(path_type=Path)
+
+
+def given_once(
+    *names: str, default: str | None = None, mend: str = "Keep one, or run the command for each.", **details: Any
+) -> Callable[[F], F]:
+    """An option that says what is counted or where it goes. Click would keep only the last of several, in silence."""
+
+    def only(_: click.Context, option: click.Parameter, values: tuple[object, ...]) -> object:
+        if len(set(values)) > 1:
+            raise click.UsageError(f"{option.opts[0]} is given more than once, and takes one value. {mend}")
+        return values[0] if values else None
+
+    return click.option(*names, multiple=True, callback=only, default=[default] if default else [], **details)
+
 
 jobs = click.option(
     "--jobs",

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from diceatlas.cli import options
 from diceatlas.dialects import ROLLERS
 from diceatlas.errors import BadInputError
 from diceatlas.notation.errors import NotationError
@@ -15,8 +16,8 @@ from diceatlas.typed import printable, shown
 
 # Unknown options pass through, so that a roll may begin with a minus sign.
 TAKES_A_RULE = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
-file = click.option("--file", "file", metavar="FILE", help="Read the rule from a file; - is standard input.")
-dialect = click.option(
+file = options.given_once("--file", "file", metavar="FILE", help="Read the rule from a file; - is standard input.")
+dialect = options.given_once(
     "--dialect", type=click.Choice(list(ROLLERS), case_sensitive=False), help="Read the roll as this roller does."
 )
 

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 @click.command(context_settings=rule_options.TAKES_A_RULE)
 @click.argument("rule", nargs=-1)
 @rule_options.file
-@click.option("--game", metavar="NAME", help="Count one of the games.")
+@options.given_once("--game", metavar="NAME", help="Count one of the games.")
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUES", help="Other values, as in skill=2..5.")
 @rule_options.dialect
 @options.as_json
 @options.as_csv
 @click.option("--md", "as_markdown", is_flag=True, help="Print the readable table as Markdown.")
-@click.option(
+@options.given_once(
     "--out", type=click.Path(path_type=Path), metavar="FILE", help="Write a .parquet, .db, .json, .csv or .md."
 )
 def table(
