@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import unicodedata
 from dataclasses import FrozenInstanceError
 from fractions import Fraction
 
@@ -79,7 +80,7 @@ def test_the_plain_english_reading():
         ("4d6 kh3", 4, ["4d6kh3"]),
         ("4d6kh3ro1", 6, ["4d6ro1kh3", "each(4d6kh3, if face = 1 then 1d6 else face)"]),
         ("2d6 3", 4, ["2d6+3"]),
-        ("(1d6+1", 6, ["(1d6+1)"]),
+        ("(1d6+1", 0, ["(1d6+1)"]),
         ("3d6 please", 4, []),
         ("d0", 1, []),
         ("1d1!", 3, []),
@@ -111,7 +112,7 @@ def test_a_comparison_on_a_pool_tests_the_total_and_offers_the_count():
     ("text", "limit"),
     [
         ("1+" * 10_000 + "1", "20,000"),
-        ("(" * 33 + "1" + ")" * 33, "32 levels"),
+        ("let a = " + "(" * 33 + "1" + ")" * 33 + "; a", "32 levels"),
         ("1001d6", "1,000 dice"),
         ("1d1000001", "1,000,000 sides"),
         ("1d6*9007199254740992", "2^53"),
@@ -164,7 +165,7 @@ def test_random_text_raises_only_our_error(text):
     try:
         found = answer(read_query(text), Budget(0.2, 50))
     except NotationError as error:
-        assert all(line.isprintable() for line in str(error).splitlines())
+        assert not {"Cc", "Cs"} & set(map(unicodedata.category, str(error).replace("\n", "")))
     else:
         assert odds(found.label).roll == found.label
 

@@ -7,12 +7,16 @@ from difflib import get_close_matches
 # Not Unicode normalisation, which would read 6² as 62.
 _PLAIN_NUMERALS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys(map(ord, "−–"), ord("-"))
 _WHOLE = re.compile(r"[-+]?(?:[0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9})")
+# Controls, unusual spaces, what reorders the text after it, and what is no character. Joiners and the like are text.
+_UNPRINTABLE = re.compile(
+    r"[^\S ]|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206f\ud800-\udfff\ufdd0-\ufdef\ufeff\ufff9-\ufffb\ufffe\uffff]"
+)
 _MOST_NAMES_LISTED = 30
 
 
 def printable(text: str) -> str:
     """Typed text with nothing in it that a terminal would obey. Places in it are unchanged."""
-    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
+    return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
 def shown(value: object) -> str:

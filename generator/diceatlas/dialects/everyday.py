@@ -36,6 +36,8 @@ _TARGETS = (
     (r"[\s,]*\bat most (-?[0-9]+)$", "<="),
 )
 _STAT_BLOCK = re.compile(r"(?:hit: *)?([0-9]{1,6}) *\( *(([0-9]{1,4})d([0-9]{1,4}) *(?:([-+]) *([0-9]{1,6}))?) *\)")
+_WITHOUT_SIDES = re.compile(r"\b([0-9]+)d(?= *(?:[-+]|$))")
+_ROLL_AND_KEEP = re.compile(r"^([0-9]{1,9})k([0-9]{1,9})\b")
 _PLURALS = {"ones": "1", "twos": "2", "sixes": "6", "tens": "10"}
 _ORDER = {"r": 0, "!": 1, "k": 2, "d": 2, "c": 3}
 
@@ -97,15 +99,38 @@ def _without_phrases(text: str) -> Iterator[str]:
         yield from _without_phrases(mended)
 
 
+def _tidied(typed: str) -> str:
+    return " ".join(plain_characters(typed).split()).removeprefix("roll ").rstrip(".?")
+
+
+def _within_ten_dice(found: re.Match[str]) -> tuple[int, int, str]:
+    """The dice rolled and kept, and any bonus. Past ten, two rolled dice are a kept one, and then each die is +2."""
+    rolled, kept = int(found[1]), int(found[2])
+    spare = max(rolled - 10, 0)
+    gained = min(spare // 2, max(10 - kept, 0))
+    bonus = 2 * (spare - 2 * gained + kept + gained - 10) if kept + gained >= 10 else 0
+    return rolled - spare, min(kept + gained, 10), f"+{bonus}" * bool(bonus)
+
+
+def rulebook_caveat(typed: str) -> str | None:
+    """What its rewordings take for granted, if the text is in one game's shorthand."""
+    if found := _ROLL_AND_KEEP.match(text := _tidied(typed)):
+        rolled = "{}k{}{}".format(*_within_ten_dice(found))
+        change = f" Its fourth edition's ten dice rule turns {found[0]} into {rolled}." * (rolled != found[0])
+        return f"This looks like Legend of the Five Rings' roll and keep, on d10s that explode.{change}"
+    if _WITHOUT_SIDES.search(text):
+        return "A die needs its sides. The D6 System means d6s by this; its wild die is not in the offer."
+    return None
+
+
 def rewordings(typed: str) -> Iterator[str]:
     """They may still be invalid."""
-    text = " ".join(plain_characters(typed).split()).removeprefix("roll ").rstrip(".?")
-    text = _STAT_BLOCK.sub(_average_left_out, text)
+    text = _STAT_BLOCK.sub(_average_left_out, _tidied(typed))
     text = re.sub(rf"(?<=[0-9)])(?: (?:{_DAMAGE}))+\b", "", text)
     text = re.sub(r",? (plus|minus) ", lambda word: "+" if word[1] == "plus" else "-", text)
     # The D6 System leaves out the sides, and Legend of the Five Rings the dice.
-    text = re.sub(r"\b([0-9]+)d(?= *(?:[-+]|$))", r"\g<1>d6", text)
-    text = re.sub(r"^([0-9]+)k([0-9]+)\b", r"\g<1>d10!!kh\g<2>", text)
+    text = _WITHOUT_SIDES.sub(r"\g<1>d6", text)
+    text = _ROLL_AND_KEEP.sub(lambda found: "{}d10!!kh{}{}".format(*_within_ten_dice(found)), text)
     for pattern, sign in _TARGETS:
         text = re.sub(pattern, rf" {sign} \1", text)
     yield from _without_phrases(text)

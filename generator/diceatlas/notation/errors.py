@@ -8,7 +8,7 @@ from diceatlas.typed import printable
 
 _SHOWN_EITHER_SIDE = 60
 LINE_BREAK = re.compile(r"\r*\n|[\r\v\f\x85\u2028\u2029]")
-_SIGN_OF_A_RULE = re.compile(r"[;\r\n\"]|\b(if|let|define|repeat|setting|given)\b", re.IGNORECASE)
+_SIGN_OF_A_RULE = re.compile(r"[;\r\n\"]|\b(if|then|else|let|define|repeat|setting|given)\b", re.IGNORECASE)
 
 
 class NotationError(ValueError):
@@ -29,7 +29,7 @@ class NotationError(ValueError):
 
     @property
     def line(self) -> int | None:
-        return None if self.position is None else len(self._lines_before)
+        return None if self.position is None else line_of(self.text, self.position)
 
     @property
     def column(self) -> int | None:
@@ -46,10 +46,18 @@ class NotationError(ValueError):
         return f"  {before}{after}\n  {' ' * width}^"
 
     def __str__(self) -> str:
-        is_placed = self.position is not None and _SIGN_OF_A_RULE.search(self.text.strip())
+        is_placed = self.position is not None and looks_like_a_rule(self.text)
         place = f"Line {self.line}, column {self.column}: " if is_placed else ""
         offered = "Try: " + "   or   ".join(changed_lines(self.text, offer) for offer in self.offers)
         return "\n".join(filter(None, (place + self.message, self._pointer(), offered if self.offers else "")))
+
+
+def looks_like_a_rule(text: str) -> bool:
+    return bool(_SIGN_OF_A_RULE.search(text.strip()))
+
+
+def line_of(text: str, position: int) -> int:
+    return len(LINE_BREAK.split(text[:position]))
 
 
 def changed_lines(text: str, offer: str) -> str:

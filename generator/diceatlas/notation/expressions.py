@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Literal
 
 from diceatlas.notation import syntax, tree
-from diceatlas.notation.diagnosis import diagnose
+from diceatlas.notation.diagnosis import diagnose, missing_quotes, unclosed_bracket
 from diceatlas.notation.errors import NotationError
-from diceatlas.notation.functions import FUNCTIONS
+from diceatlas.notation.functions import FUNCTIONS, OTHER_NAMES
 from diceatlas.notation.modifiers import as_modifier, as_picks, read_number
 from diceatlas.notation.names import KEYWORDS, Names
+from diceatlas.notation.rule_spelling import Binding, spell_value
 from diceatlas.notation.scanner import WORD, Scanner, Token
 from diceatlas.notation.syntax import Node, Step
 from diceatlas.notation.terms import DIE_LETTER, MIDDLE, QUOTED, TermReader, quoted_text
@@ -18,6 +20,11 @@ _COMPARISON = re.compile(r">=|<=|==|!=|[=<>≥≤≠]")
 _PLUS_OR_MINUS = re.compile(r"[-+]")
 _TIMES = re.compile(r"[*/×x]")
 _DIGITS = re.compile(r"[0-9]+")
+_DECIMALS = re.compile(r"\.[0-9]{1,6}(?![0-9.]| *[-+*/])")
+_START_OF_A_VALUE = re.compile(r'[\w("{:]')
+_PLAIN_ARGUMENT = re.compile(r" *\(((?:[^(),]|\([^()]*\))+)\)")
+_BETWEEN_CONDITIONS = re.compile(r"(?:^|[;\n(]|\b(?:if|and|or|not|given|until)|\b(?:let|define) +\w+ *=) *$")
+_AFTER_A_CONDITION = re.compile(r" *(?:$|[;\n)]|(?:then|and|or)\b)")
 _OPENING = re.compile(r"\(")
 _SPELLINGS = {"≥": ">=", "≤": "<=", "==": "=", "≠": "!=", "×": "*", "x": "*"}
 
@@ -48,6 +55,8 @@ class ExpressionReader:
         while latest:
             condition = self.value()
             if not scanner.take_word("then", needed=True):
+                if not (self._is_at_an_end() or scanner.peek(_START_OF_A_VALUE)):
+                    raise self.stuck()
                 offers = self.source.replaced(scanner.position, scanner.position, " then")
                 raise self.source.error("An if needs a then after its condition.", scanner.ahead(), offers)
             branches.append((condition, self.value()))
@@ -73,7 +82,22 @@ class ExpressionReader:
                 return syntax.Not(self._not(), **self._since(token.start))
         start, first = self.scanner.ahead(needed=True), self._sum()
         steps = self._steps(lambda: self.scanner.take(_COMPARISON), self._sum)
+        if len(steps) == 1:
+            self._refuse_decimal(start, first, steps[0])
         return syntax.Comparison(first, steps, **self._since(start)) if steps else first
+
+    def _refuse_decimal(self, start: int, left: Node, step: Step) -> None:
+        """A comparison with 3.5 can be made in whole numbers, by doubling both sides."""
+        number = step.operand.of if isinstance(step.operand, syntax.Negation) else step.operand
+        if not isinstance(number, syntax.Number) or not (decimals := self.scanner.take_touching(_DECIMALS)):
+            return
+        value = Fraction(f"{'-' * (number is not step.operand)}{number.value}{decimals.text}")
+        side = spell_value(left, Binding.PRODUCT)
+        scaled = f"{f'{value.denominator} * ' * (value.denominator > 1)}{side} {step.sign} {value.numerator}"
+        # Our division drops its fraction, so scaling it afterwards would be another test.
+        offers = [] if "/" in side else self.source.replaced(start, decimals.end, scaled)
+        message = "Only whole numbers can stand in a roll. Multiply both sides, so that r < 3.5 becomes 2 * r < 7."
+        raise self.source.error(message, decimals.start, offers)
 
     def _steps(self, take_sign: Callable[[], Token | None], operand: Callable[[], Node]) -> tuple[Step, ...]:
         steps = []
@@ -181,20 +205,24 @@ class ExpressionReader:
             with self.scanner.deeper(opening.start), self.names.scope():
                 inner = self._block()
             if not self.scanner.take_mark(")", needed=True):
-                raise self.stuck()
+                raise self._unclosed(opening.start, inner)
             self._brackets[opening.start] = inner, self.scanner.position
         inner, self.scanner.position = self._brackets[opening.start]
         return inner
 
     def _list(self, closing: str, item: Callable[[int], Node]) -> tuple[Node, ...]:
         scanner = self.scanner
-        with scanner.deeper(scanner.position - 1), scanner.lines(may_end=False):
+        with scanner.deeper(opening := scanner.position - 1), scanner.lines(may_end=False):
             items = [item(0)]
             while scanner.take_mark(","):
                 items.append(item(len(items)))
             if not scanner.take_mark(closing):
-                raise self.stuck()
+                raise self._unclosed(opening, items[-1])
         return tuple(items)
+
+    def _unclosed(self, opening: int, last: Node) -> NotationError:
+        """For a bracket that should close after the `last` value in it, and does not."""
+        return unclosed_bracket(self.source, opening, self.scanner.position, last) or self.stuck()
 
     def _braces(self, start: int) -> Node:
         members = self._list("}", lambda _: self.value())
@@ -226,12 +254,27 @@ class ExpressionReader:
         if not declared:
             if word.text in KEYWORDS - {"face", "rounds"}:
                 raise diagnose(self.source, word.start, self.names)
-            raise self.names.unknown(word, is_call=is_call)
+            raise self._unknown(word, is_call=is_call)
         declared.is_used = True
         if isinstance(declared, syntax.Definition):
             return self._use(word, declared)
         assert isinstance(declared, syntax.Variable | syntax.Setting)
         return syntax.Name(declared, **self._since(word.start))
+
+    def _unknown(self, word: Token, *, is_call: bool) -> NotationError:
+        error = self.names.unknown(word, is_call=is_call)
+        if not is_call:
+            return missing_quotes(self.source, word) or error
+        if word.text not in OTHER_NAMES or not (argument := _PLAIN_ARGUMENT.match(self.source.text, word.end)):
+            return error
+        ours = OTHER_NAMES[word.text].format(argument[1].strip())
+        stands_alone = _BETWEEN_CONDITIONS.search(self.source.text[: word.start]) and _AFTER_A_CONDITION.match(
+            self.source.text, argument.end()
+        )
+        offers = self.source.replaced(
+            word.start, argument.end(), ours if stands_alone or ours[-1] == ")" else f"({ours})"
+        )
+        return self.source.error(f"There is no function '{word.text}'. Write {ours}.", word.start, offers)
 
     def _use(self, word: Token, definition: syntax.Definition) -> Node:
         scanner, arguments = self.scanner, tuple[Node, ...]()

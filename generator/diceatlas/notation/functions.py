@@ -53,3 +53,12 @@ FUNCTIONS = {
     "block": Signature((_NUMBERS, _NUMBERS), True, "block(4d6, 2d6)"),
     "wins": Signature((_NUMBERS, _NUMBERS), False, "wins(3d6, 2d6)"),
 }
+# What people call some of them, with how that is written for a pool.
+OTHER_NAMES = {
+    **dict.fromkeys(("doubles", "double", "pair", "has_doubles"), "match({}) >= 2"),
+    **dict.fromkeys(("triples", "triple"), "match({}) >= 3"),
+    **dict.fromkeys(("len", "length"), "size({})"),
+    "total": "sum({})",
+    "best": "highest({})",
+    "worst": "lowest({})",
+}

@@ -19,7 +19,7 @@ TABLE_COLUMNS = (
 )  # fmt: skip
 # All but `setting` may also be names, so they start a statement only before what no value could go on with.
 HEADING = re.compile(
-    r"setting\b|success(?= +from\b)|(?:title|about|note|also|results|label)(?= *\"| +(?!x\b|of\b|and\b|or\b)[^\W\d])"
+    r"setting\b|success(?= +from\b)|(?:title|about|note|also|results|label)(?= *[\"']| +(?!x\b|of\b|and\b|or\b)[^\W\d])"
 )
 _NUMBER = re.compile(r"[-+]? *[0-9]+(?![0-9]*[.,][0-9]{3}\b|\w)")
 _RANGE_SIGN = re.compile(r"\.\.\.?|…|to\b|-")

@@ -53,12 +53,11 @@ class Checker:
         if kind.is_number and results:
             message = "This rule names its results, so its value must be one of them, and this is a number."
             raise self._source.error(f'{message} Write, say: if ... then "{results[-1]}" else "{results[0]}".', at)
-        for word, place in sorted(kind.words if not kind.is_number else (), key=lambda pair: pair[1]):
+        words = sorted(kind.words if not kind.is_number else (), key=lambda pair: (pair[1], pair[0]))
+        for word, place in words:
             if word not in results:
-                listed = ", ".join(f'"{text}"' for text, _ in sorted(kind.words, key=lambda pair: pair[1])[:8])
-                mend = (
-                    did_you_mean(word, results) if results else f"Add a line such as: results {listed} (worst first)."
-                )
+                listed = ", ".join(dict.fromkeys(f'"{text}"' for text, _ in words))
+                mend = did_you_mean(word, results) if results else f"List them, worst first, as in: results {listed}."
                 raise self._source.error(f"'{shown(word)}' is not among the rule's results. {mend}", place)
         return kind.sort is Sort.QUESTION
 

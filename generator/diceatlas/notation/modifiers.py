@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from diceatlas.notation import syntax
+from diceatlas.notation.diagnosis import rolled_count
 from diceatlas.notation.errors import NotationError
 from diceatlas.notation.limits import MAX_OUTCOME
 from diceatlas.notation.scanner import WORD, Scanner, Token
@@ -19,6 +20,7 @@ _MODIFIER = re.compile(rf"(?:r[or]?|!!?|cs)(?:{_CONDITION})?|[kd][hl]?[0-9]*")
 _PARTS = re.compile(r"(?P<name>[a-z!]+)(?P<sign>[<>=≥≤]*) *(?P<digits>-?[0-9]+)?")
 _SIGN_THEN_BRACKET = re.compile(r"(?:(?:>=|<=|==|[=<>≥≤]) *)?(?=\()")
 _SIGN_THEN_WORD = re.compile(r"(?:>=|<=|==|[=<>≥≤]) *([^\W\d]\w*)")
+_LIST_OF_FACES = re.compile(r"\{ *[0-9]+(?: *\.\. *[0-9]+|(?: *, *[0-9]+)*) *\}")
 _LETTERS = re.compile("[a-z]+")
 _MODIFIER_LETTERS = re.compile(r"(?:r[or]?|cs|[kd][hl]?|x|[0-9])+")
 _RANK_OF = {"r": 0, "!": 1, "k": 2, "d": 2, "c": 3}
@@ -72,6 +74,8 @@ def take_modifiers(scanner: Scanner, bracket: Callable[[], Node], is_name: Calla
         typed = Typed(parts["name"], parts["sign"], parts["digits"] or "", None, token.start, token.end)
         modifiers.append(typed if typed.digits else _with_any_bracket(scanner, typed, bracket, is_name))
     _refuse_spaced(scanner, is_name)
+    if modifiers and modifiers[-1].end == scanner.position and not (modifiers[-1].digits or modifiers[-1].bracket):
+        _refuse_braces(source, modifiers[-1])
     for previous, typed in pairwise(modifiers):
         if typed.rank == previous.rank != _PICK_RANK:
             raise source.doubt("A term takes this kind of modifier only once. Remove one.", typed.start)
@@ -112,6 +116,24 @@ def _with_any_bracket(
         scanner.position = typed.end
         return typed
     return typed._replace(sign=sign.text.strip(), bracket=value, end=scanner.position)
+
+
+def _refuse_braces(source: Source, typed: Typed) -> None:
+    """After a modifier with no number: a list of faces, as in 1d4!{1,2,3}, or the faces of a die, as in 1d4d{0,1}."""
+    if typed.name == "d" and re.match(r"[{%]|f\b", source.text[typed.end :]):
+        raise rolled_count(source, typed.start)
+    if typed.is_pick or not (listed := _LIST_OF_FACES.match(source.text, typed.end)):
+        return
+    faces = sorted({whole(face) for face in re.findall("[0-9]+", listed[0])})
+    sides = re.search(r"[dw]([0-9]+)[a-z0-9!<>=]*$", source.text[: typed.start])
+    is_run = ".." in listed[0] or faces[-1] - faces[0] == len(faces) - 1
+    condition = "" if faces[1:] else "=" * (typed.name[0] != "!") + str(faces[0])
+    if is_run and faces[1:]:
+        condition = (
+            f"<={faces[-1]}" if faces[0] == 1 else f">={faces[0]}" * bool(sides and whole(sides[1]) == faces[-1])
+        )
+    message = "A modifier takes one face, or all up to or from one, as in !<=3. It takes no list."
+    raise source.error(message, typed.end, source.replaced(*listed.span(), condition) if condition else ())
 
 
 def _refuse_spaced(scanner: Scanner, is_name: Callable[[str], bool]) -> None:
@@ -169,8 +191,11 @@ def as_picks(source: Source, modifiers: Sequence[Typed], size: int, *, grows: bo
         verb, most = ("keep", stop - first) if typed.name[0] == "k" else ("drop", stop - first - 1)
         if not 1 <= pick.count <= most:
             mend = f"Use a count from 1 to {most}." if most else "Remove the drop."
-            offers = source.replaced(typed.start, typed.start, "+1") if typed.name == "d" and pick.count > 1 else []
-            raise source.doubt(f"You cannot {verb} {pick.count} of {stop - first}. {mend}", typed.start, offers)
+            message, offers = f"You cannot {verb} {pick.count} of {stop - first}. {mend}", tuple[str, ...]()
+            if typed.name == "d" and pick.count > 1:
+                dice = rolled_count(source, typed.start)
+                message, offers = f"{message} {dice.message}", dice.offers
+            raise source.doubt(message, typed.start, offers)
         picks += (pick,)
     # A pool that grows has no fixed size, so its drop is no keep.
     if len(picks) == 1 and picks[0].kind[0] == "d" and not grows:

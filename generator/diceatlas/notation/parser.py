@@ -6,6 +6,8 @@ from typing import TypeVar
 from diceatlas.notation import plain, syntax
 from diceatlas.notation.errors import NotationError
 from diceatlas.notation.kinds import Checker
+from diceatlas.notation.limits import MAX_CHARACTERS
+from diceatlas.notation.misspellings import with_any_misspelt_keyword
 from diceatlas.notation.source import Source
 from diceatlas.notation.spelling import spell
 from diceatlas.notation.statements import StatementReader
@@ -41,12 +43,13 @@ def _with_sound_offers(read: Callable[[str], T], text: str) -> T:
         return read(text)
     except RecursionError:
         raise NotationError(TOO_DEEP, text) from None
-    except NotationError as error:
-        offers = [offer for offer in dict.fromkeys(error.offers) if _is_valid(offer)]
+    except NotationError as found:
+        error = with_any_misspelt_keyword(found, _read) if len(text) <= MAX_CHARACTERS else found
+        offers = [offer for offer in dict.fromkeys(error.offers) if is_valid(offer)]
         raise type(error)(error.message, text, error.position, offers) from None
 
 
-def _is_valid(offer: str) -> bool:
+def is_valid(offer: str) -> bool:
     try:
         _parse(offer)
     except (NotationError, RecursionError):

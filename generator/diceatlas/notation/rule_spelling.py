@@ -9,7 +9,9 @@ from diceatlas.notation.spelling import spell, spell_faces
 from diceatlas.notation.syntax import Heading, Modifier, Node, Rule, SettingValue
 
 
-class _Binding(IntEnum):
+class Binding(IntEnum):
+    """How tightly each kind of value holds together, loosest first."""
+
     IF, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, OF, NTH, SINGLE = range(11)
 
 
@@ -64,7 +66,7 @@ def _statements(statements: Sequence[Node]) -> Iterator[str]:
                 yield "end"
 
 
-def spell_value(node: Node, within: int = _Binding.IF) -> str:
+def spell_value(node: Node, within: int = Binding.IF) -> str:
     binding, text = _spelt(node)
     return f"({text})" if binding < within else text
 
@@ -99,37 +101,36 @@ def _term(node: syntax.Term) -> str:
     return f"{_in_a_term(node.count) if is_bare else f'({spell_value(node.count)})'}d{die}{_modifiers(node.modifiers)}"
 
 
-def _spelt(node: Node) -> tuple[_Binding, str]:
+def _spelt(node: Node) -> tuple[Binding, str]:
     match node:
         case syntax.If(branches, otherwise):
             cases = (
-                f"if {spell_value(test, _Binding.OR)} then {spell_value(value, _Binding.OR)}"
-                for test, value in branches
+                f"if {spell_value(test, Binding.OR)} then {spell_value(value, Binding.OR)}" for test, value in branches
             )
-            return _Binding.IF, " else ".join([*cases, spell_value(otherwise)])
+            return Binding.IF, " else ".join([*cases, spell_value(otherwise)])
         case syntax.Logic(word, operands):
-            binding = _Binding.OR if word == "or" else _Binding.AND
+            binding = Binding.OR if word == "or" else Binding.AND
             return binding, f" {word} ".join(spell_value(operand, binding + 1) for operand in operands)
         case syntax.Not(of):
-            return _Binding.NOT, f"not {spell_value(of, _Binding.NOT)}"
+            return Binding.NOT, f"not {spell_value(of, Binding.NOT)}"
         case syntax.Comparison(first, steps):
-            rest = (f" {step.sign} {spell_value(step.operand, _Binding.SUM)}" for step in steps)
-            return _Binding.COMPARISON, spell_value(first, _Binding.SUM) + "".join(rest)
+            rest = (f" {step.sign} {spell_value(step.operand, Binding.SUM)}" for step in steps)
+            return Binding.COMPARISON, spell_value(first, Binding.SUM) + "".join(rest)
         case syntax.Arithmetic(first, steps):
-            binding = _Binding.SUM if node.is_sum else _Binding.PRODUCT
+            binding = Binding.SUM if node.is_sum else Binding.PRODUCT
             texts = [_operand(operand, binding + 1) for operand in (first, *(step.operand for step in steps))]
             return binding, texts[0] + "".join(step.sign + text for step, text in zip(steps, texts[1:], strict=True))
         case syntax.Negation(of):
-            return _Binding.SIGN, f"-{spell_value(of, _Binding.NTH)}"
+            return Binding.SIGN, f"-{spell_value(of, Binding.NTH)}"
         case syntax.Of(count, value):
-            return _Binding.OF, f"{spell_value(count, _Binding.NTH)} of {spell_value(value, _Binding.NTH)}"
+            return Binding.OF, f"{spell_value(count, Binding.NTH)} of {spell_value(value, Binding.NTH)}"
         case syntax.Nth(rank, of):
-            return _Binding.NTH, f"{spell_value(rank, _Binding.SINGLE)}@{spell_value(of, _Binding.SINGLE)}"
-    return _Binding.SINGLE, _single(node)
+            return Binding.NTH, f"{spell_value(rank, Binding.SINGLE)}@{spell_value(of, Binding.SINGLE)}"
+    return Binding.SINGLE, _single(node)
 
 
 def _operand(node: Node, within: int) -> str:
-    return spell_value(node, _Binding.NTH if isinstance(node, syntax.Of) else within)
+    return spell_value(node, Binding.NTH if isinstance(node, syntax.Of) else within)
 
 
 def _single(node: Node) -> str:

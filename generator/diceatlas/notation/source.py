@@ -1,7 +1,7 @@
 """Typed text, cleaned for the parser without moving any character, so that errors can point into it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from diceatlas.notation.errors import LINE_BREAK, DoubtError, NotationError
 from diceatlas.notation.limits import MAX_CHARACTERS
@@ -68,6 +68,12 @@ class Source:
 
     def replaced(self, start: int, end: int, *replacements: str) -> list[str]:
         """The whole text with a stretch of it swapped for each replacement. A rule keeps its comments and layout."""
-        if LINE_BREAK.search(self.typed.strip()):
-            return [self.typed[:start] + new + self.typed[end:] for new in replacements]
-        return [(self.text[:start] + new + self.text[end:]).strip() for new in replacements]
+        return [self.edited([(start, end, new)]) for new in replacements]
+
+    def edited(self, edits: Iterable[tuple[int, int, str]]) -> str:
+        """The whole text with each of these stretches, from a start to an end, swapped for other text."""
+        has_lines = LINE_BREAK.search(self.typed.strip())
+        text = self.typed if has_lines else self.text
+        for start, end, new in sorted(edits, reverse=True):
+            text = text[:start] + new + text[end:]
+        return text if has_lines else text.strip()

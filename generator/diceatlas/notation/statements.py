@@ -3,6 +3,7 @@
 import re
 
 from diceatlas.notation import syntax
+from diceatlas.notation.diagnosis import lacks_closing
 from diceatlas.notation.expressions import ExpressionReader
 from diceatlas.notation.heading import HEADING, HeadingReader
 from diceatlas.notation.names import Names
@@ -44,7 +45,8 @@ class StatementReader:
         scanner.take_touching(_SEPARATORS)
         if re.search("[;\n]", self.source.text[finished : scanner.position]) and scanner.peek(WORD):
             message = "The rule's value must come last, and this line is a value. Give it a name with let, or move it."
-            if scanner.peek(_STATEMENT) or scanner.peek(HEADING) or statements:
+            is_open_bracket = not self.names.is_top_level and lacks_closing(self.source, "(", ")")
+            if not is_open_bracket and (scanner.peek(_STATEMENT) or scanner.peek(HEADING) or statements):
                 raise self.source.error(message, value.at)
         return syntax.Block(statements, value, at=start, end=finished)
 

@@ -72,6 +72,14 @@ def walk(node: Node) -> Iterator[Node]:
         waiting.extend(node.parts)
 
 
+def walk_with_definitions(node: Node) -> Iterator[Node]:
+    """Also through the body of each definition that is made inside it."""
+    for part in walk(node):
+        yield part
+        if isinstance(part, Define):
+            yield from walk_with_definitions(part.definition.body)
+
+
 @dataclass(frozen=True, eq=False)
 class Number(Node):
     value: int
@@ -187,6 +195,9 @@ class Logic(Node):
 @dataclass(frozen=True, eq=False)
 class Not(Node):
     of: Node
+
+
+CONDITIONS = (Comparison, Logic, Not)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable
 
 from diceatlas.notation import syntax, tree
+from diceatlas.notation.diagnosis import in_double_quotes
 from diceatlas.notation.limits import MAX_DICE, MAX_SIDES
 from diceatlas.notation.modifiers import Typed, as_modifier, as_pool, read_number, take_modifiers, whole
 from diceatlas.notation.names import Names
 from diceatlas.notation.scanner import Scanner, Token
 from diceatlas.notation.syntax import Modifier, Node
+from diceatlas.typed import printable
 
 _FACES = r"(?:[0-9]+|%|f|\{ *[-+]?[0-9]+(?: *, *[-+]?[0-9]+)* *\})"
 _START_OF_A_DIE = rf"(?: *(?={_FACES}|\{{\s*\")|(?=\())"
@@ -22,11 +24,12 @@ def quoted_text(scanner: Scanner, what: str) -> Token:
     """The text between a pair of quotes, and the place of the first."""
     token = scanner.take(QUOTED, needed=True)
     if not token:
-        raise scanner.source.error(f'{what} should stand here, in double quotes: "like this".', scanner.ahead())
+        offers = in_double_quotes(scanner.source, scanner.ahead())
+        raise scanner.source.error(f'{what} should stand here, in double quotes: "like this".', scanner.ahead(), offers)
     if len(token.text) < 2 or not token.text.endswith('"'):
         offers = scanner.source.replaced(token.end, token.end, '"')
         raise scanner.source.error('This quote is never closed. End it with " on the same line.', token.start, offers)
-    if not token.text.isprintable():
+    if printable(token.text) != token.text:
         raise scanner.source.error("This holds a control character. Type it again as plain text.", token.start)
     return Token(token.text[1:-1], token.start)
 
@@ -45,7 +48,10 @@ class TermReader:
         if not isinstance(count, Node):
             dice = whole(count.text) if count else 1
             if dice < 1:
-                raise self._source.error("A term needs at least one die.", start)
+                offers = self._source.replaced(start, count.end, "(0)") if count else []
+                raise self._source.error(
+                    "A term needs at least one die. For an empty pool, write (0)d6.", start, offers
+                )
             if dice > MAX_DICE:
                 raise self._source.error(f"The limit is {MAX_DICE:,} dice in a term. Throw fewer.", start)
             count = syntax.Number(dice, at=start, end=start)

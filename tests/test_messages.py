@@ -1,0 +1,116 @@
+"""A refusal names the true cause, and its offer is the text that was meant."""
+
+import subprocess
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+from diceatlas import NotationError, odds
+from support import COMMAND, cli
+
+LADDER = "let r = 1d6\nif r = 6 then 2\n{} r = 5 then 1\nelse 0"
+HIT = 'if 1d6 > 4 then "hit" else "miss"'
+THIRD = Fraction(1, 3)
+
+
+def refusal(text):
+    with pytest.raises(NotationError) as caught:
+        odds(text)
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "meant"),
+    [
+        *(
+            (LADDER.format(word), f"'{word.split()[0]}' is not", Fraction(1, 2))
+            for word in ("elif", "elseif", "esle if")
+        ),
+        ("let dice = 2d6\nif match(dice >= 2 then 1 else 0", "A closing ) is missing", Fraction(1, 6)),
+        ("let dice = 2d6\nif count(dice, face = 6 >= 2 then 1 else 0", "A closing ) is missing", Fraction(1, 36)),
+        ("let a = (1d6 + 2\na * 2", "A closing ) is missing", 11),
+        ('results "miss", "hit"\nsuccess from "hit"\nif 1d6 > 4 then "hit" else miss', "needs double quotes", THIRD),
+        (f'result "miss", "hit"\nsuccess from "hit"\n{HIT}', "'result' is not", THIRD),
+        (f'results "miss", "hit"\nsucess from "hit"\n{HIT}', "'sucess' is not", THIRD),
+        ("setting n = 1..3 defualt 2\n(n)d6", "'defualt' is not", 7),
+        ("let x = 0\nrepeat untill x = 1\nset x = 1d2 - 1\nend\nrounds <= 1", "'untill' is not", Fraction(1, 2)),
+        ("let x = 0\nrepeat 2 times\nset x = x + 1d6\nned\nx", "'ned' is not", 7),
+        ("let r = 1d6; if r < 3.5 then 1 else 0", "2 * r < 7", Fraction(1, 2)),
+        ("let r = 1d6; if r - 4 >= -1.25 then 1 else 0", "Only whole numbers", 2 * THIRD),
+        ("title 'Heist'\n1d6", "in double quotes", Fraction(7, 2)),
+        ('title "He said “hi”"\n1d6', "Use single quotes inside", Fraction(7, 2)),
+        ("/* a */\n1d6", "A comment starts with #", Fraction(7, 2)),
+        ("let r = 1d6 /* a b */\nr", "A comment starts with #", Fraction(7, 2)),
+        ("let dice = 2d6; doubles(dice)", "match(dice) >= 2", Fraction(1, 6)),
+        ("let dice = 2d6; 1 + doubles(dice)", "match(dice) >= 2", Fraction(7, 6)),
+        ("let hand = 0d6; size(pool(hand, 1d4))", "(0)d6", 1),
+        ("1d6ro{1,2}", "takes no list", Fraction(25, 6)),
+        ("5d10cs{8..10}", "takes no list", Fraction(3, 2)),
+        ("1d4d6", "needs brackets", Fraction(35, 4)),
+        ("2d4d{0,1}", "needs brackets", Fraction(5, 2)),
+    ],
+)
+def test_the_cause_is_named_and_the_offer_mends_it(text, cause, meant):
+    error = refusal(text)
+    (offer,) = error.offers
+    found = odds(offer)
+    assert (cause in error.message, found.chance.fraction if found.chance else found.mean) == (True, meant)
+
+
+@pytest.mark.parametrize(
+    ("text", "offer"),
+    [
+        ("1d4!{1,2,3}", "1d4!<=3"),
+        ("12k4 vs 40", "10d10!!kh5 >= 40"),
+        # Once ten are kept, each further die adds 2.
+        ("13k9", "10d10!!kh10+2"),
+        ("6k3+2 tn 20", "6d10!!kh3+2 >= 20"),
+    ],
+)
+def test_an_offer_is_the_same_roll(text, offer):
+    assert refusal(text).offers == (offer,)
+
+
+def test_words_with_no_results_line_are_offered_once_each():
+    assert 'results "a", "b".' in refusal('if 1d6 = 1 then "a" else if 1d6 = 1 then "b" else "a"').message
+
+
+@pytest.mark.parametrize("title", ["\U0001f9d9\u200d\u2642\ufe0f", "\u0645\u06cc\u200c\u062e\u0648", "so\u00adft"])
+def test_joiners_and_soft_hyphens_are_ordinary_text(title):
+    assert f"\n{title}\n" in "\n" + cli("table", f'title "{title}"; 1d6').stdout
+
+
+@pytest.mark.parametrize("character", ["\x1b", "\u202e"])
+def test_a_character_that_could_disguise_a_title_is_still_refused(character):
+    assert "control character" in refusal(f'title "a{character}b"; 1d6').message
+
+
+@pytest.mark.parametrize(
+    ("command", "option", "values"),
+    [
+        (["table"], "--file", ["a.dice", "b.dice"]),
+        (["odds"], "--file", ["a.dice", "b.dice"]),
+        (["table"], "--game", ["blades", "pbta"]),
+        (["table", "1d6"], "--out", ["a.csv", "b.csv"]),
+        (["build"], "--grid", ["a.dice", "b.dice"]),
+        (["odds", "4d6k3"], "--dialect", ["avrae", "roll20"]),
+        (["game", "blades"], "--rating", [1, 2]),
+    ],
+)
+def test_an_option_that_is_given_twice_is_refused(command, option, values, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.dice", "b.dice"):
+        Path(name).write_text("1d6")
+    result = cli(*command, *(word for value in values for word in (option, value)))
+    assert (result.exit_code, f"{option} is given more than once" in result.stderr) == (2, True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.dice", "b.dice"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("command", [["odds", "3d6"], ["table", "100d100", "--csv"], ["game"], ["--help"]])
+def test_a_full_disk_is_named(command):
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run([*COMMAND, *command], stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert result.returncode == 1
+    assert result.stderr == "Error: Could not write the output: No space left on device. Make room on the disk.\n"
