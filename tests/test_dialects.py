@@ -45,6 +45,21 @@ def refusal(text, dialect=None):
         ("foundry", "4d6even", "2"),
         # Only the first die is rerolled: 47/12, and 7/36 of the time a further exploding die of 21/5.
         ("foundry", "1d6r1x", "71/15"),
+        # A 1 is thrown again, once: 21/2 + (21/2 - 1) / 20.
+        ("foundry", "1d20r1=1 + 5", "639/40"),
+        ("foundry", "6d6cf", "1"),
+        ("foundry", "10d10cs>=8cf<=1", "1"),
+        ("foundry", "4dFr", "-4/3"),
+        ("foundry", "{1d6,1d8}min3", "8"),
+        ("foundry", "5d10xcs>=8", "5/9"),
+        ("roll20", "{1d20, 0d0 + 10}kh1", "51/4"),
+        ("roll20", "{1d20, 1d0 + 10}kh1", "51/4"),
+        ("roll20", "4d6k3 >= 15", "0"),
+        ("avrae", "(4d6)kh3", "15869/1296"),
+        ("avrae", "1d20+5 advantage", "31/2"),
+        ("avrae", "1d20+5 ADV", "31/2"),
+        (None, "2d6[limit]", "7"),
+        (None, '2d6["a;b"]', "7"),
         ("avrae", "!r 10d6ro<3", "125/3"),
         ("avrae", "4d6k3", "2"),
         ("avrae", "1d20+5 adv", "753/40"),
@@ -92,6 +107,7 @@ AVRAE = [
     *(f"2d3{first}{second}" for first, second in product(OPERATORS, ["", *OPERATORS[::2]]) if first[:1] != second[:1]),
     *("3d3kh2kl1".replace("kl", "ph"), "(1d4,1d3+1,2)kh2", "(1d4,1d6)p<3", "1d%", "(1d4>2)*3", "-1d4*2--1d3"),
     *("1d6/2+1d6/2", "(1d6-4)/2", "(1d6-4)//2", "(1d6-4)%3", "1d6*1.5", "6/1d4", "1d6/4>1", "1d4[fire]+2 [cold]"),
+    *("(3d3)kh2", "((3d3))pl1", "(3d3,)kh2", "(-3d3)kh2", "(3d3+1)kh2", "(3d3kh2)ph1", "(2d3[fire])kl1"),
 ]
 
 
@@ -176,6 +192,9 @@ def test_every_offer_parses_and_keeps_every_term_and_modifier(terms, tails, betw
     ("text", "other"),
     [
         ("10d10>7", "10d10cs>=7"),
+        ("/r 5d6>4 # Shooting", "5d6cs>=4"),
+        ("/r 2d6>4+2d8>4", "2d6cs>=4+2d8cs>=4"),
+        ("/r 1d20cs>19+5 # Attack", "1d20+5"),
         ("3d6<3", "3d6cs<=3"),
         ("1d20>15", "1d20cs>=15"),
         ("1d20cs>19+5", "1d20+5"),
@@ -189,6 +208,51 @@ def test_every_offer_parses_and_keeps_every_term_and_modifier(terms, tails, betw
 )
 def test_a_note_offers_the_other_reading(text, other):
     assert odds(text).notes[0].endswith(f"ask for {other}")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "text", "words", "meant"),
+    [
+        ("avrae", "1d20+5 advantage", "Only adv and dis count", "2d20kh1+5"),
+        ("avrae", "1d20+5 DIS", "Only adv and dis count", "2d20kl1+5"),
+        ("foundry", "4d6xkh3", "splits the run-together modifiers", "4d6!kh3"),
+        ("foundry", "5d10xcs>=8", "splits the run-together modifiers", "5d10!cs>=8"),
+        ("foundry", "4dFr", "top face of a Fate die", "4dFro<=-1"),
+        ("foundry", "{1d6,1d8}min3", "ignores min on a group", "each({1d6, 1d8}, max(face, 3))"),
+        ("roll20", "4d6k3 >= 15", "counts the dice", "4d6kh3 >= 15"),
+    ],
+)
+def test_what_a_roller_does_against_the_writers_wish_is_noted(dialect, text, words, meant):
+    (note,) = (note for note in odds(text, dialect=dialect).notes if words in note)
+    assert note.endswith(f"ask for {meant}")
+
+
+@pytest.mark.parametrize(
+    ("text", "roll20", "foundry"),
+    [("1d20r1=1 + 5", "5", "639/40"), ("6d6cf", "21", "1"), ("10d10cs>=8cf<=1", "55", "1")],
+)
+def test_where_rollers_differ_both_readings_are_offered(text, roll20, foundry):
+    error = refusal(text)
+    assert ("Roll20" in error.message, "Foundry" in error.message) == (True, True)
+    assert [odds(offer).mean for offer in error.offers] == [Fraction(roll20), Fraction(foundry)]
+
+
+def test_a_reader_that_cannot_count_a_text_still_claims_it():
+    assert "Avrae" in refusal("3d20ph1pl1").message
+
+
+@pytest.mark.parametrize(
+    ("dialect", "text", "chance"),
+    [
+        ("foundry", "2d6+3 >= 8", "5/6"),
+        ("roll20", "2d6+3 >= 8", "5/6"),
+        (None, "/gr 5d6 >4", 1),
+        (None, "/r 5d6[Pool] > 4", 1),
+    ],
+)
+def test_our_question_after_a_pasted_roll_is_not_said_to_be_the_rollers(dialect, text, chance):
+    found = odds(text, dialect=dialect)
+    assert (found.chance.fraction, found.notes[0].startswith("Read as our question")) == (Fraction(chance), True)
 
 
 def test_everyday_rolls_have_no_note():

@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 
 class UnreadableError(Exception):
-    """The roller would not take this, or it cannot be counted."""
+    """The roller would not take this."""
+
+
+class CannotCountError(UnreadableError):
+    """The roller would take this, and we cannot count what it does."""
 
 
 class Amount(NamedTuple):

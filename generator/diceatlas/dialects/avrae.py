@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 from typing import ClassVar
 
-from diceatlas.dialects.amounts import Amount, UnreadableError, over_one_divisor
+from diceatlas.dialects.amounts import Amount, CannotCountError, UnreadableError, over_one_divisor
 from diceatlas.dialects.dice import Dice, Faces
 from diceatlas.dialects.reader import Reader
 
@@ -16,16 +16,25 @@ class Avrae(Reader):
     commands = "!r|!roll"
     products = r"\*|//|/|%"
     dies: ClassVar = {"%": tuple(range(0, 100, 10))}
+    has_blank_dice = False
     _edge = ""
+    # The latest dice or set that was read, with its total. A bracket round just that passes its members on.
+    _latest: tuple[str, Dice] | None = None
 
     def translation(self) -> str:
         # Before it rolls, Avrae takes adv and dis to mean two of the leading d20.
-        if not self.is_wary and (edge := re.search(r"\s(adv|dis)(?:advantage|antage)?(?=\s|$)", self.text)):
-            self._edge = "kh" if edge[1] == "adv" else "kl"
-            self.text, self.typed = (text[: edge.start()] + text[edge.end() :] for text in (self.text, self.typed))
+        edge = re.search(r"(?<!\S)(adv|dis)(?!\S)", self.typed)
+        if not edge and (loose := re.search(r"(?<!\S)(adv|dis)(?:advantage|antage)?(?!\S)", self.text)):
+            self.surprise("Only adv and dis count in Avrae, spelt just so and in lower case.")
+            edge = loose if self.as_meant else None
+        if edge and not self.is_wary:
+            self._edge, blank = "kh" if edge[1] == "adv" else "kl", " " * len(edge[0])
+            self.text, self.typed = (
+                text[: edge.start()] + blank + text[edge.end() :] for text in (self.text, self.typed)
+            )
         return super().translation()
 
-    def whole(self, amount: Amount, start: int, end: int) -> str:
+    def whole(self, amount: Amount, start: int, end: int, question: str) -> str:
         self.is_unusual |= not amount.is_whole or "%" in self.text
         return amount.quotient
 
@@ -35,6 +44,7 @@ class Avrae(Reader):
     def expression(self) -> Amount:
         amount, is_comparison = super().expression(), False
         while sign := self.take(r"\s*(==|>=|<=|!=|<|>)"):
+            self.is_unusual |= is_comparison
             (left, right), _ = over_one_divisor(amount, super().expression())
             amount, is_comparison = Amount(f"{f'({left})' if is_comparison else left} {sign[1]} {right}"), True
         return amount
@@ -43,9 +53,23 @@ class Avrae(Reader):
         if not self.take(r"\("):
             return None
         members = self.listed(self.expression, r"\)")
-        if members[1:] or re.match("[kp][<>hl0-9]", self.text[self.at :]):
-            return Amount(self._operated(self.group(members), "k|p"))
-        return members[0] if members[0].constant is not None else members[0]._replace(text=f"({members[0].text})")
+        is_set = bool(members[1:]) or self.text[: self.at - 1].rstrip().endswith(",")
+        inner = (
+            self._latest[1]
+            if not is_set and self._latest and self._latest[0] == members[0].text and members[0].is_whole
+            else None
+        )
+        if is_set or re.match("[kp][<>hl0-9]", self.text[self.at :]):
+            return Amount(self._operated(inner or self.group(members), "k|p"))
+        amount = members[0] if members[0].constant is not None else members[0]._replace(text=f"({members[0].text})")
+        self._latest = (amount.text, inner) if inner else None
+        return amount
+
+    def signed(self) -> Amount:
+        has_sign = re.match(r"\s*[-+]", self.text[self.at :])
+        amount = super().signed()
+        self._latest = None if has_sign else self._latest
+        return amount
 
     def dice(self, rolled: Amount | None = None) -> Dice | None:
         dice = super().dice(rolled)
@@ -66,12 +90,14 @@ class Avrae(Reader):
         # Like operators in a row are one, which takes whatever any of them selects.
         for name, run in groupby(filter(None, found), lambda operator: operator["name"]):
             operators = list(run)
-            if name in ("mi", "ma"):
-                _limit(dice, operators)
-            elif any(operator["end"] for operator in operators):
-                _by_rank(dice, name, operators)
-            else:
-                self._by_face(dice, name, Faces(list(map(self.condition, operators))))
+            with self.counting():
+                if name in ("mi", "ma"):
+                    _limit(dice, operators)
+                elif any(operator["end"] for operator in operators):
+                    _by_rank(dice, name, operators)
+                else:
+                    self._by_face(dice, name, Faces(list(map(self.condition, operators))))
+        self._latest = dice.total, dice
         return dice.total
 
     def _by_face(self, dice: Dice, name: str, chosen: Faces) -> None:
@@ -83,7 +109,7 @@ class Avrae(Reader):
         elif name == "e":
             dice.explode(chosen)
         else:
-            dice.explode_once(chosen, only_one=True)
+            dice.explode_once(chosen, most=1)
 
 
 def _limit(dice: Dice, operators: list[re.Match[str]]) -> None:
@@ -95,7 +121,7 @@ def _limit(dice: Dice, operators: list[re.Match[str]]) -> None:
 
 def _by_rank(dice: Dice, name: str, operators: list[re.Match[str]]) -> None:
     if operators[1:]:
-        raise UnreadableError(
+        raise CannotCountError(
             f"Avrae joins two {name} operators into one, and with ties its result depends on the order of the dice. "
             "Use one, or k and then p."
         )
@@ -105,6 +131,6 @@ def _by_rank(dice: Dice, name: str, operators: list[re.Match[str]]) -> None:
     elif name == "ro":
         dice.reroll_ranked(end, amount)
     elif name == "ra" and amount:
-        dice.explode_once(None, only_one=True)
+        dice.explode_once(None, most=1)
     elif amount:
-        raise UnreadableError(f"{name}{end} always finds another die, so it cannot be counted. Name a face.")
+        raise CannotCountError(f"{name}{end} always finds another die, so it cannot be counted. Name a face.")

@@ -3,76 +3,80 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
-from diceatlas.dialects.reader import NeedsRoundingError
-from diceatlas.dialects.reading import ASKED, LONGEST_PASTED, READERS, canonical, read_by
+from diceatlas.dialects.reader import NeedsRoundingError, Reader, UncountedError
+from diceatlas.dialects.reading import READERS, canonical, in_another_roller, may_be_pasted, read_by
+from diceatlas.dialects.roll20 import Roll20
+from diceatlas.notation.caution import Caution
 from diceatlas.notation.errors import NotationError
-from diceatlas.notation.source import plain_characters
+from diceatlas.notation.source import Source
 from diceatlas.notation.spelling import spell
+from diceatlas.notation.syntax import Rule
 from diceatlas.notation.tree import Group, Pool, Question, Roll, kept_ranks
 
-
-class Caution(NamedTuple):
-    words: str
-    offer: str
+Parsed = Roll | Question | Rule
 
 
-def cautions(typed: str, parsed: Roll | Question) -> list[Caution]:
-    if len(typed) > LONGEST_PASTED:
+def cautions(typed: str, parsed: Parsed) -> list[Caution]:
+    # Without its comment, and any /r or [[ ]] about it.
+    text = Source(typed).flat.strip()
+    if not may_be_pasted(text):
         return []
-    text, ours = plain_characters(typed), spell(parsed)
+    ours, found = canonical(text), []
     by_offer: dict[str, list[str]] = {}
-    for name, offer in _other_readings(text, parsed):
-        if offer != ours:
-            by_offer.setdefault(offer, []).append(name)
-    found = [Caution(_words(parsed, offer, names), offer) for offer, names in by_offer.items()]
+    for kind in READERS.values():
+        try:
+            if (offer := _other_reading(kind, text, parsed)) not in (None, ours):
+                by_offer.setdefault(str(offer), []).append(kind.name)
+        except UncountedError as error:
+            found.append(Caution(f"In {kind.name} this means another roll. {error.message}"))
+    found += [Caution(_words(ours, offer, " and ".join(names)), offer) for offer, names in by_offer.items()]
     for words, offer in _in_rulebooks(text, parsed):
         with suppress(NotationError):
             found.append(Caution(words, canonical(offer)))
     return found
 
 
-def _words(parsed: Roll | Question, offer: str, names: list[str]) -> str:
-    if offer.startswith("floor("):
+def _words(ours: str, offer: str, names: str) -> str:
+    if offer.startswith("floor(") and not ours.startswith("floor("):
         return "This division drops any fraction, so -1/2 is 0. To round down, as most rulebooks do, ask for"
-    if isinstance(parsed, Question) and "cs" in offer and "cs" not in spell(parsed):
-        return f"This tests the total. To count the dice that qualify, as {' and '.join(names)} does, ask for"
-    return f"In {' and '.join(names)} this means another roll. For that one, ask for"
+    if re.search(" [<>=]+ ", ours) and offer.count("cs") > ours.count("cs"):
+        return f"This tests the total. To count the dice that qualify, as {names} does, ask for"
+    return in_another_roller(names)
 
 
-def _other_readings(text: str, parsed: Roll | Question) -> Iterator[tuple[str, str]]:
-    """A question is also read without its target, which is not part of what was pasted."""
-    asked = ASKED.fullmatch(text) if isinstance(parsed, Question) else None
-    parts = [(asked["roll"], asked["question"])] if asked else []
+def _other_reading(kind: type[Reader], text: str, parsed: Parsed) -> str | None:
+    """As the roller would read it, or else with a comparison that stands apart as our question."""
     # To count one die is to ask about it, except where a touching < or > may be meant to include the number.
-    if not _keeps_one_die(parsed) or re.search(r"\S[<>][0-9]+\s*$", text):
-        parts.insert(0, (text, ""))
-    for kind in READERS.values():
-        for roll, question in parts:
-            reader = kind(roll, is_wary=True)
+    needs_question = _keeps_one_die(parsed) and not re.search(r"\S[<>][0-9]+$", text)
+    for as_meant in (False, True) if kind is Roll20 else (False,):
+        reader = kind(text, is_wary=True, as_meant=as_meant)
+        try:
+            reading = read_by(reader)
+            # A division that comes out even is the same roll, however it is then spelt.
+            reader.is_unusual |= "/" in text
+        except NeedsRoundingError as error:
+            if not re.search(r"(?:-|df).*/", text):
+                return None
+            reading = error.offers[0]
+        except NotationError as error:
+            if isinstance(error, UncountedError) and not (reader.is_unusual or reader.is_implausible):
+                raise
+            continue
+        if not (reader.is_unusual or reader.is_implausible) and (reader.has_question or not needs_question):
             with suppress(NotationError):
-                try:
-                    reading = read_by(reader)
-                    # A division that comes out even is the same roll, however it is then spelt.
-                    reader.is_unusual |= "/" in roll.lstrip("[/ ")
-                except NeedsRoundingError as error:
-                    if not re.search(r"(?:-|df).*/", roll):
-                        break
-                    reading = error.offers[0]
-                if not reader.is_unusual:
-                    yield kind.name, canonical(reading + question)
-                    break
+                return canonical(reading)
+    return None
 
 
-def _keeps_one_die(parsed: Roll | Question) -> bool:
+def _keeps_one_die(parsed: Parsed) -> bool:
     if not isinstance(parsed, Question) or not isinstance(left := parsed.left, Pool | Group):
         return False
     first, stop = kept_ranks(left.picks, left.dice if isinstance(left, Pool) else len(left.members))
     return stop - first == 1
 
 
-def _in_rulebooks(text: str, parsed: Roll | Question) -> Iterator[tuple[str, str]]:
+def _in_rulebooks(text: str, parsed: Parsed) -> Iterator[tuple[str, str]]:
     if digits := re.search(r"(?<![0-9a-z])1?[dw](666?|88|44)(?![0-9a-z!])", text):
         places = "+".join(f"1d{digits[1][0]}*{10**power}" for power in range(len(digits[1]) - 1, 0, -1))
         offer = f"{text[: digits.start()]}({places}+1d{digits[1][0]}){text[digits.end() :]}"
@@ -86,7 +90,12 @@ def _in_rulebooks(text: str, parsed: Roll | Question) -> Iterator[tuple[str, str
             f"{times[1]} of {times[2]}",
         )
     group = parsed.left if isinstance(parsed, Question) else parsed
-    if isinstance(group, Group) and len(group.picks) == 1 and group.picks[0].kind[0] == "k":
+    if (
+        not isinstance(parsed, Rule)
+        and isinstance(group, Group)
+        and len(group.picks) == 1
+        and group.picks[0].kind[0] == "k"
+    ):
         (pick,), pools = group.picks, [member for member in group.members if isinstance(member, Pool)]
         if pick.count == len(pools) == len(group.members) and any(pool.dice > 1 for pool in pools):
             best = f"{'highest' if pick.kind == 'kh' else 'lowest'}(pool({', '.join(map(spell, pools))}), {pick.count})"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from diceatlas.dialects.amounts import UnreadableError
+from diceatlas.dialects.amounts import CannotCountError, UnreadableError
 from diceatlas.notation.tree import Condition
 
 _MOST_FACES_LISTED = 1000
@@ -33,7 +33,7 @@ class Faces(NamedTuple):
 
 def custom_die(faces: Sequence[int]) -> str:
     if len(faces) > _MOST_FACES_LISTED:
-        raise UnreadableError(f"This can be counted only on dice of up to {_MOST_FACES_LISTED:,} sides.")
+        raise CannotCountError(f"This can be counted only on dice of up to {_MOST_FACES_LISTED:,} sides.")
     return "d{" + ",".join(map(str, faces)) + "}"
 
 
@@ -77,7 +77,7 @@ class Dice:
 
     def _known_faces(self) -> Sequence[int]:
         if not self.faces:
-            raise UnreadableError("This operator needs dice with a fixed number of sides.")
+            raise CannotCountError("This operator needs dice with a fixed number of sides.")
         return self.faces
 
     def reroll(self, chosen: Faces, *, once: bool) -> None:
@@ -98,6 +98,19 @@ class Dice:
                 f"each({self.text}, if {chosen.test} then 1{self.die if once else custom_die(others)} else face)"
             )
 
+    def reroll_some(self, chosen: Faces, most: int) -> None:
+        """Rerolls, once, the first so many dice that qualify."""
+        faces = [face for face in self._known_faces() if chosen.holds(face)]
+        if not faces or (self.size is not None and self.size <= most):
+            self.reroll(chosen, once=True)
+            return
+        if faces[1:] and self._stage != 0:
+            raise CannotCountError("After another modifier, a cap on rerolls can be counted only for one face.")
+        # Which dice come first is chance, so those that qualify and stay are like new throws of those faces.
+        many = f"count($, {chosen.test})"
+        staying, again = f"(max({many}-{most}, 0)){custom_die(faces)}", f"(min({many}, {most})){self.die}"
+        self._named(f"pool(only($, not ({chosen.test})), {staying}, {again})")
+
     def reroll_ranked(self, end: str, amount: int) -> None:
         other = "highest" if end == "l" else "lowest"
         self._named(f"pool({other}($, max(size($)-{amount}, 0)), (min(size($), {amount})){self.die})")
@@ -107,7 +120,7 @@ class Dice:
         if not any(map(chosen.holds, faces)):
             raise UnreadableError("No face of this die would explode. Name one of its faces.")
         if not (one := chosen.as_one(faces)):
-            raise UnreadableError("Dice that explode on faces far apart cannot be counted. Name one run of faces.")
+            raise CannotCountError("Dice that explode on faces far apart cannot be counted. Name one run of faces.")
         value = min(max(one.value, faces[0]), faces[-1]) - less
         return f"{mark}{'' if one.sign == '=' else one.sign}{value}"
 
@@ -116,19 +129,19 @@ class Dice:
         if (rerolls_added_dice or not self._rerolls) and self._modify(_EXPLODE, modifier):
             self.size = self.size if mark == "!!" else None
         elif rerolls_added_dice:
-            raise UnreadableError("These rerolls cannot be counted together with an explosion. Name one run of faces.")
+            raise CannotCountError("These rerolls cannot be counted together with an explosion. Name one run of faces.")
         else:
             self._add(chosen, self.die + modifier)
 
     def penetrate(self, chosen: Faces) -> None:
         if self._stage != 0:
-            raise UnreadableError("Penetrating dice cannot be counted together with a reroll. Leave one out.")
+            raise CannotCountError("Penetrating dice cannot be counted together with a reroll. Leave one out.")
         self._add(chosen, custom_die([face - 1 for face in self.faces]) + self._exploding(chosen, "!", less=1))
 
-    def explode_once(self, chosen: Faces | None, *, only_one: bool = False) -> None:
-        """With no faces chosen, any die will do."""
+    def explode_once(self, chosen: Faces | None, *, most: int | None = None) -> None:
+        """Adds a die for each that qualifies, up to the `most`. With no faces chosen, any die will do."""
         many = f"count($, {chosen.test})" if chosen else "size($)"
-        self._named(f"pool($, ({f'min({many}, 1)' if only_one else many}){self.die})")
+        self._named(f"pool($, ({many if most is None else f'min({many}, {most})'}){self.die})")
         self.size = None
 
     def _add(self, chosen: Faces, die: str) -> None:

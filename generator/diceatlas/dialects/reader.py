@@ -1,12 +1,13 @@
 """What the rollers share: arithmetic, labels and a command before the roll."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import count
 from typing import ClassVar, TypeVar
 
-from diceatlas.dialects.amounts import Amount, UnreadableError, combined, over_one_divisor, rounded
+from diceatlas.dialects.amounts import Amount, CannotCountError, UnreadableError, combined, over_one_divisor, rounded
 from diceatlas.dialects.dice import Dice, custom_die
 from diceatlas.notation.errors import DoubtError, NotationError
 from diceatlas.notation.limits import MAX_SIDES
@@ -28,10 +29,23 @@ class UnknowableError(NotationError):
     """The text holds a value that only its roller could fill in."""
 
 
-class Reader:
-    """A reader that `is_wary` takes no trailing words for a label: nobody has said that the text is its roller's.
+class UncountedError(NotationError):
+    """The `roller` would take the whole text, and we cannot count what it does."""
 
-    After reading, `is_unusual` says that the roller would take the text, but that few would mean it so.
+    roller = ""
+
+
+def without_labels(text: str) -> str:
+    """With spaces in place of each [label]."""
+    return re.sub(r"(?<!\[)\[[^\[\]]*\]", lambda label: " " * len(label[0]), text)
+
+
+class Reader:
+    """Translates one text, as its roller would roll it or else `as_meant`, without the roller's `surprises`.
+
+    A reader that `is_wary` takes no trailing words for a label: nobody has said that the text is its roller's.
+    After reading, `is_unusual` says that few would mean the text so, and `is_implausible` that nobody would who could
+    mean anything else. `has_question` says that it ends with a comparison that is ours, and not the roller's.
     """
 
     name: ClassVar[str]
@@ -39,10 +53,16 @@ class Reader:
     functions: ClassVar[tuple[str, ...]] = ()
     products: ClassVar[str] = "[*/%]"
     dies: ClassVar[dict[str, tuple[int, ...]]] = {}
+    # Whether a die with no sides shows 0. Macros use that to put a number where dice are needed.
+    has_blank_dice: ClassVar[bool] = True
     trailing_label: ClassVar[str] = r"\s+[^\W\d].*"
 
-    def __init__(self, typed: str, *, is_wary: bool) -> None:
-        self.typed, self.is_wary, self.is_unusual = typed, is_wary, False
+    def __init__(self, typed: str, *, is_wary: bool, as_meant: bool = False) -> None:
+        self.typed, self.is_wary, self.as_meant = typed, is_wary, as_meant
+        self.is_unusual = self.is_implausible = self.has_question = False
+        self.surprises: list[str] = []
+        self.remarks: list[str] = []
+        self._uncounted: UncountedError | None = None
         self.text, self.at, self.label = plain_characters(typed), 0, ""
         self._terms: list[Dice] = []
         self.names = (f"dice_{number}" for number in count(1))
@@ -50,22 +70,43 @@ class Reader:
     def translation(self) -> str:
         self._unwrap()
         start = self.at
-        if unknowable := _UNKNOWABLE.search(
-            re.sub(r"(?<!\[)\[[^\[\]]*\]", lambda label: " " * len(label[0]), self.text)
-        ):
+        if unknowable := _UNKNOWABLE.search(without_labels(self.text)):
             named = self.typed[unknowable.start() : unknowable.end()]
             message = f"{named[:60]} is filled in by the roller, so it cannot be counted. Put its value in its place."
             raise UnknowableError(message, self.typed, unknowable.start())
         try:
             amount, end = self.expression(), self.at
+            question = self._question()
             self._finish()
+            if self._uncounted:
+                raise self._uncounted
             if self.is_wary and any(term.has_odd_count for term in self._terms):
                 raise DoubtError("Keeping more dice than there are, or none, is likelier a slip.", self.typed)
-            return self.whole(amount, start, end)
+            return self.whole(amount, start, end, question) + question
         except UnreadableError as error:
             raise NotationError(str(error), self.typed, min(self.at, len(self.typed))) from None
         except RecursionError:
             raise NotationError("This nests too deeply. Use fewer brackets.", self.typed) from None
+
+    def surprise(self, words: str) -> None:
+        """The roller does something here that the writer is unlikely to have meant."""
+        self.surprises += [words] * (words not in self.surprises)
+        self.is_unusual = True
+
+    @contextmanager
+    def counting(self) -> Iterator[None]:
+        """Reading goes on past what cannot be counted, to learn whether the roller would take the rest."""
+        try:
+            yield
+        except CannotCountError as error:
+            self._uncounted = self._uncounted or UncountedError(str(error), self.typed, min(self.at, len(self.typed)))
+            self._uncounted.roller = self.name
+
+    def _question(self) -> str:
+        if not (sign := self.take(r"\s+([<>]=?|==?)")):
+            return ""
+        self.has_question = True
+        return f" {sign[1]} {self.expression().whole('A target')}"
 
     def _unwrap(self) -> None:
         for opening, closing in _WRAPPINGS:
@@ -92,14 +133,14 @@ class Reader:
     def not_taken(self) -> UnreadableError:
         if not self.text[self.at :].strip():
             return UnreadableError("The roll stops too early. Finish it.")
-        return UnreadableError(
-            f"'{whole_word_at(self.typed, self.at)}' cannot be read here as {self.name}'s. Check it."
-        )
+        is_comparison = self.text[self.at] in "<>=" and not self.text[: self.at].endswith(" ")
+        mend = "To ask about the total, put a space before it." if is_comparison else "Check it."
+        return UnreadableError(f"'{whole_word_at(self.typed, self.at)}' cannot be read here as {self.name}'s. {mend}")
 
-    def whole(self, amount: Amount, start: int, end: int) -> str:
+    def whole(self, amount: Amount, start: int, end: int, question: str) -> str:
         if amount.is_whole:
             return amount.text
-        offers = [f"{how}({self.typed[start:end].strip()})" for how in ("floor", "ceil")]
+        offers = [f"{how}({self.typed[start:end].strip()}){question}" for how in ("floor", "ceil")]
         message = f"{self.name} keeps the fraction of a division, and outcomes here are whole numbers. Round it."
         raise NeedsRoundingError(message, self.typed, max(self.text.find("/", start), start), offers)
 
@@ -198,6 +239,9 @@ class Reader:
             die = "dF" if faces == (-1, 0, 1) else "d100" if len(faces) == 100 else custom_die(faces)
         else:
             sides = Amount.of(Fraction(found[2])) if found[2] else self._sides()
+            if sides.constant == 0 and not self.is_wary and (size == 0 or self.has_blank_dice):
+                self._terms.append(Dice(f"{how_many}d{{0}}", size, "d{0}", (0,), self.names))
+                return self._terms[-1]
             if (sides.constant is not None and sides.constant < 1) or (self.is_wary and size == 0):
                 raise UnreadableError("A term needs at least one die, of at least one side.")
             faces = range(1, min(int(sides.constant), MAX_SIDES) + 1) if sides.constant is not None else ()

@@ -1,16 +1,18 @@
 """Typed text as a roll: in a named dialect, or in our notation, or as all the rollers that can read it do."""
 
 import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from diceatlas.dialects import ROLLERS
 from diceatlas.dialects.avrae import Avrae
-from diceatlas.dialects.everyday import rewordings
+from diceatlas.dialects.everyday import rewordings, rulebook_caveat
 from diceatlas.dialects.foundry import Foundry
-from diceatlas.dialects.reader import NeedsRoundingError, Reader, UnknowableError
+from diceatlas.dialects.reader import NeedsRoundingError, Reader, UncountedError, UnknowableError, without_labels
 from diceatlas.dialects.roll20 import Roll20
+from diceatlas.notation.caution import Caution
 from diceatlas.notation.errors import DoubtError, NotationError
 from diceatlas.notation.parser import parse
 from diceatlas.notation.rule_spelling import spell_rule
@@ -21,15 +23,17 @@ from diceatlas.typed import did_you_mean, shown
 READERS: dict[str, type[Reader]] = {"roll20": Roll20, "foundry": Foundry, "avrae": Avrae}
 LONGEST_PASTED = 1000
 _MOST_REWORDINGS = 4
-ASKED = re.compile(r"(?P<roll>.+?)(?P<question>\s+(?:[<>]=?|==?)\s*-?[0-9]+\s*)", re.DOTALL)
 _MARKED = re.compile(r"\s*(?:`|\[\[)*\s*[/!][a-z]+\s", re.IGNORECASE)
+
+# Each roll that a text is to some roller, with those who read it so.
+Readings = dict[str, list[Reader]]
 
 
 class Translation(NamedTuple):
     """`text` is in our notation."""
 
     text: str
-    notes: tuple[str, ...]
+    notes: tuple[Caution, ...]
 
 
 def canonical(text: str) -> str:
@@ -49,63 +53,117 @@ def read_by(reader: Reader) -> str:
         ) from None
 
 
+def may_be_pasted(typed: str) -> bool:
+    """Whether it is short, and has none of the marks of a rule."""
+    return len(typed) <= LONGEST_PASTED and not re.search(r'[;"]|\n\s*\S', without_labels(typed).strip())
+
+
+def _names(readers: Sequence[Reader]) -> str:
+    return " and ".join(reader.name for reader in readers)
+
+
+def _translation(text: str, readers: Sequence[Reader], typed: str) -> Translation:
+    """With a note of who reads it so, and of anything in that which its writer may not expect."""
+    reader = readers[0]
+    if any(one.has_question for one in readers):
+        how = f"Read as our question about a roll that is written for {_names(readers)}"
+    else:
+        how = f"Read as {_names(readers)} {'would read' if reader.is_wary else 'reads'} it"
+    notes = [Caution(f"{how}: {text}")]
+    if reader.label and not reader.is_wary:
+        notes.append(Caution(f"'{shown(reader.label)}' is taken for a label, and changes nothing."))
+    for one in readers:
+        notes += [*map(Caution, one.remarks), *_surprises(one, text, typed)]
+    return Translation(text, tuple(notes))
+
+
+def _surprises(reader: Reader, text: str, typed: str) -> Iterator[Caution]:
+    if reader.surprises:
+        words, meant = " ".join(reader.surprises), None
+        with suppress(NotationError):
+            meant = read_by(type(reader)(typed, is_wary=reader.is_wary, as_meant=True))
+        if meant != text:
+            lead = "For what seems meant, " + "leave out the dialect and " * (not reader.is_wary)
+            yield Caution(f"{words} {lead}ask for", meant) if meant else Caution(words)
+    if isinstance(reader, Roll20) and reader.has_question:
+        with suppress(NotationError):
+            literal = Roll20(without_labels(typed), is_wary=reader.is_wary)
+            if (count := read_by(literal)) != text and not literal.is_unusual:
+                lead = "leave out the dialect and " * (not reader.is_wary)
+                yield Caution(
+                    f"This tests the total. To count the dice that qualify, as Roll20 does, {lead}ask for", count
+                )
+
+
 def in_dialect(typed: str, dialect: str) -> Translation:
     if (key := str(dialect).strip().lower()) not in READERS:
         raise NotationError(f"There is no dialect called '{shown(dialect)}'. {did_you_mean(key, ROLLERS)}", typed)
-    text = read_by(reader := READERS[key](typed, is_wary=False))
-    label = [f"'{shown(reader.label)}' is taken for a label, and changes nothing."] if reader.label else []
-    return Translation(text, (f"Read as {reader.name} reads it: {text}", *label))
+    reader = READERS[key](typed, is_wary=False)
+    return _translation(read_by(reader), [reader], typed)
 
 
-def _ask_every_roller(typed: str) -> tuple[dict[str, list[str]], list[NotationError]]:
-    """Each roll that the text is to some roller, with the names of those rollers; and the others' objections."""
-    readings: dict[str, list[str]] = {}
+def _ask_every_roller(typed: str) -> tuple[Readings, list[NotationError]]:
+    """The readings, and the other rollers' objections."""
+    readings: Readings = {}
     objections = []
-    # A comparison that stands apart is a question about what was pasted, and no part of it.
-    roll, question = asked.groups() if (asked := ASKED.fullmatch(typed)) else (typed, "")
     for kind in READERS.values():
+        # With no dialect named, a comparison that stands apart is a question about what was pasted.
+        reader = kind(typed, is_wary=True, as_meant=kind is Roll20)
         try:
-            readings.setdefault(canonical(read_by(kind(roll, is_wary=True)) + question), []).append(kind.name)
+            readings.setdefault(read_by(reader), []).append(reader)
         except NotationError as error:
-            objections.append(error)
+            if not reader.is_implausible:
+                objections.append(error)
     return readings, objections
 
 
 def _sound(text: str) -> list[str]:
     with suppress(NotationError):
         return [canonical(text)]
-    found, _ = _ask_every_roller(text)
-    return list(found) if len(found) == 1 else []
+    found, objections = _ask_every_roller(text)
+    is_clear = len(found) == 1 and not any(isinstance(objection, UncountedError) for objection in objections)
+    return [text for text, readers in found.items() if is_clear and not any(one.surprises for one in readers)]
 
 
 def as_pasted(typed: str, error: NotationError) -> Translation:
     """For text that our own notation has refused with `error`."""
-    if len(typed) > LONGEST_PASTED or "limit" in error.message or re.search(r'[;"]|\n\s*\S', typed.strip()):
+    if not may_be_pasted(typed):
         raise error
     found, objections = _ask_every_roller(typed)
+    # A roller that takes the text has its say, even where we cannot count what it would do.
     fractional = [objection for objection in objections if isinstance(objection, NeedsRoundingError)]
+    uncounted = [objection for objection in objections if isinstance(objection, UncountedError)]
     is_doubtful = any(isinstance(one, DoubtError) for one in (error, *objections))
-    if len(found) == 1 and not fractional and not is_doubtful:
-        ((text, names),) = found.items()
-        return Translation(text, (f"Read as {' and '.join(names)} would read it: {text}",))
+    plausible = [text for text, readers in found.items() if not all(one.is_implausible for one in readers)] or [*found]
+    if len(plausible) == 1 and not (fractional or uncounted or is_doubtful):
+        text, notes = _translation(plausible[0], found[plausible[0]], typed)
+        others = (Caution(in_another_roller(_names(found[other])), other) for other in found if other != text)
+        return Translation(text, (*notes, *others))
     if found:
-        each = "; ".join(f"{' and '.join(names)}: {text}" for text, names in found.items())
+        each = "; ".join(f"{_names(readers)}: {text}" for text, readers in found.items())
         own = [offer for offer in error.offers if is_doubtful or canonical(offer) in found]
         offers = [*own, *(text for text in found if text not in map(canonical, own))]
         cause = error.message if own or is_doubtful else "Dice rollers differ on what this means."
-        others = " Roll20 and Foundry would keep the fraction." * bool(fractional)
-        raise NotationError(f"{cause} As each roller reads it: {each}.{others}", typed, error.position, offers)
+        others_say = " Roll20 and Foundry would keep the fraction." * bool(fractional)
+        others_say += "".join(f" {one.roller} reads it too. {one.message}" for one in uncounted)
+        raise NotationError(f"{cause} As each roller reads it: {each}.{others_say}", typed, error.position, offers)
     if unknowable := next((one for one in objections if isinstance(one, UnknowableError)), None):
         raise unknowable
     if fractional and _MARKED.match(typed):
         raise NotationError(
             fractional[0].message, typed, fractional[0].position, [t for o in fractional[0].offers for t in _sound(o)]
         )
+    if uncounted and not error.offers and not is_doubtful:
+        raise NotationError(f"This is {uncounted[0].roller}'s notation. {uncounted[0].message}", typed, error.position)
     raise _with_everyday_offers(typed, error)
+
+
+def in_another_roller(names: str) -> str:
+    return f"In {names} this means another roll. For that one, ask for"
 
 
 def _with_everyday_offers(typed: str, error: NotationError) -> NotationError:
     meant = [text for wording in islice(rewordings(typed), _MOST_REWORDINGS) for text in _sound(wording)]
     if not meant and not error.offers:
         meant = _sound(re.sub(r"(?<=[0-9]) +(?=(?:e|mi|ma|r[ora]|xo|k[hl]|p[hl])[<>]?[0-9])", "", typed.lower()))
-    return NotationError(error.message, typed, error.position, meant) if meant else error
+    return NotationError(rulebook_caveat(typed) or error.message, typed, error.position, meant) if meant else error

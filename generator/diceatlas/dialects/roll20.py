@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import ClassVar
 
-from diceatlas.dialects.amounts import Amount, UnreadableError
+from diceatlas.dialects.amounts import Amount, CannotCountError, UnreadableError
 from diceatlas.dialects.dice import Dice, Faces
 from diceatlas.dialects.reader import Reader
 from diceatlas.notation.tree import Condition
@@ -13,6 +13,7 @@ _POINT = r"(?:(?P<sign>[<>]=?|=)|(?!-))(?P<face>-?[0-9]{1,18})"
 _OPERATOR = rf"(?P<name>!!|!p|!|ro|r(?!r)|cs|cf|f)(?:{_POINT})?"
 _PICK = r"(?P<name>[kd][hl]?)(?P<amount>[0-9]{1,9})"
 _TARGET = r"\s*(?P<sign>[<>]=?|=)\s*(?P<face>-?[0-9]{1,18})(?![0-9d])"
+_LAST_AND_APART = r"\s+(?:[<>]=?|=)\s*-?[0-9]+(?:\s*$|\s+[^\s+*/%)}-]|\s*\[)"
 _PICKS = {"k": "kh", "d": "dl"}
 
 
@@ -22,7 +23,7 @@ class Roll20(Reader):
     functions = ("floor", "ceil", "round", "abs")
     dies: ClassVar = {"f": (-1, 0, 1)}
     # Numbers and signs may be read as part of the roll, unless a backslash comes first.
-    trailing_label = r"\s*\\.*|\s+[^\W\d][^0-9()+*/%-]*"
+    trailing_label = r"\s*\\.*|\s+(?:#|[^\W\d])[^0-9()+*/%-]*"
 
     def condition(self, found: re.Match[str]) -> Condition:
         return Condition.of({"<": "<=", ">": ">="}.get(found["sign"], found["sign"] or "="), int(found["face"]))
@@ -36,23 +37,22 @@ class Roll20(Reader):
             elif found := self.take(_OPERATOR):
                 end = -1 if found["name"] in ("!", "!!", "!p", "cs") else 0
                 chosen[found["name"]].append(self.condition(found) if found["face"] else dice.end(end))
-            elif not chosen.get("target") and (found := self.take(_TARGET)):
+            elif not chosen.get("target") and (found := self._target()):
                 chosen["target"].append(self.condition(found))
             elif not self.take(r"s[ad]?(?![a-z])"):
                 break
-        for kinds in (("r", "ro"), ("!", "!!", "!p")):
-            if sum(kind in chosen for kind in kinds) > 1:
-                raise UnreadableError(f"{' and '.join(k for k in kinds if k in chosen)} cannot be counted together.")
-        for name in ("r", "ro", "!", "!!", "!p"):
-            if name in chosen and name[0] == "r":
-                dice.reroll(Faces(chosen[name]), once=name == "ro")
-            elif name in chosen and name == "!p":
-                dice.penetrate(Faces(chosen[name]))
-            elif name in chosen:
-                dice.explode(Faces(chosen[name]), name, rerolls_added_dice=True)
+        with self.counting():
+            _reroll_and_explode(dice, chosen)
         for kind, amount in picks:
             dice.pick(kind, amount)
         return chosen
+
+    def _target(self) -> re.Match[str] | None:
+        if re.compile(_LAST_AND_APART).match(self.text, self.at):
+            if self.as_meant:
+                return None
+            self.surprises.append("Roll20 counts the dice that meet a comparison, and does not test their total.")
+        return self.take(_TARGET)
 
     def operated(self, dice: Dice) -> str:
         chosen = self._operators(dice)
@@ -100,6 +100,19 @@ class Roll20(Reader):
             raise UnreadableError("Roll20 counts a group with no comma only if it holds one dice term. Add commas.")
         shifted = {name: [Condition(one.sign, one.value - added) for one in ones] for name, ones in chosen.items()}
         return _counted(pool, shifted)
+
+
+def _reroll_and_explode(dice: Dice, chosen: dict[str, list[Condition]]) -> None:
+    for kinds in (("r", "ro"), ("!", "!!", "!p")):
+        if sum(kind in chosen for kind in kinds) > 1:
+            raise CannotCountError(f"{' and '.join(k for k in kinds if k in chosen)} cannot be counted together.")
+    for name in ("r", "ro", "!", "!!", "!p"):
+        if name in chosen and name[0] == "r":
+            dice.reroll(Faces(chosen[name]), once=name == "ro")
+        elif name in chosen and name == "!p":
+            dice.penetrate(Faces(chosen[name]))
+        elif name in chosen:
+            dice.explode(Faces(chosen[name]), name, rerolls_added_dice=True)
 
 
 def _counted(dice: Dice, chosen: dict[str, list[Condition]]) -> str:

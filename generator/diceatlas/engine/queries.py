@@ -30,7 +30,7 @@ from diceatlas.notation.syntax import Heading, Rule, SettingValue
 from diceatlas.notation.tree import Comparison, Question, Roll, Step, pools_in
 
 if TYPE_CHECKING:
-    from diceatlas.dialects.cautions import Caution
+    from diceatlas.notation.caution import Caution
     from diceatlas.engine.rules.program import Program
 
 _FLIPPED: dict[Comparison, Comparison] = {">=": "<=", ">": "<", "<=": ">=", "<": ">", "=": "="}
@@ -91,7 +91,7 @@ class RollQuery:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.translation_notes, *(f"{words} {offer}" for words, offer in self.cautions)]
+        return [*self.translation_notes, *self.cautions]
 
     def count(self) -> Counted:
         return Counted(tally_of(self.roll))
