@@ -78,6 +78,8 @@ def _frontier(steps: list[Step], local: set[Variable], known: set[Variable]) -> 
     def swap(form: Form) -> Form | None:
         if isinstance(form, Variable) or (isinstance(form, core.Recall) and is_ready(form)):
             return form
+        if isinstance(form, core.Apply) and form.detail.is_watch:
+            return None
         if is_ready(form) and not needed >= form.reads & local:
             variable = found.setdefault(form, Variable())
             return core.Recall([variable]) if form.may_fail else variable

@@ -11,9 +11,9 @@ from diceatlas.engine.rules import core
 from diceatlas.engine.rules.arranging import arranged
 from diceatlas.engine.rules.core import ONE, ZERO, Bind, Bound, Choice, Form, Variable, apply, constant, sum_of
 from diceatlas.engine.rules.pool_lowering import PoolLowering
+from diceatlas.engine.rules.unvarying import Watcher
 from diceatlas.notation import plain, syntax
 from diceatlas.notation.demand import read_as_pools
-from diceatlas.notation.dependence import Dependence
 from diceatlas.notation.functions import FUNCTIONS, ROUNDINGS
 from diceatlas.notation.syntax import Node, Rule
 
@@ -21,9 +21,9 @@ _LONGEST_ALIAS = 60
 
 
 class Lowering:
-    def __init__(self, rule: Rule) -> None:
+    def __init__(self, rule: Rule, watcher: Watcher) -> None:
         self._pool_names, self._whole_words = read_as_pools(rule.body), rule.heading.words
-        self.dependence = Dependence(rule.body)
+        self.dependence, self._watch = watcher.dependence, watcher.watch
         self.settings = {setting: Variable(setting.name) for setting in rule.heading.settings}
         # For a setting whose words stand for numbers: the number, which is what its name reads as.
         self.numbers = {setting: Variable(setting.name) for setting in self.settings if setting.numbers}
@@ -147,6 +147,12 @@ class Lowering:
 
     def scalar(self, node: Node) -> Form:
         """A number, a word or one symbol face. A pool is its total."""
+        return self.watched(node, self.unwatched(node))
+
+    def watched(self, node: Node, form: Form) -> Form:
+        return apply(watch, form, at=form.at) if (watch := self._watch(node)) else form
+
+    def unwatched(self, node: Node) -> Form:
         check()
         if isinstance(node, syntax.Number):
             return constant(node.value)
@@ -252,7 +258,7 @@ class Lowering:
 
     @staticmethod
     def _truth(node: Node, form: Form) -> Form:
-        return form if isinstance(node, syntax.Comparison | syntax.Logic | syntax.Not) else apply("truth", form)
+        return form if isinstance(node, syntax.CONDITIONS) else apply("truth", form)
 
     def _logic(self, node: syntax.Logic) -> Form:
         *earlier, last = self.scalar(node.operands[0]), *map(self._sometimes, node.operands[1:])

@@ -126,10 +126,12 @@ class PoolLowering:
 
     def _test(self, call: syntax.Call) -> tuple[core.Variable, Form]:
         """How many times a die meets the call's last argument."""
-        node = call.arguments[-1]
-        if isinstance(node, syntax.Comparison | syntax.Logic | syntax.Not):
-            return self._for_each_die(call.face, lambda _: self._rule.scalar(node))
-        return self._for_each_die(call.face, lambda face: apply("matches", face, self._rule.scalar(node)))
+        rule, node = self._rule, call.arguments[-1]
+        if isinstance(node, syntax.CONDITIONS):
+            return self._for_each_die(call.face, lambda _: rule.scalar(node))
+        return self._for_each_die(
+            call.face, lambda face: rule.watched(node, apply("matches", face, rule.unwatched(node)))
+        )
 
     def _function(self, call: syntax.Call) -> Form:
         name, arguments = call.name, call.arguments

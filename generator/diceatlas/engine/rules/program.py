@@ -1,6 +1,6 @@
 """A rule made ready once, and then counted for any of its settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from math import ceil, inf
 from typing import Any, NamedTuple
@@ -13,11 +13,13 @@ from diceatlas.engine.rules.lowering import Lowering
 from diceatlas.engine.rules.scalars import PAST_THE_LIMIT
 from diceatlas.engine.rules.terms import Precision
 from diceatlas.engine.rules.throws import Throws
+from diceatlas.engine.rules.unvarying import Watcher
 from diceatlas.engine.rules.values import Layout
 from diceatlas.maths import figures
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.tally import DEEPEST_BITS, DEPTH_BITS, LISTED_UNTIL_ONE_IN, Tally, rows_to_list
 from diceatlas.notation import syntax
+from diceatlas.notation.caution import Caution
 from diceatlas.notation.errors import NotationError
 from diceatlas.notation.limits import MAX_OUTCOME
 from diceatlas.notation.syntax import Rule, SettingValue
@@ -41,7 +43,8 @@ class _Count(NamedTuple):
 
 class Program:
     def __init__(self, rule: Rule) -> None:
-        self.rule, lowering = rule, Lowering(rule)
+        self.rule, self._watcher = rule, Watcher(rule)
+        lowering = Lowering(rule, self._watcher)
         form = lowering.scalar(rule.body)
         self._throws, self._ranks_explosions = Throws(), lowering.ranks_explosions
         self._throw = self._throws.of(
@@ -53,6 +56,17 @@ class Program:
 
     def count(self, chosen: Mapping[str, SettingValue], horizon: int | None = None) -> Counted:
         """With a `horizon`, true rows go at least that far. The answer never depends on what was counted before."""
+        counted = self._settled(chosen, horizon)
+        if horizon is None:
+            self._watcher.counted(chosen, counted.tally)
+        return counted
+
+    def unvarying(self, ranges: Mapping[str, Sequence[SettingValue]], noted: Sequence[syntax.Node]) -> list[Caution]:
+        """A note for each condition on dice that cannot vary, or else for a value that cannot."""
+        return self._watcher.notes(ranges, lambda chosen: self.count(chosen).tally, noted)
+
+    def _settled(self, chosen: Mapping[str, SettingValue], horizon: int | None) -> Counted:
+        """Counts again, following what is endless further each time, until the rows are as true as they can be."""
         settings = self.rule.heading.settings
         row: list[Any] = [(chosen[one.name],) if one.has_words else chosen[one.name] for one in settings]
         row += [one.numbers[str(chosen[one.name])] for one in settings if one.numbers]

@@ -20,8 +20,11 @@ class RefusalError(Exception):
 
 
 class Function(NamedTuple):
+    """One that `is_watch` gives its argument back, and is there to see which values reach that place."""
+
     call: Callable[..., Any]
     may_fail: bool = False
+    is_watch: bool = False
 
 
 def _dividing(quotient: Callable[[Any, Any], Any]) -> Function:

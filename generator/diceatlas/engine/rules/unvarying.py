@@ -1,0 +1,149 @@
+"""Finds the conditions on dice that always come out the same way, by watching them as a rule is counted."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice, product
+from typing import Any
+
+from diceatlas.budget import Budget, BudgetSpentError, metered
+from diceatlas.engine.rules.scalars import Function
+from diceatlas.maths.tally import Tally
+from diceatlas.notation import syntax
+from diceatlas.notation.caution import Caution
+from diceatlas.notation.dependence import Dependence
+from diceatlas.notation.errors import NotationError
+from diceatlas.notation.rule_spelling import spell_value
+from diceatlas.notation.slips import about_line, quoted
+from diceatlas.notation.syntax import Node, Rule, SettingValue
+
+Chosen = Mapping[str, SettingValue]
+
+# For the settings that were not asked for. Past this, nothing is said.
+_SEARCH_BUDGET = Budget(seconds=5, megabytes=100, steps=100_000)
+_MOST_CORNERS = 32
+_MOST_REMEMBERED = 10_000
+_MOST_NOTES = 5
+
+
+def _conditions(body: syntax.Block) -> Iterator[tuple[Node, set[bool]]]:
+    """Each with the ways of coming out that deserve a note if they are the only one."""
+    for node in syntax.walk_with_definitions(body):
+        match node:
+            case syntax.If(branches):
+                yield from ((test, {True, False}) for test, _ in branches)
+            case syntax.Given(test) | syntax.Not(test) | syntax.Repeat(True, test):
+                yield test, {True, False}
+            case syntax.Call("count" | "only", (_, test)):
+                yield test, {True, False}
+            case syntax.Logic(word, operands):
+                # Writing both ends of a range is no slip, though one of them may go without saying.
+                yield from ((test, {False} if word == "and" else {True, False}) for test in operands)
+        if isinstance(node, syntax.CONDITIONS):
+            yield node, {True, False}
+
+
+class Watcher:
+    """What has been seen of a rule in all its counts so far. A condition that is worked out early may be seen to vary
+    in throws that never reach it, so this can miss a note, but gives no false one."""
+
+    def __init__(self, rule: Rule) -> None:
+        self._rule, self.dependence = rule, Dependence(rule.body)
+        self._notable: dict[Node, set[bool]] = {}
+        for node, truths in _conditions(rule.body):
+            if self.dependence.is_on_dice(node) or isinstance(node, syntax.Word):
+                self._notable.setdefault(node, truths)
+        # Like tests of one pool's faces share a watch, so that they stay alike and the pool is read once for them all.
+        keys: dict[Node, object] = {
+            part: (spell_value(call.arguments[0]), spell_value(part))
+            for call in syntax.walk_with_definitions(rule.body)
+            if isinstance(call, syntax.Call) and call.face
+            for part in syntax.walk(call.arguments[-1])
+            if part in self._notable
+        }
+        shared: dict[object, tuple[set[bool], Function]] = {}
+        self._watches = {node: shared.setdefault(keys.get(node, node), _new_watch()) for node in self._notable}
+        self._throws_dice = any(map(self.dependence.is_on_dice, syntax.walk(rule.body)))
+        self._outcomes: set[int | None] = set()
+        self._varies = False
+        self._was_exact: dict[tuple[SettingValue, ...], bool] = {}
+
+    def watch(self, node: Node) -> Function | None:
+        """For a condition on dice: a function that notes its value, and passes it on."""
+        return self._watches[node][1] if node in self._watches else None
+
+    def counted(self, chosen: Chosen, tally: Tally) -> None:
+        self._varies = self._varies or bool(tally.rows.tail) or len(tally.rows) > 1
+        if len(self._outcomes) < 2:
+            self._outcomes.add(tally.min_outcome)
+        if len(self._was_exact) < _MOST_REMEMBERED:
+            self._was_exact[tuple(chosen.values())] = tally.is_exact
+
+    def notes(
+        self, ranges: Mapping[str, Sequence[SettingValue]], count: Callable[[Chosen], Tally], noted: Sequence[Node]
+    ) -> list[Caution]:
+        """Of what holds at all these values and the rule's own. Nothing is said of the parts that are `noted`."""
+        fixed: list[Node] = []
+        is_constant = False
+        with suppress(BudgetSpentError), metered(_SEARCH_BUDGET):
+            # Inner conditions first, since those around them follow suit.
+            for node in sorted(self._notable, key=lambda node: (node.end, -node.at)):
+                seen, notable = self._watches[node][0], self._notable[node]
+                is_explained = any(one.at < node.end and node.at < one.end for one in (*noted, *fixed))
+                if is_explained or (fixed and isinstance(node, syntax.Name | syntax.Use)):
+                    continue
+                if self._stays(lambda: len(seen) < 2 and seen <= notable, node, ranges, count) and seen:  # noqa: B023
+                    fixed.append(node)
+            if self._throws_dice and not (fixed or noted):
+                is_constant = self._stays(lambda: not self._varies, self._rule.body.value, ranges, count)
+        return [self._constant_note()] if is_constant else list(map(self._condition_note, fixed[:_MOST_NOTES]))
+
+    def _stays(
+        self,
+        holds: Callable[[], bool],
+        node: Node,
+        ranges: Mapping[str, Sequence[SettingValue]],
+        count: Callable[[Chosen], Tally],
+    ) -> bool:
+        """Whether something that `holds` so far still does once every setting that bears on this part is counted."""
+        if not holds():
+            return False
+        behind = self.dependence.settings_behind(node)
+        values = [
+            list(dict.fromkeys([*ranges[one.name], *one.values])) if one in behind else ranges[one.name][:1]
+            for one in self._rule.heading.settings
+        ]
+        corners = product(*({some[0]: None, some[-1]: None} for some in values))
+        for chosen in chain(islice(corners, _MOST_CORNERS), product(*values)):
+            try:
+                is_exact = self._was_exact.get(chosen) or count(dict(zip(ranges, chosen, strict=True))).is_exact
+            except (NotationError, RecursionError):
+                return False
+            # Anything may happen in the throws that an approximate count leaves out.
+            if not is_exact or not holds():
+                return False
+        return True
+
+    def _condition_note(self, node: Node) -> Caution:
+        words = "always holds" if True in self._watches[node][0] else "can never hold"
+        where = " at any setting," * bool(self._rule.heading.settings)
+        mend = "Check its numbers, and any test that comes before it."
+        return Caution(
+            about_line(self._rule, node, f"{quoted(node)} {words} here,{where} whatever the dice show. {mend}")
+        )
+
+    def _constant_note(self) -> Caution:
+        (outcome, *others), results = self._outcomes, self._rule.heading.results
+        value = f'"{results[outcome]}"' if results and outcome is not None else outcome
+        words = "has only one outcome at each setting" if others else f"is always {value}"
+        return Caution(about_line(self._rule, self._rule.body.value, f"this {words}, whatever the dice show."))
+
+
+def _new_watch() -> tuple[set[bool], Function]:
+    seen: set[bool] = set()
+    note = seen.add
+
+    def watch(value: Any) -> Any:
+        note(not not value)  # noqa: SIM208 - quicker than bool(), and this runs for every state
+        return value
+
+    return seen, Function(watch, is_watch=True)
