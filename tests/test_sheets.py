@@ -76,8 +76,9 @@ def test_an_empty_search_says_what_to_fill_in(site):
 
 
 def test_a_target_is_read_as_people_write_it(site):
-    for query, target in (("q=3d6&target=12%2B", "12"), ("q=100d100&target=5,050", "5050"), ("q=3d6>11&q=1d20", "12")):
+    for query, target in (("q=3d6&target=12%2B", "12"), ("q=100d100&target=5,050", "5050")):
         assert values(Page(site.get(f"/compare?{query}")))["target"] == target
+    assert Page(site.get("/compare?q=3d6>11&q=1d20")).rows == Page(site.get("/compare?q=3d6&q=1d20&target=12")).rows
     assert "/compare?q=1d20" in Page(site.get("/compare?q=3d6&q=1d20")).links
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from diceatlas.engine.answers import Answer, answer, share_of
 from diceatlas.engine.metering import FULL_BUDGET, counting
-from diceatlas.engine.queries import in_our_notation, read_query
+from diceatlas.engine.queries import read_query
 from diceatlas.engine.targets import Target
 from diceatlas.maths.figures import surprisal
 from diceatlas.notation.errors import OverBudgetError
@@ -64,6 +64,11 @@ class Odds:
     chance: Chance | None = field(repr=False)
     total_ways: int = field(repr=False)
     _answer: Answer = field(repr=False, compare=False)
+
+    @property
+    def typed(self) -> str:
+        """The text as it was given."""
+        return self._answer.query.typed.text
 
     @property
     def settings(self) -> Mapping[str, int | str]:
@@ -125,7 +130,7 @@ def odds(expression: str, settings: Mapping[str, int | str] | None = None, *, di
         roll=found.label,
         description=found.description,
         question=found.question,
-        notes=tuple(notes_of(found)),
+        notes=tuple(map(str, notes_of(found))),
         is_exact=found.is_exact,
         tail_probability=found.tail_probability,
         stdev=None if found.results else found.summary.stdev,
@@ -147,5 +152,4 @@ def table(text: str, settings: Mapping[str, object] | None = None, *, dialect: s
     from diceatlas.dataset.small_tables import of_rule
     from diceatlas.engine.tables import RuleTable
 
-    text, notes = in_our_notation(text, dialect)
-    return as_arrow(of_rule(RuleTable.read(text, settings), notes))
+    return as_arrow(of_rule(RuleTable.read_as_typed(text, settings, dialect)))

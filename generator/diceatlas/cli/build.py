@@ -12,6 +12,7 @@ from diceatlas.render.numbers import byte_size
 from diceatlas.render.sheets import aligned
 
 if TYPE_CHECKING:
+    from diceatlas.dataset.grid import Grid
     from diceatlas.dataset.manifest import Manifest
     from diceatlas.dataset.survey import Extent
 
@@ -60,6 +61,7 @@ def build(
     grid = kept_grid or load_grid("default" if grid_name is None else grid_name)
     if dry_run:
         _print_survey(builder.preflight(grid, out, max_rows or DEFAULT_MAX_ROWS))
+        _print_cautions(grid)
     elif if_stale and builder.is_up_to_date(grid, out):
         click.echo(f"{out} is up to date.")
     else:
@@ -67,8 +69,19 @@ def build(
         with shown_progress("Building") as progress:
             manifest = builder.build(grid, out, jobs or available_cores(), progress, max_rows or DEFAULT_MAX_ROWS)
         _print_sizes(manifest, out)
+        _print_cautions(grid)
         if was_built:
             click.echo("A site that is running on this folder serves the previous build until it is restarted.")
+
+
+def _print_cautions(grid: "Grid") -> None:
+    from diceatlas.catalogue.sources.rules import RuleSource
+    from diceatlas.notation.caution import Caution
+
+    for source in grid.catalogue.sources:
+        if isinstance(source, RuleSource) and not source.is_shipped:
+            notes = source.game.table.notes
+            options.print_notes(f"{source.place}: {note}" for note in notes if isinstance(note, Caution))
 
 
 def _print_survey(extents: "dict[str, Extent]") -> None:

@@ -67,7 +67,6 @@ def _counted(
     words: Sequence[str], file: str | None, game: str | None, settings: Mapping[str, str], dialect: str | None
 ) -> "SmallTable":
     from diceatlas.dataset.small_tables import of_rolls, of_rule
-    from diceatlas.engine.queries import in_our_notation
     from diceatlas.engine.tables import RuleTable
 
     if game is not None:
@@ -84,6 +83,5 @@ def _counted(
             raise click.UsageError("--set is for one rule. Put the rule in quotes, or leave out --set.")
         if lone := next((word for word in words if not any(map(str.isalpha, word)) or word[0] in "+*/<>="), None):
             raise click.UsageError(f"Each argument is a roll of its own, and '{lone}' has no dice. Put each in quotes.")
-        return of_rolls([in_our_notation(word, dialect) for word in words])
-    text, notes = in_our_notation(text, dialect)
-    return of_rule(RuleTable.read(text, settings), notes)
+        return of_rolls([RuleTable.read_as_typed(word, dialect=dialect) for word in words])
+    return of_rule(RuleTable.read_as_typed(text, settings, dialect))

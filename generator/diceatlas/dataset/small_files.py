@@ -71,7 +71,7 @@ def _as_csv(table: SmallTable) -> bytes:
 
 
 def _as_markdown(table: SmallTable) -> bytes:
-    text = "\n".join(f"    {line}".rstrip() for line in table.about["text"].strip().splitlines())
+    text = "\n".join(f"    {line}".rstrip() for line in table.about["typed"].strip().splitlines())
     credit = (
         f"Counted by {table.about['generator']} from the text below. The figures are under {table.about['license']}."
     )

@@ -37,15 +37,16 @@ class SmallTable:
         return list(self.about["notes"])
 
 
-def of_rule(table: RuleTable, notes: Sequence[str] = (), entries: Sequence[Entry] | None = None) -> SmallTable:
+def of_rule(table: RuleTable, entries: Sequence[Entry] | None = None) -> SmallTable:
     counted = list(table.entries()) if entries is None else entries
     heading = table.rule.heading
     about = {
         "title": heading.title or None,
         "about": heading.about or None,
         "text": table.rule.text,
+        "typed": table.typed.text,
         "settings": {name: list(values) for name, values in table.ranges.items()},
-        "notes": [*notes, *rule_tables.notes_of(table, counted)],
+        "notes": rule_tables.notes_of(table, counted),
         **credits(),
     }
     headings = list(filter(None, (heading.title, heading.about)))
@@ -55,26 +56,24 @@ def of_rule(table: RuleTable, notes: Sequence[str] = (), entries: Sequence[Entry
     )
 
 
-def of_rolls(texts: Sequence[tuple[str, Sequence[str]]]) -> SmallTable:
-    """Each text comes with its notes. A roll that is given twice has its rows once."""
-    tables: dict[str, RuleTable] = {}
-    notes: list[str] = []
-    for text, own_notes in texts:
-        query = read_query(text)
-        if query.settings:
-            raise BadInputError("A rule with settings needs a table of its own. Give it alone.")
-        tables[query.question or query.label] = RuleTable.read(text)
-        notes += [*own_notes, *(f"{query.question or query.label}: {note}" for note in query.notes)]
+def of_rolls(given: Sequence[RuleTable]) -> SmallTable:
+    """A roll that is given twice has its rows once, and the notes of each spelling."""
+    if any(table.ranges for table in given):
+        raise BadInputError("A rule with settings needs a table of its own. Give it alone.")
+    queries = (read_query(table.rule.text) for table in given)
+    labels = [query.question or query.label for query in queries]
+    tables = dict(zip(labels, given, strict=True))
     columns: dict[str, list[Any]] = {name: [] for name in ("roll", *TABLE_COLUMNS)}
     entries = {label: table.entry(()) for label, table in tables.items()}
     for label, table in tables.items():
         columns["roll"] += [label] * len(entries[label].rows)
         for name, values in table.columns([entries[label]]).items():
             columns[name] += values
-        notes += [
-            f"{label}: {note}"
-            for note in (*rule_tables.given_notes(table), *rule_tables.exactness_notes([entries[label]]))
-        ]
+    notes = dict.fromkeys(
+        f"{label}: {note}"
+        for label, table in zip(labels, given, strict=True)
+        for note in rule_tables.notes_of(table, [entries[label]])
+    )
 
     def readable() -> list[list[str]]:
         lines = [["Roll", "Outcome", "Chance", "At least"]]
@@ -86,4 +85,5 @@ def of_rolls(texts: Sequence[tuple[str, Sequence[str]]]) -> SmallTable:
                 at_least -= ways
         return lines
 
-    return SmallTable(_ROLLS, columns, {"text": "\n".join(tables), "notes": notes, **credits()}, [], readable)
+    texts = {"text": "\n".join(tables), "typed": "\n".join(table.typed.text for table in given)}
+    return SmallTable(_ROLLS, columns, {**texts, "notes": list(notes), **credits()}, [], readable)

@@ -64,9 +64,14 @@ class Answer:
         return self.rows.tail / self.rows.total
 
     @property
-    def other_readings(self) -> list[str]:
-        """The rolls that its notes offer."""
-        return [caution.offer for caution in self.query.cautions] if isinstance(self.query, RollQuery) else []
+    def notes(self) -> list[str]:
+        """What its reader should know of the text. Those that may mean it is the wrong text are each a Caution."""
+        query, rows = self.query, self.rows
+        if isinstance(query, RollQuery) and self.share and self.share.is_exact and self.share.chance in (0, 1):
+            return query.notes + query.unvarying(int(self.share.chance))
+        if isinstance(query, RollQuery) and not self.share and rows.ways[0] == rows.total:
+            return query.notes + query.unvarying(rows.lowest)
+        return query.notes
 
     @property
     def is_rule(self) -> bool:

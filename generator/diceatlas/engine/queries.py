@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,16 +21,17 @@ from diceatlas.engine.targets import Target
 from diceatlas.maths.costs import Size
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.tally import Tally
+from diceatlas.notation.caution import Caution
 from diceatlas.notation.english import describe
 from diceatlas.notation.errors import NotationError
-from diceatlas.notation.parser import parse
+from diceatlas.notation.parser import parse, parse_rule
 from diceatlas.notation.plain import chained
 from diceatlas.notation.spelling import spell
 from diceatlas.notation.syntax import Heading, Rule, SettingValue
 from diceatlas.notation.tree import Comparison, Question, Roll, Step, pools_in
+from diceatlas.typed import shown
 
 if TYPE_CHECKING:
-    from diceatlas.notation.caution import Caution
     from diceatlas.engine.rules.program import Program
 
 _FLIPPED: dict[Comparison, Comparison] = {">=": "<=", ">": "<", "<=": ">=", "<": ">", "=": "="}
@@ -46,6 +47,14 @@ class Counted(NamedTuple):
     given: Fraction | None = None
 
 
+class AsTyped(NamedTuple):
+    """A text as it was typed, and any roller that it was said to be for. It has `notes` if it was translated."""
+
+    text: str
+    dialect: str | None = None
+    notes: tuple[Caution, ...] = ()
+
+
 def tally_of(roll: Roll) -> Tally:
     tally = evaluate(lower(roll), explodes=any(pool.explode for pool in pools_in(roll)))
     expect_listing(Size.of(tally.rows))
@@ -57,11 +66,10 @@ class RollQuery:
     """A question between two rolls is one about their difference."""
 
     text: str
+    typed: AsTyped
     roll: Roll
     asked: Question | None = None
     target: Target | None = None
-    # What a reader said of it, if it was not typed in our own notation.
-    translation_notes: tuple[str, ...] = ()
     heading = Heading()
     at = None
 
@@ -82,16 +90,23 @@ class RollQuery:
         return describe(self.roll)
 
     @cached_property
-    def cautions(self) -> "list[Caution]":
-        if self.translation_notes or _PLAINEST.fullmatch(self.text):
+    def _slips(self) -> list[Caution]:
+        if self.typed.notes or _PLAINEST.fullmatch(self.text):
             return []
-        from diceatlas.dialects.cautions import cautions
+        from diceatlas.notation.slips import slips_in
 
-        return cautions(self.text, self.asked or self.roll)
+        return [note for _, note in slips_in(parse_rule(self.text))]
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
-        return [*self.translation_notes, *self.cautions]
+        return [*_other_readings(self.typed, self.asked or self.roll), *self._slips]
+
+    def unvarying(self, outcome: int) -> list[str]:
+        """The note for a roll whose outcome is always this one, or a question whose answer is."""
+        if self._slips or not any(pools_in(self.roll)):
+            return []
+        words = f"is always {outcome}" if not self.asked else "always holds" if outcome else "can never hold"
+        return [Caution(f"Line 1: '{shown(self.question or self.label)}' {words}, whatever the dice show.")]
 
     def count(self) -> Counted:
         return Counted(tally_of(self.roll))
@@ -106,9 +121,12 @@ class RollQuery:
 
 @dataclass(frozen=True)
 class RuleQuery:
+    """`shared` is the rule made ready, if a table has it already."""
+
     rule: Rule
+    typed: AsTyped
     settings: Chosen
-    translation_notes: tuple[str, ...] = ()
+    shared: "Program | None" = field(default=None, compare=False)
 
     @property
     def text(self) -> str:
@@ -146,16 +164,16 @@ class RuleQuery:
             return Target(">=", self.heading.results.index(self.heading.success_from))
         return Target("=", 1) if self.rule.is_question else None
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
-        return [*self.translation_notes, *rule_notes(self.rule, {name: [one] for name, one in self.settings.items()})]
+        return rule_notes(self._program, self.typed, {name: [one] for name, one in self.settings.items()})
 
     @cached_property
     def _program(self) -> "Program":
         # Loaded on first use, so that a plain roll starts no slower for it.
         from diceatlas.engine.rules.program import Program
 
-        return Program(self.rule)
+        return self.shared or Program(self.rule)
 
     def count(self) -> Counted:
         counted = self._program.count(self.settings)
@@ -169,52 +187,69 @@ class RuleQuery:
         return tally.rows if tally.is_exact else None
 
     def __getstate__(self) -> dict[str, object]:
-        return {"rule": self.rule, "settings": self.settings, "translation_notes": self.translation_notes}
+        return {"rule": self.rule, "settings": self.settings, "typed": self.typed, "shared": None}
 
 
-def rule_notes(rule: Rule, ranges: Mapping[str, Sequence[SettingValue]]) -> list[str]:
-    unused = [f"'{name}' is never used." for name in rule.unused]
-    return [*rule.heading.notes, *outside_their_ranges(rule.heading, ranges), *unused]
+def _other_readings(typed: AsTyped, parsed: Roll | Question | Rule) -> Sequence[Caution]:
+    """What a translation said of the text, or else what other rollers and rulebooks would mean by it."""
+    if typed.notes or _PLAINEST.fullmatch(typed.text):
+        return typed.notes
+    from diceatlas.dialects.cautions import cautions
+
+    return cautions(typed.text, parsed)
+
+
+def rule_notes(program: "Program", typed: AsTyped, ranges: Mapping[str, Sequence[SettingValue]]) -> list[str]:
+    from diceatlas.notation.slips import slips_in
+
+    rule = program.rule
+    # A translation says what its roller does, and that is no slip.
+    slips = [] if typed.notes else slips_in(rule)
+    is_one_value = not rule.body.statements and rule.heading == Heading()
+    return [
+        *(_other_readings(typed, parse(rule.text)) if is_one_value else typed.notes),
+        *(note for _, note in slips),
+        *program.unvarying(ranges, [node for node, _ in slips]),
+        *rule.heading.notes,
+        *outside_their_ranges(rule.heading, ranges),
+        *(f"'{name}' is never used." for name in rule.unused),
+    ]
 
 
 Query = RollQuery | RuleQuery
 
 
-def _parsed_or_translated(text: str, dialect: str | None) -> tuple[Roll | Question | Rule | None, str, tuple[str, ...]]:
-    """Text in our own notation comes with its tree, and a translation with its notes."""
-    if dialect:
-        from diceatlas.dialects.reading import in_dialect
+def in_our_notation(text: str, dialect: str | None = None) -> tuple[str, AsTyped, Roll | Question | Rule]:
+    """The text or its translation, what was typed, and the tree."""
+    with counting(text):
+        if dialect:
+            from diceatlas.dialects.reading import in_dialect
 
-        return None, *in_dialect(text, dialect)
-    try:
-        return parse(text), text, ()
-    except NotationError as error:
-        from diceatlas.dialects.reading import as_pasted
+            ours, notes = in_dialect(text, dialect)
+            return ours, AsTyped(text, dialect.strip().lower(), notes), parse(ours)
+        try:
+            return text, AsTyped(text), parse(text)
+        except NotationError as error:
+            from diceatlas.dialects.reading import as_pasted
 
-        return None, *as_pasted(text, error)
-
-
-def in_our_notation(text: str, dialect: str | None = None) -> tuple[str, tuple[str, ...]]:
-    """The text, or its translation with the notes that go with it."""
-    return _parsed_or_translated(text, dialect)[1:]
+            ours, notes = as_pasted(text, error)
+            return ours, AsTyped(text, None, notes), parse(ours)
 
 
 def read_query(text: str, settings: Mapping[str, object] | None = None, dialect: str | None = None) -> Query:
+    text, typed, parsed = in_our_notation(text, dialect)
     with counting(text):
-        parsed, text, notes = _parsed_or_translated(text, dialect)
-    with counting(text):
-        parsed = parse(text) if parsed is None else parsed
         if isinstance(parsed, Rule):
-            return RuleQuery(parsed, choose(parsed.heading, settings or {}), notes)
+            return RuleQuery(parsed, typed, choose(parsed.heading, settings or {}))
         choose(Heading(), settings or {})
         if not isinstance(parsed, Question):
-            return RollQuery(text, parsed, translation_notes=notes)
+            return RollQuery(text, typed, parsed)
         left, comparison, right = parsed.left, parsed.comparison, parsed.right
         if any(pools_in(right)):
             if any(pools_in(left)):
-                return RollQuery(text, chained(left, [Step("-", right)]), parsed, Target(comparison, 0), notes)
+                return RollQuery(text, typed, chained(left, [Step("-", right)]), parsed, Target(comparison, 0))
             left, comparison, right = right, _FLIPPED[comparison], left
-        return RollQuery(text, left, parsed, Target(comparison, tally_of(right).rows.lowest), notes)
+        return RollQuery(text, typed, left, parsed, Target(comparison, tally_of(right).rows.lowest))
 
 
 def refuse_if_past_every_budget(text: str) -> None:

@@ -1,7 +1,7 @@
 """A rule at every combination of its settings."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, product
 from math import prod
@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from diceatlas.budget import Budget
 from diceatlas.engine.metering import FULL_BUDGET, counting
-from diceatlas.engine.queries import NO_AND_YES, rule_notes
+from diceatlas.engine.queries import NO_AND_YES, AsTyped, RuleQuery, in_our_notation, rule_notes
 from diceatlas.engine.rolls import expect_listing
 from diceatlas.engine.rules.program import Program
-from diceatlas.engine.settings import SettingError, choose_ranges, find_setting
+from diceatlas.engine.settings import Chosen, SettingError, choose_ranges, find_setting
 from diceatlas.maths.costs import Size
 from diceatlas.maths.digits import all_to_digits, to_digits
 from diceatlas.maths.distribution import Distribution
@@ -45,12 +45,28 @@ class Entry(NamedTuple):
 class RuleTable:
     rule: Rule
     ranges: Mapping[str, Sequence[SettingValue]]
+    translated_from: AsTyped | None = None
 
     @classmethod
     def read(cls, text: str, settings: Mapping[str, object] | None = None) -> "RuleTable":
         with counting(text):
             rule = parse_rule(text)
             return cls(rule, choose_ranges(rule.heading, settings or {}))
+
+    @classmethod
+    def read_as_typed(
+        cls, text: str, settings: Mapping[str, object] | None = None, dialect: str | None = None
+    ) -> "RuleTable":
+        """For text that may have been pasted from another roller."""
+        ours, typed, _ = in_our_notation(text, dialect)
+        return replace(cls.read(ours, settings), translated_from=typed)
+
+    @property
+    def typed(self) -> AsTyped:
+        return self.translated_from or AsTyped(self.rule.text)
+
+    def query(self, chosen: Chosen) -> RuleQuery:
+        return RuleQuery(self.rule, self.typed, chosen, self._program)
 
     @property
     def results(self) -> Sequence[str]:
@@ -63,7 +79,7 @@ class RuleTable:
 
     @property
     def notes(self) -> list[str]:
-        return rule_notes(self.rule, self.ranges)
+        return rule_notes(self._program, self.typed, self.ranges)
 
     @property
     def size(self) -> int:
@@ -79,7 +95,7 @@ class RuleTable:
         with counting(self.rule.text):
             chosen = choose_ranges(self.rule.heading, settings)
         names = {find_setting(self.rule.heading, name).name for name in settings}
-        return RuleTable(self.rule, {name: chosen[name] if name in names else own for name, own in self.ranges.items()})
+        return replace(self, ranges={name: chosen[name] if name in names else own for name, own in self.ranges.items()})
 
     @cached_property
     def _program(self) -> Program:
@@ -87,7 +103,7 @@ class RuleTable:
             return Program(self.rule)
 
     def __getstate__(self) -> dict[str, object]:
-        return {"rule": self.rule, "ranges": self.ranges}
+        return {"rule": self.rule, "ranges": self.ranges, "translated_from": self.translated_from}
 
     def entry(self, values: Values, budget: Budget = FULL_BUDGET) -> Entry:
         program, chosen = self._program, dict(zip(self.ranges, values, strict=True))

@@ -61,6 +61,7 @@ def as_json(answer: Answer) -> Iterator[str]:
     summary, query = answer.summary, answer.query
     head: dict[str, Any] = {
         "roll": answer.label,
+        "typed": query.typed.text,
         "description": answer.description,
         "notes": notes_of(answer),
         "total_ways": to_digits(answer.rows.total),

@@ -2,11 +2,14 @@
 
 from fractions import Fraction
 
+from diceatlas.dialects import ROLLERS
 from diceatlas.engine.answers import Answer
-from diceatlas.engine.queries import RuleQuery
+from diceatlas.engine.queries import AsTyped, RuleQuery
 from diceatlas.maths.digits import fraction_text
 from diceatlas.notation import syntax
+from diceatlas.notation.errors import LINE_BREAK
 from diceatlas.render.numbers import percent_of
+from diceatlas.typed import printable
 
 _LONGEST_FRACTION = 40
 
@@ -15,7 +18,14 @@ def notes_of(answer: Answer, *, with_tail: bool = True) -> list[str]:
     notes = []
     if answer.given is not None and isinstance(answer.query, RuleQuery):
         notes.append(given_note(answer.query.rule, answer.given, answer.is_exact))
-    return [*notes, *answer.query.notes, *filter(None, [tail_note(answer)] * with_tail)]
+    return [*notes, *answer.notes, *filter(None, [tail_note(answer)] * with_tail)]
+
+
+def typed_notes(typed: AsTyped, title: str, label: str) -> list[str]:
+    """For a file with this title: the text that was asked, unless the title is that. A rule goes on one line."""
+    text = printable(typed.text.strip()) if len(LINE_BREAK.split(typed.text.strip())) == 1 else label
+    roller = f" for {ROLLERS[typed.dialect]}" if typed.dialect else ""
+    return [f"Asked{roller} as: {text}"] * bool(roller or text != title)
 
 
 def conditions_of(rule: syntax.Rule) -> str:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from math import ceil, floor, log10
 from pathlib import Path
-from textwrap import shorten
+from textwrap import shorten, wrap
 
 from markupsafe import escape
 
 _FILE_PLOT_END = 425
+_FILE_NOTE_WIDTH = 100
 
 
 def nice_step(span: float, most_ticks: int) -> float:
@@ -80,9 +81,10 @@ class Chart:
             f"</div><figcaption>{caption}</figcaption></figure>"
         )
 
-    def as_svg(self) -> str:
-        """A file that stands alone, with its own styles, title and legend."""
-        lines = [*self.legend, *([("", self.note)] if self.note else [])]
+    def as_svg(self, notes: Sequence[str] = ()) -> str:
+        """A file that stands alone, with its own styles, title and legend, and the notes of its page."""
+        wrapped = (wrap(note, _FILE_NOTE_WIDTH, max_lines=8, break_on_hyphens=False) for note in (self.note, *notes))
+        lines = [*self.legend, *(("", line) for note in wrapped for line in note)]
         legend = "".join(
             f'<g transform="translate(60 {_FILE_PLOT_END + 20 * place})">{mark}'
             f'<text x="34" y="12">{escape(text)}</text></g>'
@@ -91,7 +93,8 @@ class Chart:
         height, title = _FILE_PLOT_END + 20 * len(lines) + 10, escape(shorten(self.title, 110, placeholder="…"))
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="800" height="{height}" viewBox="0 0 800 {height}" '
-            f'class="plot-file" role="img"><title>{escape(self.title)}</title><style>{_chart_styles()}</style>'
+            f'class="plot-file" role="img"><title>{escape(self.title)}</title><desc>{escape(" ".join(notes))}</desc>'
+            f"<style>{_chart_styles()}</style>"
             f'<rect width="100%" height="100%" fill="#fff"/><text class="name" x="16" y="24">{title}</text>'
             f'<svg x="60" y="70" width="720" height="300" overflow="visible">{self._drawing()}</svg>{legend}</svg>\n'
         )

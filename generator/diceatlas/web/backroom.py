@@ -23,6 +23,7 @@ _furnished: list[tuple[Atlas, SqlFunctions]] = []
 def furnish(holdings: Holdings, addresses: Addresses) -> None:
     """Load once what each job's fork would otherwise load again."""
     import diceatlas.dialects.cautions
+    import diceatlas.notation.slips
     import diceatlas.web.pages.routes
     import diceatlas.web.sql.jobs  # noqa: F401
 

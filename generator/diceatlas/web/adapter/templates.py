@@ -9,6 +9,7 @@ from jinja2 import ChoiceLoader, FileSystemLoader
 
 from diceatlas.web.adapter.mount import Mount
 from diceatlas.web.axes import Chart
+from diceatlas.web.pages.games import notes_of_table
 from diceatlas.web.pages.roll import stored_chart
 from diceatlas.web.replies import PageError
 
@@ -30,6 +31,11 @@ def prepare_templates(environment: Any, mount: Mount) -> None:
                 return label, chart
         return None
 
+    async def notes_of_rule(table: str) -> list[str]:
+        with suppress(PageError):
+            return await mount.do(partial(notes_of_table, table), ("notes", table))
+        return []
+
     def link_key_cells(rows: list[Any]) -> str:
         """Datasette does not offer a table's single key column to render_cell."""
         for cell in (row.cells[0] for row in rows):
@@ -42,5 +48,6 @@ def prepare_templates(environment: Any, mount: Mount) -> None:
         **mount.atlas.template_helpers,
         "database": mount.database.name,
         "chart_of_one_roll": chart_of_one_roll,
+        "notes_of_rule": notes_of_rule,
         "link_key_cells": link_key_cells,
     }

@@ -1,24 +1,25 @@
 """/compare, and its figures and chart as files"""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import combinations
 
 from diceatlas.budget import check, expect
 from diceatlas.engine.answers import Answer, Share, share_of
 from diceatlas.engine.metering import counting
-from diceatlas.engine.queries import Query, RollQuery, in_our_notation, read_query
+from diceatlas.engine.queries import Query, RollQuery, read_query
 from diceatlas.engine.settings import in_words
 from diceatlas.engine.targets import Target
 from diceatlas.maths.costs import multiplication
 from diceatlas.maths.figures import equivalent_die
 from diceatlas.maths.sums import contest
+from diceatlas.notation.caution import labelled
 from diceatlas.notation.errors import NotationError, changed_lines
 from diceatlas.notation.parser import parse_roll
 from diceatlas.render import figure_tables
 from diceatlas.render.figure_tables import Cell, FigureTable, Line
-from diceatlas.render.notes import notes_of
+from diceatlas.render.notes import notes_of, tail_note, typed_notes
 from diceatlas.render.numbers import figure, one_in, percent_of
 from diceatlas.render.verdict import approximate_percent
 from diceatlas.web.allowances import ROLL_BUDGET
@@ -30,6 +31,7 @@ from diceatlas.web.replies import PageError, Reply, as_file
 MOST_ROLLS = 8
 _FILES = {"csv": "CSV", "md": "Markdown", "svg": "Chart as SVG"}
 _MOST_OUTCOMES_LISTED = 200
+_TAILS_LEFT_OUT = "Head to head leaves out an unbounded roll's far tail, so it is within 2e-12 of the truth."
 _FIGURES = ("Mean", "Spread", "Median", "Lowest", "Highest", "Entropy (bits)", "Equivalent die")
 
 
@@ -45,25 +47,40 @@ class _Box:
     offers: list[tuple[str, str]] = field(default_factory=list)
 
 
-def _read(text: str, settings: Mapping[str, str]) -> Query:
+def _read(text: str, visit: Visit) -> Query:
     """A rule takes those of the settings that it has."""
-    query = read_query(text)
-    own = {name: value for name, value in settings.items() if name.lower() in query.settings}
-    return read_query(text, own) if own else query
+    query = read_query(text, dialect=visit.dialect)
+    own = {name: value for name, value in visit.settings.items() if name.lower() in query.settings}
+    return read_query(text, own, visit.dialect) if own else query
 
 
-def _without_target(text: str, target: int | None) -> tuple[str, int | None]:
-    """The number that a question asks to reach becomes the comparison's, if there is no other."""
-    query = read_query(text)
-    if not isinstance(query, RollQuery) or not query.asked or not query.target:
-        return text, target
-    reached = {">=": query.target.value, ">": query.target.value + 1}.get(query.target.comparison)
-    if reached is None or query.asked.left != query.roll:
-        parse_roll(text)
+def _reached(query: RollQuery) -> int | None:
+    """The number that a question asks its roll to reach, if that is what it asks."""
+    if not query.asked or not query.target or query.asked.left != query.roll:
+        return None
+    return {">=": query.target.value, ">": query.target.value + 1}.get(query.target.comparison)
+
+
+def is_comparable(query: Query) -> bool:
+    return not isinstance(query, RollQuery) or not query.asked or _reached(query) is not None
+
+
+def _fill(box: _Box, visit: Visit, target: int | None) -> int | None:
+    """Gives the comparison's target, which is the number that a question asks to reach if there is no other."""
+    query = _read(box.text, visit)
+    if not isinstance(query, RollQuery) or not query.asked:
+        box.answer = visit.atlas.find(query).answer
+        box.notes = [*_facts(box.answer), *notes_of(box.answer, with_tail=not box.answer.is_exact)]
+        return target
+    if (reached := _reached(query)) is None:
+        parse_roll(query.text)
     if target not in (None, reached):
         message = f"This asks to reach {reached}, and Target is {target}. All the rolls share one Target."
-        raise NotationError(message, text, offers=[query.label])
-    return query.label, reached
+        raise NotationError(message, box.text, offers=[] if visit.dialect else [query.label])
+    box.answer = visit.atlas.find(replace(query, asked=None, target=None)).answer
+    taken = f"The question {query.question} is shown as this roll, with {reached} as the Target."
+    box.notes = [taken, *query.notes, *([] if box.answer.is_exact else filter(None, [tail_note(box.answer)]))]
+    return reached
 
 
 def _boxes(visit: Visit, target: int | None) -> tuple[list[_Box], int | None]:
@@ -71,11 +88,7 @@ def _boxes(visit: Visit, target: int | None) -> tuple[list[_Box], int | None]:
     for place, text in enumerate(texts):
         boxes.append(box := _Box(text))
         try:
-            ours, box.notes = in_our_notation(text, visit.dialect)
-            plain, target = _without_target(ours, target)
-            box.answer = visit.atlas.find(_read(plain, visit.settings)).answer
-            # In a dialect, our own spelling may be another roll.
-            box.text = text if visit.dialect else box.answer.label
+            target = _fill(box, visit, target)
         except NotationError as error:
             box.error, box.command = with_local_command(visit, error)
             for offer in box.error.offers:
@@ -109,19 +122,22 @@ def page(visit: Visit) -> Reply:
         {name: "" for name in visit.settings if any(name.lower() in a.query.settings for a in answers)}
     )
     notes = [
-        *(note for box in boxes for note in box.notes),
-        *_notes(answers),
-        *visit.ignored(["q", "dialect", "view", "target", "add", *settings]),
+        *(labelled(box.answer.name, note) for box in boxes if box.answer for note in box.notes),
+        *[_TAILS_LEFT_OUT] * (len(answers) > 1 and any(answer.rows.tail for answer in answers)),
+        *visit.ignored(["q", "dialect", "view", "target", "add", *settings], lists=["q"]),
     ]
     series = [Series(answer.name, answer.rows, view, answer.summary) for answer in answers]
     tables = [*_edges(answers, target), _figures(answers), *_contests(answers), *_outcomes(series)] if answers else []
     if visit.format:
+        notes += [
+            labelled(one.name, note) for one in answers for note in typed_notes(one.query.typed, one.name, one.label)
+        ]
         if visit.format == "svg":
-            body = overlay_chart(series).as_svg()
+            body = overlay_chart(series).as_svg(notes)
         else:
             body = figure_tables.as_markdown(tables, notes) if visit.format == "md" else _as_csv(tables, notes)
         return as_file(body, visit.format, " vs ".join(answer.name for answer in answers), labels, view, target)
-    shown_target = visit.text("target") if problem else target
+    shown_target = visit.text("target") if problem else visit.whole("target")
     blank = max(len(visit.typed_all("q")) + bool(visit.typed("add")), len(boxes) + 1, 3)
     return visit.render(
         "compare",
@@ -135,7 +151,10 @@ def page(visit: Visit) -> Reply:
         files=[
             (name, _address(visit, labels, target, f"/compare.{kind}")) for kind, name in _FILES.items() if not fault
         ],
-        links=[visit.atlas.url("/roll", q=answer.label, **as_arguments(answer.query.settings)) for answer in answers],
+        links=[
+            visit.atlas.url("/roll", q=query.typed.text, dialect=visit.dialect, **as_arguments(query.settings))
+            for query in (answer.query for answer in answers)
+        ],
         problem=problem,
         notes=notes,
         view=view,
@@ -150,16 +169,12 @@ def _as_csv(tables: Sequence[FigureTable], notes: Sequence[str]) -> str:
     return "\n".join(figure_tables.as_csv(table, () if place else notes) for place, table in enumerate(tables))
 
 
-def _notes(answers: Sequence[Answer]) -> Iterator[str]:
-    for answer in answers:
-        facts = [f"It is shown with {in_words(answer.query.settings)}."] if answer.query.settings else []
-        if answer.results:
-            numbered = ", ".join(f"{place} is {result}" for place, result in enumerate(answer.results))
-            facts.append(f"Its results are compared by their order: {numbered}.")
-        if facts := [*facts, *notes_of(answer, with_tail=not answer.is_exact)]:
-            yield f"{answer.name}: {' '.join(facts)}"
-    if answers[1:] and any(answer.rows.tail for answer in answers):
-        yield "Head to head leaves out an unbounded roll's far tail, so it is within 2e-12 of the truth."
+def _facts(answer: Answer) -> Iterator[str]:
+    if answer.query.settings:
+        yield f"It is shown with {in_words(answer.query.settings)}."
+    if answer.results:
+        numbered = ", ".join(f"{place} is {result}" for place, result in enumerate(answer.results))
+        yield f"Its results are compared by their order: {numbered}."
 
 
 def _figures(answers: Sequence[Answer]) -> FigureTable:

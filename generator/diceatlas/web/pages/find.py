@@ -5,6 +5,7 @@ from math import inf
 from operator import gt, lt
 
 from diceatlas.engine.queries import read_query
+from diceatlas.notation.caution import labelled
 from diceatlas.notation.english import describe
 from diceatlas.notation.errors import NotationError
 from diceatlas.notation.limits import MAX_SIDES
@@ -42,6 +43,11 @@ def _spread_between(visit: Visit) -> tuple[float, float]:
     except NotationError as error:
         raise PageError(f"That of the roll: {error.message}", field="than") from None
     return (spread * (1 + 1e-9), inf) if side == "more" else (0, spread * (1 - 1e-9))
+
+
+def _notes_of_the_roll(visit: Visit) -> list[str]:
+    """Of the one whose spread is compared with."""
+    return [labelled(text, note) for text in visit.texts("than")[:1] for note in read_query(text).notes]
 
 
 def _wish(visit: Visit, owned: list[str]) -> Wish:
@@ -86,12 +92,13 @@ def _shown(visit: Visit, match: Match, wish: Wish) -> dict[str, object]:
 
 
 def page(visit: Visit) -> Reply:
-    owned = list(USUAL_DICE)
+    owned, notes = list(USUAL_DICE), []
     context = {"typed": visit.text, "orders": _ORDERS, "swings": _SWINGS, "usual_handful": _USUAL_HANDFUL}
     is_asked = any(map(visit.text, _WISHES))
     try:
         owned = _owned(visit)
         wish = _wish(visit, owned)
+        notes = _notes_of_the_roll(visit)
         found = visit.atlas.finder.search(wish) if is_asked else Found([])
         context |= {"wish": wish, "found": found, "results": [_shown(visit, match, wish) for match in found.matches]}
     except PageError as error:
@@ -103,5 +110,5 @@ def page(visit: Visit) -> Reply:
         owned=owned,
         offered=dict.fromkeys([*USUAL_DICE, "2", "3", "F", *owned, "any"]),
         is_asked=is_asked,
-        notes=visit.ignored([*_WISHES, "within", "view", "sides", "dice", "swing", "sort"]),
+        notes=notes + visit.ignored([*_WISHES, "within", "view", "sides", "dice", "swing", "sort"], lists=["sides"]),
     )

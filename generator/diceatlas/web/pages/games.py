@@ -10,6 +10,7 @@ from diceatlas.catalogue.sources.game_odds import stored_odds
 from diceatlas.catalogue.sources.rules import PREFIX, RuleSource
 from diceatlas.engine.settings import choose
 from diceatlas.notation.errors import NotationError
+from diceatlas.render.rule_tables import given_notes
 from diceatlas.web.atlas import Atlas
 from diceatlas.web.pages.rule_sheet import RuleSheet, Stored, exact_rows, figures_context, sheet_file, table_context
 from diceatlas.web.pages.visit import Visit, as_arguments
@@ -38,6 +39,12 @@ def _stored(atlas: Atlas, game: Game) -> Stored:
     if isinstance(source := atlas.holdings.catalogue.by_name.get(PREFIX + game.key), RuleSource):
         return partial(source.stored_entry, atlas.connection)
     return partial(stored_odds, atlas.connection, game) if game.fits_game_odds else lambda values: None
+
+
+def notes_of_table(name: str, atlas: Atlas) -> list[str]:
+    """For Datasette's page of a rule's own table."""
+    source = atlas.holdings.catalogue.by_name.get(name)
+    return [*given_notes(source.game.table), *source.game.table.notes] if isinstance(source, RuleSource) else []
 
 
 def _given(visit: Visit, game: Game) -> dict[str, str]:

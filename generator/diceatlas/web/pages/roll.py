@@ -16,13 +16,14 @@ from diceatlas.maths.figures import surprisal
 from diceatlas.notation.errors import NotationError
 from diceatlas.render import exports
 from diceatlas.render.figure_tables import Cell, FigureTable, Line, as_markdown
-from diceatlas.render.notes import notes_of
+from diceatlas.render.notes import notes_of, typed_notes
 from diceatlas.render.numbers import figure, one_in, percent
 from diceatlas.render.verdict import at_least_percent, at_most_percent, verdict
 from diceatlas.web.atlas import Atlas
 from diceatlas.web.axes import Chart
 from diceatlas.web.charts import VIEWS, Series, distribution_chart
 from diceatlas.web.finder import USUAL_DICE
+from diceatlas.web.pages.compare import is_comparable
 from diceatlas.web.pages.visit import Visit, as_arguments
 from diceatlas.web.replies import JSON, Reply, as_file
 from diceatlas.web.results import bars_of
@@ -47,15 +48,14 @@ def page(visit: Visit) -> Reply:
     answer, is_stored = atlas.find(query)
     stored, twins = _in_the_atlas(atlas.connection, answer)
     rows, first = answer.listed, _first_row(answer, start)
-    # A rule is passed on as it was typed, with its layout and comments.
-    asked = query.text if answer.is_rule else answer.question or answer.label
-
+    # As it was typed, or its notes would be lost on the way.
+    link = {"q": typed, "dialect": visit.dialect, **as_arguments(query.settings)}
     return visit.render(
         "roll",
         answer=answer,
         title=_title(answer),
-        link={"q": asked, **as_arguments(query.settings)},
-        in_the_box=typed if visit.dialect else asked,
+        link=link,
+        compared=link if is_comparable(query) else {"q": answer.label},
         bars=bars_of(answer),
         is_stored=is_stored,
         stored=stored,
@@ -80,8 +80,9 @@ def export(visit: Visit) -> Reply:
     settings, chance = answer.query.settings, verdict(answer)
     notes = [f"With {in_words(settings)}."] * bool(settings) + notes_of(answer)
     notes += [f"The chance is {chance.percent}."] if chance else []
+    notes += typed_notes(answer.query.typed, title, answer.label)
     if visit.format == "svg":
-        body = _chart(answer, visit.choice("view", VIEWS, "exactly")).as_svg()
+        body = _chart(answer, visit.choice("view", VIEWS, "exactly")).as_svg(notes)
     elif visit.format == "md":
         rows = _table(answer, 0, len(answer.listed))
         lines = [Line(str(row["name"]), [Cell(str(row[name])) for name in _MARKDOWN_COLUMNS]) for row in rows]

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from diceatlas.dataset.small_files import content
-from diceatlas.dataset.small_tables import of_rule
+from diceatlas.dataset.small_tables import SmallTable, of_rule
 from diceatlas.engine.answers import Answer, share_of
 from diceatlas.engine.metering import counting
-from diceatlas.engine.queries import RuleQuery
 from diceatlas.engine.settings import Chosen
 from diceatlas.engine.tables import Entry, RuleTable, Values
+from diceatlas.notation.caution import Caution
 from diceatlas.render import figure_tables, rule_tables
 from diceatlas.render.figure_tables import FigureTable
 from diceatlas.render.heat_maps import HeatMap, measures_of
-from diceatlas.render.notes import notes_of
+from diceatlas.render.notes import notes_of, tail_note, typed_notes
 from diceatlas.render.verdict import verdict
 from diceatlas.web.allowances import ROLL_BUDGET, TABLE_BUDGET
 from diceatlas.web.axes import Chart
@@ -37,8 +37,13 @@ class RuleSheet:
     name: str
     stored: Stored = lambda values: None
     # The page's other arguments.
-    arguments: Sequence[str] = ("q",)
+    arguments: Sequence[str] = ("q", "dialect")
     was_counted: bool = False
+
+    def __post_init__(self) -> None:
+        # A game's table is kept between visits, and what it has seen at other values would change its notes.
+        if any(value not in self.table.ranges[name] for name, value in self.chosen.items()):
+            self.table = replace(self.table)
 
     def entry(self, values: Values) -> Entry:
         if found := self.stored(values):
@@ -48,7 +53,7 @@ class RuleSheet:
 
     @cached_property
     def answer(self) -> Answer:
-        query = RuleQuery(self.table.rule, self.chosen)
+        query = self.table.query(self.chosen)
         *_, tally, given = self.entry(tuple(self.chosen.values()))
         share = share_of(query, query.target, tally.rows, tally.is_exact) if query.target else None
         return Answer(query, tally.rows, tally.is_exact, tally.summary(), share, given)
@@ -129,16 +134,33 @@ class RuleSheet:
     def as_markdown(self) -> str:
         if not self.heat_map:
             return content(of_rule(self.table, entries=[self.entry(())]), "md").decode()
-        notes = [*rule_tables.given_notes(self.table), *self.answer.query.notes, *self.table_notes, *self._ignored]
-        return figure_tables.as_markdown(self.tables, notes)
+        return figure_tables.as_markdown(self.tables, self.file_notes)
+
+    @property
+    def file_notes(self) -> list[str]:
+        """For a file, which has no page about it."""
+        answer, typed = self.answer, self.table.typed
+        asked = typed_notes(typed, self.name, answer.label) if self.visit.text("q") else []
+        table = self.table_notes if self.heat_map else filter(None, [tail_note(answer)])
+        return [*rule_tables.given_notes(self.table), *answer.notes, *table, *self._ignored, *asked]
 
 
 def exact_rows(table: RuleTable, name: str, extension: str, stored: Stored = lambda values: None) -> Reply:
     """Every row at every combination of the table's settings."""
     with counting(table.rule.text, TABLE_BUDGET, at=table.rule.body.value.at):
         entries = [stored(values) or table.entry(values, ROLL_BUDGET) for values in table.combinations()]
-        body = content(of_rule(table, entries=entries), extension)
+        small = of_rule(table, entries)
+        body = content(_with_cautions(small) if extension == "csv" else small, extension)
     return as_file(body, extension, name, table.rule.text, dict(table.ranges))
+
+
+def _with_cautions(table: SmallTable) -> SmallTable:
+    """A CSV has no room for notes. But if it may answer another question, a last column says so in its first row."""
+    if not (cautions := [note for note in table.notes if isinstance(note, Caution)]):
+        return table
+    about = " ".join([*cautions, f"Asked as: {table.about['typed']}"])
+    name = "about these rows" if "about" in table.columns else "about"
+    return replace(table, columns={**table.columns, name: [about, *[""] * (len(table.columns["outcome"]) - 1)]})
 
 
 def sheet_file(sheet: RuleSheet) -> Reply:
@@ -148,19 +170,21 @@ def sheet_file(sheet: RuleSheet) -> Reply:
         return as_file(sheet.as_markdown(), "md", sheet.name or "rule", identity)
     if not (chart := sheet.chart):
         raise PageError("This rule has no chart, as it names its results and has no setting. Give it one.")
-    return as_file(chart.as_svg(), "svg", sheet.name or "rule", identity)
+    return as_file(chart.as_svg(sheet.file_notes), "svg", sheet.name or "rule", identity)
 
 
 def figures_context(sheet: RuleSheet) -> dict[str, object]:
     """For sheet.html: the chosen settings. They are shown even if the table cannot be made."""
-    answer = sheet.answer
+    answer, typed = sheet.answer, sheet.table.typed
     return {
         "sheet": sheet,
         "answer": answer,
         "verdict": verdict(answer),
         "bars": bars_of(answer),
         "notes": sheet.notes,
-        "outcomes_link": sheet.visit.atlas.url("/roll", q=sheet.table.rule.text, **as_arguments(sheet.chosen)),
+        "outcomes_link": sheet.visit.atlas.url(
+            "/roll", q=typed.text, dialect=typed.dialect, **as_arguments(sheet.chosen)
+        ),
     }
 
 

@@ -1,7 +1,7 @@
 """One request, and reading its arguments."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -72,11 +72,19 @@ class Visit:
         given = self.asked.arguments
         return {key.removeprefix(SETTING): value for key, value in given if key.startswith(SETTING) and value.strip()}
 
-    def ignored(self, known: Iterable[str]) -> list[str]:
-        """A note for each argument that the page does not read."""
+    @property
+    def setting_arguments(self) -> dict[str, object]:
+        return as_arguments(self.settings)
+
+    def ignored(self, known: Iterable[str], lists: Collection[str] = ()) -> list[str]:
+        """A note for each argument that the page does not read, or reads once. `lists` may be given several times."""
         names = list(known)
         unknown = dict.fromkeys(key for key, value in self.asked.arguments if key not in names and value.strip())
-        return [f"'{shown(key)}' was ignored. {did_you_mean(key, names)}" for key in list(unknown)[:_MOST_NAMED]]
+        repeated = [name for name in names if name not in lists and len(set(self.texts(name))) > 1]
+        return [
+            *(f"'{shown(key)}' was ignored. {did_you_mean(key, names)}" for key in list(unknown)[:_MOST_NAMED]),
+            *(f"'{shown(name)}' was given more than once, and only one was used. Keep one." for name in repeated),
+        ]
 
     def refusal(self, name: str, wanted: str, label: str = "") -> PageError:
         """`label` is what the form calls the field."""
