@@ -1,6 +1,7 @@
 """The package as it is installed, and the docs as they are read."""
 
 import doctest
+import inspect
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ import sys
 import httpx
 import pytest
 
+import diceatlas
 from diceatlas.about import version
 from diceatlas.cli import main
 from support import ROOT, serving, write_grid
@@ -82,3 +84,11 @@ def test_links_between_the_docs_lead_somewhere():
     ]
     assert [link for page, link in links if not (page.parent / link).exists()] == []
     assert {(page.parent / link).resolve() for page, link in links} >= set(PAGES[1:])
+
+
+@pytest.mark.parametrize("function", [diceatlas.odds, diceatlas.table])
+def test_the_docs_show_the_true_signatures(function):
+    signature = inspect.signature(function)
+    bare = [parameter.replace(annotation=parameter.empty) for parameter in signature.parameters.values()]
+    shown = f"`diceatlas.{function.__name__}{inspect.Signature(bare)}`"
+    assert shown in (ROOT / "docs" / "notation.md").read_text(encoding="utf-8")
