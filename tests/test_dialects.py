@@ -237,6 +237,11 @@ def test_where_rollers_differ_both_readings_are_offered(text, roll20, foundry):
     assert [odds(offer).mean for offer in error.offers] == [Fraction(roll20), Fraction(foundry)]
 
 
+def test_a_roll_with_foundrys_comment_is_foundrys_and_offers_the_other_reading():
+    found = odds("/r 2d6r1 # Hit")
+    assert (found.mean, found.notes[-1].endswith("ask for 2d6rr<=1")) == (Fraction(47, 6), True)
+
+
 def test_a_reader_that_cannot_count_a_text_still_claims_it():
     assert "Avrae" in refusal("3d20ph1pl1").message
 

@@ -125,6 +125,13 @@ def _sound(text: str) -> list[str]:
     return [text for text, readers in found.items() if is_clear and not any(one.surprises for one in readers)]
 
 
+def _plausible(found: Readings) -> list[str]:
+    """Roll20 lets any words follow a roll, but a # before them is Foundry's own mark."""
+    usual = [text for text, readers in found.items() if not all(one.is_implausible for one in readers)]
+    marked = [text for text in usual if any(isinstance(one, Foundry) and one.label for one in found[text])]
+    return marked or usual or [*found]
+
+
 def as_pasted(typed: str, error: NotationError) -> Translation:
     """For text that our own notation has refused with `error`."""
     if not may_be_pasted(typed):
@@ -134,7 +141,7 @@ def as_pasted(typed: str, error: NotationError) -> Translation:
     fractional = [objection for objection in objections if isinstance(objection, NeedsRoundingError)]
     uncounted = [objection for objection in objections if isinstance(objection, UncountedError)]
     is_doubtful = any(isinstance(one, DoubtError) for one in (error, *objections))
-    plausible = [text for text, readers in found.items() if not all(one.is_implausible for one in readers)] or [*found]
+    plausible = _plausible(found)
     if len(plausible) == 1 and not (fractional or uncounted or is_doubtful):
         text, notes = _translation(plausible[0], found[plausible[0]], typed)
         others = (Caution(in_another_roller(_names(found[other])), other) for other in found if other != text)
