@@ -45,6 +45,10 @@ def refusal(text):
         ("let dice = 2d6; doubles(dice)", "match(dice) >= 2", Fraction(1, 6)),
         ("let dice = 2d6; 1 + doubles(dice)", "match(dice) >= 2", Fraction(7, 6)),
         ("let hand = 0d6; size(pool(hand, 1d4))", "(0)d6", 1),
+        ("2 * highest(2d6+5)", "outside the bracket", 2 * (Fraction(161, 36) + 5)),
+        ("lowest(3d6 - 1, 3)", "outside the bracket", Fraction(19, 2)),
+        ("count(4d6+1, face >= 5)", "use each", 2),
+        ("2d6 = 10+", ">= 10", Fraction(1, 6)),
         ("1d6ro{1,2}", "takes no list", Fraction(25, 6)),
         ("5d10cs{8..10}", "takes no list", Fraction(3, 2)),
         ("1d4d6", "needs brackets", Fraction(35, 4)),
@@ -70,6 +74,14 @@ def test_the_cause_is_named_and_the_offer_mends_it(text, cause, meant):
 )
 def test_an_offer_is_the_same_roll(text, offer):
     assert refusal(text).offers == (offer,)
+
+
+@pytest.mark.parametrize(
+    ("test", "mend"),
+    [("r = 7..9", "7 <= 2d6 <= 9"), ("r = 7 to 9", "7 <= 2d6 <= 9"), ("r in {7, 11}", "r = 7 or r = 11")],
+)
+def test_another_languages_range_or_list_is_named(test, mend):
+    assert mend in refusal(f"let r = 2d6; {test}").message
 
 
 def test_words_with_no_results_line_are_offered_once_each():

@@ -75,6 +75,12 @@ def diagnose(source: Source, position: int, names: Names) -> NotationError:
         return source.error(
             f"{_WHOLE_NUMBERS} For a fraction, multiply and then divide, as in floor(3 * 1d6 / 2).", position
         )
+    if (low := re.search(r"= *(-?[0-9]+)$", before)) and (high := re.match(r"(?:\.\.+|to) *(-?[0-9]+)", rest)):
+        return source.error(
+            f"For a range, put the value between its ends, as in {low[1]} <= 2d6 <= {high[1]}.", position
+        )
+    if word == "in":
+        return source.error("There is no in. Compare with each value, as in r = 7 or r = 11.", position)
     if before[-1:] == "=" and rest[0] in "<>":
         offers = source.replaced(len(before) - 1, position + 1, rest[0] + "=")
         return source.error(f"Write this comparison as {rest[0]}=.", len(before) - 1, offers)
@@ -184,5 +190,8 @@ def _unfinished(source: Source) -> NotationError:
     if unclosed:
         offers = source.replaced(end, end, "".join(reversed(unclosed)))
         return source.error(f"A closing {unclosed[-1]} is missing.", end, offers)
+    if or_more := re.search(r"(?<![<>!=])==? *([0-9]+)\+$", text):
+        offers = source.replaced(or_more.start(), end, f">= {or_more[1]}")
+        return source.error(f"For {or_more[1]} or more, write >= {or_more[1]}.", end - 1, offers)
     offers = source.replaced(len(text.rstrip(" +-*/×x<>=≥≤@")), end, "")
     return source.error("The roll stops too early. Finish it, or remove its last sign.", end, offers)

@@ -237,10 +237,28 @@ class Checker:
                 edges = [argument.at - 1, *(step.at for step in argument.steps), argument.end]
                 parts = (source.text[start + 1 : end].strip() for start, end in pairwise(edges))
                 readings.insert(0, f"pool({', '.join(parts)})")
-            message = (
-                f"{call.name} looks at single dice, and this gives only one number. To put dice together, use pool."
-            )
+            message = f"{call.name} looks at single dice, and this gives only one number."
+            if isinstance(argument, syntax.Arithmetic) and _is_dice_and_a_bonus(argument):
+                raise self._misplaced_bonus(call, argument, message)
+            message += " To put dice together, use pool."
             raise source.error(message, argument.at, source.replaced(argument.at, argument.end, *readings))
+
+    def _misplaced_bonus(self, call: syntax.Call, argument: syntax.Arithmetic, problem: str) -> NotationError:
+        """In a pool, the bonus would be one more die, which nobody means."""
+        source, cut = self._source, argument.steps[0].at
+        dice, bonus = source.text[argument.at : cut].rstrip(), source.text[cut : argument.end]
+        if call.name in ("highest", "lowest"):
+            moved = f"({source.text[call.at : argument.at]}{dice}{source.text[argument.end : call.end]}{bonus})"
+            mend, offers = "Add to it outside the bracket.", source.replaced(call.at, call.end, moved)
+        else:
+            added = f"each({dice}, face{bonus})"
+            mend, offers = "To add to every die, use each.", source.replaced(argument.at, argument.end, added)
+        return source.error(f"{problem} {mend}", argument.at, offers)
+
+
+def _is_dice_and_a_bonus(node: syntax.Arithmetic) -> bool:
+    are_numbers = all(isinstance(step.operand, syntax.Number) for step in node.steps)
+    return node.is_sum and are_numbers and isinstance(node.first, syntax.Term)
 
 
 def _has_dice(node: Node) -> bool:
