@@ -66,6 +66,8 @@ def best_three(*dice):
         ("let p = 8d6; count(p, p >= 5)", 8, "never reads face", Fraction(8, 3)),
         ("setting t = 2..6 default 5; count(8d6, t)", 8, "never reads face", Fraction(8, 3)),
         ("count(8d6, face = {5, 6})", 0, "is added up", Fraction(8, 3)),
+        ("count({5, 6}, 8d6)", 2, "The dice come first", Fraction(8, 3)),
+        ("let r = 2d6; r = (7 or 11)", 0, "simply true or false", Fraction(8, 36)),
         ("1d6 = {5, 6}", 0, "is added up", Fraction(1, 3)),
         ("let roll = 2d6 + 1; match(roll) >= 2", 0, "'roll' is only one number", Fraction(1, 6)),
         ("let roll = 2d6 + 1; match(roll) >= 2 and roll > 7", 0, "only one number", Fraction(3, 36)),
@@ -137,6 +139,7 @@ def test_what_cannot_vary_is_named(text, words):
         "sum(each(3d6, 1d4))",
         "sum(3 of 1d6) + sum(2 of 5)",
         "(1d4)d6",
+        "(1d20 >= 11) * 2d6",
         "3 + 4",
     ],
 )

@@ -20,7 +20,9 @@ Parsed = Roll | Question | Rule
 def cautions(typed: str, parsed: Parsed) -> list[Caution]:
     # Without its comment, and any /r or [[ ]] about it.
     text = Source(typed).flat.strip()
-    if not may_be_pasted(text):
+    # A spaced comparison within a value, as in (1d20 >= 11) * 2d6, is our own way of writing.
+    is_plainly_ours = isinstance(parsed, Rule) and re.search(r"\s[<>=]", text) and not re.search(r"[^\s<>=][<>=]", text)
+    if is_plainly_ours or not may_be_pasted(text):
         return []
     ours, found = canonical(text), []
     by_offer: dict[str, list[str]] = {}

@@ -84,6 +84,10 @@ def _throws(node: Node) -> bool:
     return False
 
 
+def _is_an_equation(comparison: syntax.Comparison) -> bool:
+    return [step.sign for step in comparison.steps] in (["="], ["!="])
+
+
 def _is_dice(node: Node) -> bool:
     return isinstance(node, syntax.Term) and all(modifier.name != "cs" for modifier in node.modifiers)
 
@@ -122,7 +126,7 @@ class _Finder:
                     yield from self._list_for_a_place(node)
                 case syntax.Logic():
                     yield from self._number_for_a_condition(node)
-                case syntax.Comparison(_, (syntax.Step("=" | "!=", _, _),)):
+                case syntax.Comparison() if _is_an_equation(node):
                     yield from self._several_values_for_one(node)
                 case syntax.Term():
                     yield from self._roll_for_sides(node)
@@ -189,7 +193,13 @@ class _Finder:
             return
         problem = f"{quoted(test)} never reads face, so it is the same for every die."
         if of_pool := [name for name in names if isinstance(pool, syntax.Name) and name.of is pool.of]:
-            yield Slip(test, problem, "To read each die", [Edit(name.at, name.end, "face") for name in of_pool])
+            is_read_whole = any(isinstance(self._parents[name], syntax.Call | syntax.Nth) for name in of_pool)
+            edits = [] if is_read_whole else [Edit(name.at, name.end, "face") for name in of_pool]
+            yield Slip(test, problem, "To read each die", edits)
+        elif call.name == "count" and _is_dice(test) and (members := self._listed(pool)):
+            either = " or ".join(f"face = {_side(member)}" for member in members)
+            edits = [Edit(pool.at, test.end, f"{spell_value(test)}, {either}")]
+            yield Slip(test, problem, "The dice come first. For those that show one of these", edits)
         elif call.name == "each" or _throws(test) or any(map(_may_be_a_word, self._origins(test))):
             return
         elif ends := _range_in(test):
@@ -227,9 +237,14 @@ class _Finder:
         numbers = list(filter(self._is_plainly_a_number, logic.operands))
         parent = self._parents.get(logic)
         is_a_whole_test = isinstance(parent, syntax.Call) and parent.face and numbers == list(logic.operands)
-        if numbers and not is_a_whole_test:
+        if numbers and not is_a_whole_test and not self._is_compared_whole(logic):
             problem = f"{quoted(numbers[0])} stands alone beside '{logic.word}', where any number but 0 is simply true."
             yield Slip(logic, problem, "To compare each", self._each_compared(logic, numbers))
+
+    def _is_compared_whole(self, node: Node) -> bool:
+        """As in `r = (7 or 11)`."""
+        parent = self._parents.get(node)
+        return isinstance(parent, syntax.Comparison) and _is_an_equation(parent) and bool(self._joined_numbers(node))
 
     def _each_compared(self, logic: syntax.Logic, numbers: Sequence[Node]) -> list[Edit]:
         """The numbers share a side of the comparison before them, or else of the one after. Empty if unclear."""
@@ -264,10 +279,11 @@ class _Finder:
                 within = f"{'not ' * (sign == '!=')}{ends[0]} <= {_side(subject)} <= {ends[1]}"
                 problem = f"{quoted(values)} is a subtraction, and comes to {ends[0] - ends[1]}."
                 yield Slip(comparison, problem, "For that range", self._instead_of(comparison, within))
-            elif members := self._listed(values):
+            elif members := self._listed(values) or self._joined_numbers(values):
                 statement, name = self._named_once(subject)
                 each = (" or " if sign == "=" else " and ").join(f"{name} {sign} {_side(one)}" for one in members)
-                problem = f"{quoted(values)} is added up, and so is one number."
+                does = "is simply true or false" if isinstance(values, syntax.Logic) else "is added up"
+                problem = f"{quoted(values)} {does}, and so is one number."
                 yield Slip(comparison, problem, "To compare each", self._instead_of(comparison, each, statement))
 
     def _list_for_a_place(self, nth: syntax.Nth) -> Iterator[Slip]:
