@@ -180,3 +180,17 @@ def test_the_lesser_of_two_exploding_rolls_is_exact(rule):
 def test_an_exploding_roll_that_is_dropped_when_high_has_a_top(rule, top):
     found = odds(f"let a = 1d6!; {rule}")
     assert (found.outcomes[-1].outcome, found.outcomes[-1].at_most) == (top, 1)
+
+
+@pytest.mark.parametrize(("dice", "mean"), [(0, Fraction(4, 3)), (2, Fraction(7, 3))])
+def test_symbols_and_numbers_are_counted_in_one_sum(dice, mean):
+    rule = f'let s = ({dice})d{{"a", "b"}}; let p = 2d3; count(p, face >= 2) + count(s, "b")'
+    assert odds(rule).mean == mean
+
+
+def test_an_inner_repeat_may_start_from_rounds():
+    inner = "(let b = rounds; repeat until b > 3 or 1d6 > 1; set b = 1d3; end; b)"
+    found = odds(f"let a = 0; repeat until 1d8 > 1; set a = highest(only({inner}, face < 7), 2); end; a = 1")
+    # The last pass starts from 0, 1, 2 or 3, and one time in six that is replaced by a d3.
+    expected = sum(Fraction(7, 8 ** (start + 2)) * (SIXTH / 3 + 5 * SIXTH * (start == 1)) for start in range(4))
+    assert found.chance.probability == pytest.approx(float(expected), abs=1e-12)

@@ -190,7 +190,8 @@ def _loop(throws: "Throws", loop: core.Loop, layout: Layout, kept: list[Variable
         for row, weight in table.rows.items():
             row += own
             try:
-                starts[carry(row), fixed(row)][tuple([value(row) for value in first])] += weight
+                state = tuple([value(row) for value in first])
+                starts[carry(row), fixed(row)][state] += weight
             except UndecidedError as undecided:
                 throws.memory.give_up(undecided)
             check()

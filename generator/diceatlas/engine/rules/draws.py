@@ -120,6 +120,13 @@ class _Drawing:
         is_score = isinstance(form, OfPools) and form.detail.name in ("score", "total") and not form.may_fail
         return is_score and self._can_read(form, _DIE_BY_DIE) and not self._is_known([form])
 
+    def _kind_of_dice(self, score: Form) -> object:
+        """Equal only for scores that are both of numbers or both of symbols, as one draw cannot mix the two."""
+        sources = score.reads & self._ready.keys()
+        return (
+            "numbers" if any(isinstance(self._ready[name], core.TermDice) for name in sources) else frozenset(sources)
+        )
+
     def _read(self, form: Form) -> Form:
         variable = self._readings.setdefault(form, Variable())
         return core.Recall([variable]) if form.may_fail else variable
@@ -127,11 +134,11 @@ class _Drawing:
     def _swap(self, form: Form) -> Form | None:
         if isinstance(form, core.Sum):
             # Scores that are only added up are one score, as successes less failures are.
-            is_score = list(map(self._is_plain_score, form.parts))
-            if sum(is_score) > 1:
-                terms = list(zip(core.terms_of(form), is_score, strict=True))
-                net = self._read(core.sum_of(term for term, is_in in terms if is_in))
-                others = [(factor, self._rewrite(part)) for (factor, part), is_in in terms if not is_in]
-                return core.sum_of([(1, net), *others], form.detail[0], form.at)
+            kinds = [self._kind_of_dice(part) if self._is_plain_score(part) else None for part in form.parts]
+            if joined := next((kind for kind in kinds if kind and kinds.count(kind) > 1), None):
+                terms = list(zip(core.terms_of(form), kinds, strict=True))
+                net = self._read(core.sum_of(term for term, kind in terms if kind == joined))
+                others = core.sum_of((term for term, kind in terms if kind != joined), at=form.at)
+                return core.sum_of([(1, net), (1, self._rewrite(others))], form.detail[0], form.at)
             return None
         return self._read(form) if not form.throws and self._can_read(form) else None
