@@ -182,6 +182,13 @@ def test_an_exploding_roll_that_is_dropped_when_high_has_a_top(rule, top):
     assert (found.outcomes[-1].outcome, found.outcomes[-1].at_most) == (top, 1)
 
 
+def test_a_pool_with_both_kinds_of_explosion_is_answered():
+    """A d4 that explodes on 4 leaves a third of a further die on average, and the !! die is always one die."""
+    found = odds("let p = pool(1d4!, 1d6!!); highest(p) + size(p)")
+    highest = sum(1 - (1 - d6_reaches(n)) * (1 - Fraction(max(5 - n, 0), 4)) for n in range(1, 200))
+    assert found.mean == pytest.approx(float(highest + 2 + Fraction(1, 3)), rel=1e-9)
+
+
 @pytest.mark.parametrize(("dice", "mean"), [(0, Fraction(4, 3)), (2, Fraction(7, 3))])
 def test_symbols_and_numbers_are_counted_in_one_sum(dice, mean):
     rule = f'let s = ({dice})d{{"a", "b"}}; let p = 2d3; count(p, face >= 2) + count(s, "b")'

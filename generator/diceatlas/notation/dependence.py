@@ -11,6 +11,8 @@ from diceatlas.notation.syntax import Node, Setting, Variable
 class Randomness(Enum):
     DICE = auto()
     EXPLOSIONS = auto()
+    # Explosions that raise a face of a pool, rather than add dice to it.
+    COMPOUNDING = auto()
 
 
 Inputs = frozenset[Setting | Randomness]
@@ -35,6 +37,15 @@ class Dependence:
 
     def is_on_explosions(self, node: Node) -> bool:
         return Randomness.EXPLOSIONS in self._of_value[node]
+
+    def mixes_explosions(self) -> bool:
+        """Whether any pool is made of dice that explode into more dice, and others that explode into higher faces."""
+        pools = (node for node in self._visited if isinstance(node, syntax.Call) and node.name == "pool")
+        return any(
+            len({Randomness.COMPOUNDING in self._of_value[part] for part in pool.parts if self.is_on_explosions(part)})
+            > 1
+            for pool in pools
+        )
 
     def settings_behind(self, node: Node) -> set[Setting]:
         """Those that bear on its value, or on whether it is reached."""
@@ -80,6 +91,9 @@ class Dependence:
             inputs |= self._visit(part, guards | inputs if is_guarded else guards)
         if isinstance(node, syntax.Term) and any(modifier.name[0] == "!" for modifier in node.modifiers):
             inputs |= {Randomness.EXPLOSIONS}
+        compounds = isinstance(node, syntax.Term) and any(modifier.name == "!!" for modifier in node.modifiers)
+        if compounds or (Randomness.EXPLOSIONS in inputs and isinstance(node, syntax.Of | syntax.Braces)):
+            inputs |= {Randomness.COMPOUNDING}
         return inputs | {Randomness.DICE} if isinstance(node, syntax.Term | syntax.Symbols) else inputs
 
     def _statement(self, statement: Node, guards: Inputs, limits: Inputs) -> Inputs:

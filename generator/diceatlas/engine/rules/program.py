@@ -47,6 +47,8 @@ class Program:
         lowering = Lowering(rule, self._watcher)
         form = lowering.scalar(rule.body)
         self._throws, self._ranks_explosions = Throws(), lowering.ranks_explosions
+        # Such a pool's true rows would need so many more dice that they would seldom fit a budget.
+        self._furthest = 0 if lowering.dependence.mixes_explosions() else _FURTHEST_FOR_TRUE_ROWS
         self._throw = self._throws.of(
             form, Layout([core.PRECISION, *lowering.settings.values(), *lowering.numbers.values()])
         )
@@ -88,7 +90,7 @@ class Program:
                     if horizon is None:
                         return self._finished(Tally.open_topped(true_rows, known), found)
                     return self._finished(Tally(true_rows, True, None, None), found)
-                is_in_reach = horizon is not None or last - found.floor < _FURTHEST_FOR_TRUE_ROWS
+                is_in_reach = horizon is not None or last - found.floor < self._furthest
                 shortfall = last + 1 - found.floor if is_in_reach else inf
             if 0 < shortfall < inf and widenings < _MOST_WIDENINGS:
                 # In powers of two, so that the settings of a table share their counts.
