@@ -51,7 +51,7 @@ bench: $(VENV)/ready-to-develop ## Measure speed and memory; ONLY=notation, rule
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 schema: $(VENV)/ready ## Regenerate schema/ and the data dictionary
-	$(BIN)/python -m diceatlas.dataset.generated
+	$(BIN)/python -m diceatlas.dataset.schema.generated
 
 constraints: ## Pin the newest versions that pyproject.toml allows, in a new environment
 	$(PYTHON) -m venv --clear $(VENV)

@@ -5,9 +5,9 @@ import sqlite3
 from contextlib import closing
 
 from diceatlas.catalogue.records import Run
-from diceatlas.dataset.chunks import to_batch
 from diceatlas.dataset.manifest import file_sha256, read_manifest
-from diceatlas.dataset.parquet_writer import ParquetWriter
+from diceatlas.dataset.write.chunks import to_batch
+from diceatlas.dataset.write.parquet import ParquetWriter
 
 
 def tamper(folder, script):

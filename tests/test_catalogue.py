@@ -26,10 +26,10 @@ from diceatlas.catalogue.relations import Relation, count_column
 from diceatlas.catalogue.source import Source
 from diceatlas.catalogue.sources import rules
 from diceatlas.catalogue.sources.game_odds import GameOdds
-from diceatlas.dataset.build import build
-from diceatlas.dataset.grid_file import load_grid, read_grid
-from diceatlas.dataset.manifest import build_id_of
+from diceatlas.dataset.grid.file import load_grid, read_grid
 from diceatlas.dataset.verify import verify
+from diceatlas.dataset.write.build import build
+from diceatlas.dataset.write.build_id import build_id_of
 from diceatlas.engine.tables import RuleTable
 from diceatlas.processes.batch import results_in_order
 from diceatlas.web.pages.examples import EXAMPLE_RULES
@@ -96,7 +96,7 @@ def test_an_edit_to_anything_that_shapes_the_data_changes_the_build_id(tmp_path)
     )
     grid = read_grid({"mid": [{"sides": 6}]}, "test")
     ids = [build_id_of(grid, package)]
-    for name in ("engine/rules/core.py", "catalogue/games/blades.dice", "maths/chains.py", "budget.py", "web/atlas.py"):
+    for name in ("maths/sums.py", "catalogue/games/blades.dice", "language/ast.py", "budget.py", "web/limits.py"):
         (package / name).write_bytes((package / name).read_bytes() + b"\n")
         ids.append(build_id_of(grid, package))
     assert (len(set(ids)), ids[-1]) == (5, ids[-2])

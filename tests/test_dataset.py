@@ -16,8 +16,8 @@ import pytest
 
 from diceatlas import odds
 from diceatlas.catalogue.mechanics import MECHANICS
-from diceatlas.dataset.generated import generated_files
-from diceatlas.dataset.grid_file import load_grid
+from diceatlas.dataset.grid.file import load_grid
+from diceatlas.dataset.schema.generated import generated_files
 from diceatlas.maths.digits import from_digits
 from support import ROOT, TINY_GRID, build_grid, cases, cli, contents, write_grid
 

@@ -12,7 +12,7 @@ import icepool
 import pytest
 
 from diceatlas import odds
-from diceatlas.notation.parser import parse
+from diceatlas.language.parser import parse
 from diceatlas.recount.interpreter import recount
 
 DICE = {"2": [1, 2], "3": [1, 2, 3], "4": [1, 2, 3, 4], "F": [-1, 0, 1], "{1,1,3}": [1, 1, 3], "{-2,0,5}": [-2, 0, 5]}

@@ -12,7 +12,7 @@ from urllib.parse import urlencode, urlsplit
 import httpx
 import pytest
 
-from diceatlas.web.gate import MOST_WAITING, Lane
+from diceatlas.web.workers.pool import MOST_WAITING, Lane
 from support import serving
 
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select {} from n"

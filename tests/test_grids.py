@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diceatlas.dataset.grid_file import load_grid, read_grid
-from diceatlas.dataset.survey import survey
+from diceatlas.dataset.grid.estimate import survey
+from diceatlas.dataset.grid.file import load_grid, read_grid
 from support import build_grid, cli, contents, write_grid
 
 CLEAN = '[[nds]]\ndice = "1..10"\nsides = [4, 6, 8]\n\n[[face_counts]]\ndice = 2\nsides = 6\ncomparison = "or_higher"\n'

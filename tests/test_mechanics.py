@@ -10,7 +10,7 @@ import pytest
 import diceatlas
 from diceatlas.catalogue.mechanics import MECHANICS, home_of
 from diceatlas.catalogue.parameters import values_at
-from diceatlas.dataset.grid import Region
+from diceatlas.dataset.grid.blocks import Region
 from diceatlas.maths.tally import Tally
 from diceatlas.recount.counts import Recount
 

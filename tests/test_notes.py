@@ -18,7 +18,7 @@ from diceatlas.catalogue.games import GAMES
 from diceatlas.engine.answers import answer
 from diceatlas.engine.queries import read_query
 from diceatlas.engine.tables import RuleTable
-from diceatlas.notation.caution import Caution
+from diceatlas.language.caution import Caution
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from diceatlas.web.pages.home import EXAMPLES
 from support import ROOT, Page, build_grid, cli, serving

@@ -11,8 +11,8 @@ import httpx
 import pytest
 from datasette.app import Datasette
 
-from diceatlas.dataset.grid_file import load_grid
-from diceatlas.dataset.queries import QUERIES
+from diceatlas.dataset.grid.file import load_grid
+from diceatlas.dataset.schema.queries import QUERIES
 from support import ROOT, Page, build_grid, cli, fetch, serving
 
 

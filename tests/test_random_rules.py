@@ -13,9 +13,9 @@ import pytest
 from diceatlas import NotationError, odds
 from diceatlas.budget import Budget, BudgetSpentError, metered
 from diceatlas.engine.tables import RuleTable
-from diceatlas.notation.errors import OverBudgetError
-from diceatlas.notation.parser import parse_rule
-from diceatlas.notation.rule_spelling import spell_rule
+from diceatlas.language.errors import OverBudgetError
+from diceatlas.language.parser import parse_rule
+from diceatlas.language.rule_spelling import spell_rule
 from diceatlas.recount.rules import RuleRecount
 from diceatlas.recount.table_top import CannotBeError
 from random_rules import RuleWriter, pool_reading, random_roll

@@ -13,8 +13,8 @@ from diceatlas.engine.answers import Answer, answer, share_of
 from diceatlas.engine.metering import FULL_BUDGET, counting
 from diceatlas.engine.queries import read_query
 from diceatlas.engine.targets import Target
+from diceatlas.language.errors import OverBudgetError
 from diceatlas.maths.figures import surprisal
-from diceatlas.notation.errors import OverBudgetError
 from diceatlas.render.notes import notes_of
 
 if TYPE_CHECKING:
@@ -148,8 +148,8 @@ def table(text: str, settings: Mapping[str, object] | None = None, *, dialect: s
 
     Raises NotationError as `odds` does.
     """
-    from diceatlas.dataset.small_files import as_arrow
-    from diceatlas.dataset.small_tables import of_rule
+    from diceatlas.dataset.write.small_files import as_arrow
+    from diceatlas.dataset.write.small_tables import of_rule
     from diceatlas.engine.tables import RuleTable
 
     return as_arrow(of_rule(RuleTable.read_as_typed(text, settings, dialect)))

@@ -12,14 +12,14 @@ from diceatlas.dataset.manifest import read_manifest
 NDS = '[[nds]]\ndice = "1..100"\nsides = [2, 3, 4, 6, 8, 10, 12, 20, 100]\n[[nds]]\ndice = "1..10"\nsides = "2..100"'
 TEN_TIMES = '[[nds]]\ndice = "1..100"\nsides = "2..65"'
 POINTS = """
-from diceatlas.dataset.grid_file import load_grid
+from diceatlas.dataset.grid.file import load_grid
 points = list(load_grid({grid!r}).region("nds").points())
 """
 FLOOR_SETUP = """
 import sqlite3
 from diceatlas.catalogue.contents import STANDARD
-from diceatlas.dataset.ddl import table_statements
-from diceatlas.dataset.sqlite_writer import PRAGMAS
+from diceatlas.dataset.schema.ddl import table_statements
+from diceatlas.dataset.write.sqlite import PRAGMAS
 rows = sqlite3.connect({source!r}).execute("SELECT * FROM nds").fetchall()
 table, *indexes = table_statements(STANDARD.tables["nds"])
 db = sqlite3.connect({target!r})

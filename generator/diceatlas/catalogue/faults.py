@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isclose
 from typing import Any
 
-from diceatlas.typed import printable
+from diceatlas.user_text import printable
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from diceatlas.catalogue.relations import Column
-from diceatlas.notation.limits import MAX_DICE, MAX_SIDES
+from diceatlas.language.limits import MAX_DICE, MAX_SIDES
 
 POLYHEDRAL = (4, 6, 8, 10, 12, 20)
 # One value of each parameter, as stored. In a Point, a name is its place among the choices.

@@ -9,7 +9,7 @@ import click
 
 from diceatlas.cli import build, game, odds, serve, table, verify
 from diceatlas.errors import BadInputError, FailedError
-from diceatlas.notation.errors import NotationError
+from diceatlas.language.errors import NotationError
 from diceatlas.processes.signals import terminations_as_interrupts
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

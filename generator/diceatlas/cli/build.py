@@ -12,9 +12,9 @@ from diceatlas.render.numbers import byte_size
 from diceatlas.render.sheets import aligned
 
 if TYPE_CHECKING:
-    from diceatlas.dataset.grid import Grid
+    from diceatlas.dataset.grid.blocks import Grid
+    from diceatlas.dataset.grid.estimate import Extent
     from diceatlas.dataset.manifest import Manifest
-    from diceatlas.dataset.survey import Extent
 
 
 @click.command()
@@ -49,10 +49,10 @@ def build(
     \b
     Example: diceatlas build --grid small --out atlas
     """
-    from diceatlas.dataset import build as builder
     from diceatlas.dataset import layout
-    from diceatlas.dataset.grid_file import load_grid
-    from diceatlas.dataset.survey import DEFAULT_MAX_ROWS
+    from diceatlas.dataset.grid.estimate import DEFAULT_MAX_ROWS
+    from diceatlas.dataset.grid.file import load_grid
+    from diceatlas.dataset.write import build as builder
     from diceatlas.processes.batch import available_cores
 
     # The collector need not walk the libraries' objects again, here or in a forked worker.
@@ -76,7 +76,7 @@ def build(
 
 def _print_cautions(grid: "Grid") -> None:
     from diceatlas.catalogue.sources.rules import RuleSource
-    from diceatlas.notation.caution import Caution
+    from diceatlas.language.caution import Caution
 
     for source in grid.catalogue.sources:
         if isinstance(source, RuleSource) and not source.is_shipped:

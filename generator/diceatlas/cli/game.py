@@ -103,7 +103,7 @@ def _export(game: "Game", table: "RuleTable", as_json: bool) -> None:
 
 def _print_table(game: "Game", given: Mapping[str, str]) -> None:
     from diceatlas.catalogue.games.game import SHARED_SETTINGS
-    from diceatlas.notation.rule_spelling import spell_values
+    from diceatlas.language.rule_spelling import spell_values
     from diceatlas.render.rule_tables import notes_of, readable
 
     heading, main, width = game.heading, game.table.main_setting, min(options.terminal_width(), 100)

@@ -10,9 +10,9 @@ import click
 from diceatlas.cli import options
 from diceatlas.dialects import ROLLERS
 from diceatlas.errors import BadInputError
-from diceatlas.notation.errors import NotationError
+from diceatlas.language.errors import NotationError
 from diceatlas.text_files import read_text, read_text_file
-from diceatlas.typed import printable, shown
+from diceatlas.user_text import printable, shown
 
 # Unknown options pass through, so that a roll may begin with a minus sign.
 TAKES_A_RULE = {"ignore_unknown_options": True, "help_option_names": ["--help"]}

@@ -7,7 +7,7 @@ import click
 
 from diceatlas.cli import options
 from diceatlas.errors import BadInputError
-from diceatlas.typed import printable, shown
+from diceatlas.user_text import printable, shown
 
 
 @click.command()

@@ -11,7 +11,7 @@ from diceatlas.cli import options, rule_options
 from diceatlas.render.sheets import aligned
 
 if TYPE_CHECKING:
-    from diceatlas.dataset.small_tables import SmallTable
+    from diceatlas.dataset.write.small_tables import SmallTable
 
 
 @click.command(context_settings=rule_options.TAKES_A_RULE)
@@ -44,7 +44,7 @@ def table(
               diceatlas table --file heist.dice --set skill=2..5 --csv
               diceatlas table 3d6 4d6kh3 2d20kh1 --out odds.parquet
     """
-    from diceatlas.dataset import small_files
+    from diceatlas.dataset.write import small_files
 
     options.refuse_several_formats(json=as_json, csv=as_csv, md=as_markdown)
     printed = "json" if as_json else "csv" if as_csv else "md" if as_markdown else None
@@ -66,7 +66,7 @@ def table(
 def _counted(
     words: Sequence[str], file: str | None, game: str | None, settings: Mapping[str, str], dialect: str | None
 ) -> "SmallTable":
-    from diceatlas.dataset.small_tables import of_rolls, of_rule
+    from diceatlas.dataset.write.small_tables import of_rolls, of_rule
     from diceatlas.engine.tables import RuleTable
 
     if game is not None:

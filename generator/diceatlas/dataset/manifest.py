@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,6 @@ from diceatlas import about
 from diceatlas.catalogue.contents import Catalogue
 from diceatlas.catalogue.relations import Column, Relation
 from diceatlas.dataset import layout
-from diceatlas.dataset.grid import Grid
 
 TITLE = "Dice Atlas"
 DESCRIPTION = "The reference dataset of exact dice probabilities."
@@ -21,8 +18,6 @@ PARQUET_TYPE = "application/vnd.apache.parquet"
 SQLITE_TYPE = "application/vnd.sqlite3"
 _FIELD_TYPES = {int: "integer", float: "number", str: "string"}
 _COLUMN_FACTS = ("nullable", "is_count", "is_logarithm")
-# The build id covers every other file of the package, so that a new or moved one cannot be missed.
-_SHAPE_NO_DATA = ("cli", "web")
 
 
 @dataclass(frozen=True)
@@ -142,13 +137,3 @@ def read_manifest(folder: Path) -> Manifest:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def build_id_of(grid: Grid, package: Path = Path(__file__).parent.parent) -> str:
-    """Names all that decides a dataset's bytes: the grid, the code that counts, and the libraries that write."""
-    versions = [about.version(), sqlite3.sqlite_version, version("pyarrow"), version("sqlalchemy")]
-    digest = hashlib.sha256(json.dumps([grid.as_data(), list(grid.catalogue.relations), versions]).encode())
-    for name, path in sorted((path.relative_to(package).as_posix(), path) for path in package.rglob("*")):
-        if path.is_file() and name.partition("/")[0] not in _SHAPE_NO_DATA and "__pycache__" not in name:
-            digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()[:16]

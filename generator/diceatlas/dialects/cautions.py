@@ -7,12 +7,12 @@ from contextlib import suppress
 from diceatlas.dialects.reader import NeedsRoundingError, Reader, UncountedError
 from diceatlas.dialects.reading import READERS, canonical, in_another_roller, may_be_pasted, read_by
 from diceatlas.dialects.roll20 import Roll20
-from diceatlas.notation.caution import Caution
-from diceatlas.notation.errors import NotationError
-from diceatlas.notation.source import Source
-from diceatlas.notation.spelling import spell
-from diceatlas.notation.syntax import Rule
-from diceatlas.notation.tree import Group, Pool, Question, Roll, kept_ranks
+from diceatlas.language.ast import Rule
+from diceatlas.language.caution import Caution
+from diceatlas.language.errors import NotationError
+from diceatlas.language.normal_form import Group, Pool, Question, Roll, kept_ranks
+from diceatlas.language.source_text import Source
+from diceatlas.language.spelling import spell
 
 Parsed = Roll | Question | Rule
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from diceatlas.dialects.amounts import CannotCountError, UnreadableError
-from diceatlas.notation.tree import Condition
+from diceatlas.language.normal_form import Condition
 
 _MOST_FACES_LISTED = 1000
 _REROLL, _EXPLODE, _PICK = 1, 2, 3

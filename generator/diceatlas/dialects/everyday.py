@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from diceatlas.notation.source import plain_characters
+from diceatlas.language.source_text import plain_characters
 
 _NUMBERS = {word: str(value) for value, word in enumerate(["one", "two", "three", "four", "five", "six"], 1)}
 _NUMBER = rf"(?:[0-9]+|{'|'.join(_NUMBERS)})"

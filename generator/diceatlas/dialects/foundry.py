@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 from diceatlas.dialects.amounts import Amount, CannotCountError
 from diceatlas.dialects.dice import Dice, Faces
 from diceatlas.dialects.reader import Reader
-from diceatlas.notation.tree import Condition
+from diceatlas.language.normal_form import Condition
 
 _PICKS = {"k": "kh", "kh": "kh", "kl": "kl", "d": "dl", "dh": "dh", "dl": "dl"}
 _AGAIN = ("r", "rr", "x", "xo")

@@ -9,10 +9,10 @@ from typing import ClassVar, TypeVar
 
 from diceatlas.dialects.amounts import Amount, CannotCountError, UnreadableError, combined, over_one_divisor, rounded
 from diceatlas.dialects.dice import Dice, custom_die
-from diceatlas.notation.errors import DoubtError, NotationError
-from diceatlas.notation.limits import MAX_SIDES
-from diceatlas.notation.source import plain_characters, whole_word_at
-from diceatlas.notation.tree import Condition
+from diceatlas.language.errors import DoubtError, NotationError
+from diceatlas.language.limits import MAX_SIDES
+from diceatlas.language.normal_form import Condition
+from diceatlas.language.source_text import plain_characters, whole_word_at
 
 T = TypeVar("T")
 

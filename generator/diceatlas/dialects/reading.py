@@ -12,13 +12,13 @@ from diceatlas.dialects.everyday import rewordings, rulebook_caveat
 from diceatlas.dialects.foundry import Foundry
 from diceatlas.dialects.reader import NeedsRoundingError, Reader, UncountedError, UnknowableError, without_labels
 from diceatlas.dialects.roll20 import Roll20
-from diceatlas.notation.caution import Caution
-from diceatlas.notation.errors import DoubtError, NotationError
-from diceatlas.notation.parser import parse
-from diceatlas.notation.rule_spelling import spell_rule
-from diceatlas.notation.spelling import spell
-from diceatlas.notation.syntax import Rule
-from diceatlas.typed import did_you_mean, shown
+from diceatlas.language.ast import Rule
+from diceatlas.language.caution import Caution
+from diceatlas.language.errors import DoubtError, NotationError
+from diceatlas.language.parser import parse
+from diceatlas.language.rule_spelling import spell_rule
+from diceatlas.language.spelling import spell
+from diceatlas.user_text import did_you_mean, shown
 
 READERS: dict[str, type[Reader]] = {"roll20": Roll20, "foundry": Foundry, "avrae": Avrae}
 LONGEST_PASTED = 1000

@@ -7,7 +7,7 @@ from typing import ClassVar
 from diceatlas.dialects.amounts import Amount, CannotCountError, UnreadableError
 from diceatlas.dialects.dice import Dice, Faces
 from diceatlas.dialects.reader import Reader
-from diceatlas.notation.tree import Condition
+from diceatlas.language.normal_form import Condition
 
 _POINT = r"(?:(?P<sign>[<>]=?|=)|(?!-))(?P<face>-?[0-9]{1,18})"
 _OPERATOR = rf"(?P<name>!!|!p|!|ro|r(?!r)|cs|cf|f)(?:{_POINT})?"

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from diceatlas.budget import Budget, BudgetSpentError, metered
-from diceatlas.engine.settings import in_words
-from diceatlas.notation.errors import NotationError, OverBudgetError
-from diceatlas.notation.parser import TOO_DEEP
-from diceatlas.notation.syntax import SettingValue
+from diceatlas.language.ast import SettingValue
+from diceatlas.language.errors import NotationError, OverBudgetError
+from diceatlas.language.parser import TOO_DEEP
+from diceatlas.language.settings import in_words
 
 FULL_BUDGET = Budget(seconds=20, megabytes=800)
 

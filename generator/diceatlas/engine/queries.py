@@ -7,29 +7,29 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from diceatlas.engine.lowering import lower
-from diceatlas.engine.metering import counting
-from diceatlas.engine.rolls import (
+from diceatlas.engine.closed_form.evaluate import (
     evaluate,
     exact_below,
     expect_listing,
     is_too_long_to_list_exactly,
     refuse_if_plainly_too_big,
 )
-from diceatlas.engine.settings import Chosen, choose, outside_their_ranges
+from diceatlas.engine.closed_form.lower import lower
+from diceatlas.engine.metering import counting
 from diceatlas.engine.targets import Target
+from diceatlas.language.ast import Heading, Rule, SettingValue
+from diceatlas.language.caution import Caution
+from diceatlas.language.english import describe
+from diceatlas.language.errors import NotationError
+from diceatlas.language.normal_form import Comparison, Question, Roll, Step, pools_in
+from diceatlas.language.normalise import chained
+from diceatlas.language.parser import parse, parse_rule
+from diceatlas.language.settings import Chosen, choose, outside_their_ranges
+from diceatlas.language.spelling import spell
 from diceatlas.maths.costs import Size
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.tally import Tally
-from diceatlas.notation.caution import Caution
-from diceatlas.notation.english import describe
-from diceatlas.notation.errors import NotationError
-from diceatlas.notation.parser import parse, parse_rule
-from diceatlas.notation.plain import chained
-from diceatlas.notation.spelling import spell
-from diceatlas.notation.syntax import Heading, Rule, SettingValue
-from diceatlas.notation.tree import Comparison, Question, Roll, Step, pools_in
-from diceatlas.typed import shown
+from diceatlas.user_text import shown
 
 if TYPE_CHECKING:
     from diceatlas.engine.rules.program import Program
@@ -93,7 +93,7 @@ class RollQuery:
     def _slips(self) -> list[Caution]:
         if self.typed.notes or _PLAINEST.fullmatch(self.text):
             return []
-        from diceatlas.notation.slips import slips_in
+        from diceatlas.language.slips import slips_in
 
         return [note for _, note in slips_in(parse_rule(self.text))]
 
@@ -142,7 +142,7 @@ class RuleQuery:
 
     @cached_property
     def label(self) -> str:
-        from diceatlas.notation.rule_spelling import spell_rule
+        from diceatlas.language.rule_spelling import spell_rule
 
         return spell_rule(self.rule)
 
@@ -200,7 +200,7 @@ def _other_readings(typed: AsTyped, parsed: Roll | Question | Rule) -> Sequence[
 
 
 def rule_notes(program: "Program", typed: AsTyped, ranges: Mapping[str, Sequence[SettingValue]]) -> list[str]:
-    from diceatlas.notation.slips import slips_in
+    from diceatlas.language.slips import slips_in
 
     rule = program.rule
     # A translation says what its roller does, and that is no slip.

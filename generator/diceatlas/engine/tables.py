@@ -8,18 +8,18 @@ from math import prod
 from typing import Any, NamedTuple
 
 from diceatlas.budget import Budget
+from diceatlas.engine.closed_form.evaluate import expect_listing
 from diceatlas.engine.metering import FULL_BUDGET, counting
 from diceatlas.engine.queries import NO_AND_YES, AsTyped, RuleQuery, in_our_notation, rule_notes
-from diceatlas.engine.rolls import expect_listing
 from diceatlas.engine.rules.program import Program
-from diceatlas.engine.settings import Chosen, SettingError, choose_ranges, find_setting
+from diceatlas.language.ast import Rule, SettingValue
+from diceatlas.language.parser import parse_rule
+from diceatlas.language.parser.heading import TABLE_COLUMNS
+from diceatlas.language.settings import Chosen, SettingError, choose_ranges, find_setting
 from diceatlas.maths.costs import Size
 from diceatlas.maths.digits import all_to_digits, to_digits
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.tally import Tally
-from diceatlas.notation.heading import TABLE_COLUMNS
-from diceatlas.notation.parser import parse_rule
-from diceatlas.notation.syntax import Rule, SettingValue
 
 MOST_COMBINATIONS = 1_000_000
 Values = tuple[SettingValue, ...]

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from diceatlas.language.english import COMPARISON_WORDS
+from diceatlas.language.normal_form import Comparison
 from diceatlas.maths.distribution import Distribution
-from diceatlas.notation.english import COMPARISON_WORDS
-from diceatlas.notation.tree import Comparison
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,35 +7,35 @@ from functools import reduce
 from math import comb, prod
 
 from diceatlas.budget import check
-from diceatlas.notation import tree
-from diceatlas.notation.tree import Group, Pick, Pool, Roll
+from diceatlas.language import normal_form
+from diceatlas.language.normal_form import Group, Pick, Pool, Roll
 from diceatlas.recount.counts import Counts, Recount, added, collect, every_pair, summed
 from diceatlas.recount.dealing import kept_of_kinds, largest_set
 
 
 def recount(roll: Roll, bits: int) -> Recount:
     match roll:
-        case tree.Number(value):
+        case normal_form.Number(value):
             return Recount({value: 1}, 1)
         case Pool():
             return _pool(roll, roll.picks, bits)
         case Group(members, picks):
             return _group(members, picks, bits)
-        case tree.Middle(die):
+        case normal_form.Middle(die):
             return _pool(Pool(3, die), (Pick("dh", 1), Pick("dl", 1)), bits)
-        case tree.Nth(rank, of):
+        case normal_form.Nth(rank, of):
             picks = (*of.picks, Pick("dh", rank - 1), Pick("kh", 1))
             return _pool(of, picks, bits) if isinstance(of, Pool) else _group(of.members, picks, bits)
-        case tree.Extreme(name, members):
+        case normal_form.Extreme(name, members):
             return _group(members, (Pick("kh" if name == "max" else "kl", 1),), bits)
-        case tree.Match(pool):
+        case normal_form.Match(pool):
             faces = _die(pool)
             return Recount(largest_set(Counter(faces.values()), pool.dice), sum(faces.values()) ** pool.dice)
-        case tree.Absolute(of):
+        case normal_form.Absolute(of):
             return _mapped(recount(of, bits), abs)
-        case tree.Negation(of):
+        case normal_form.Negation(of):
             return _mapped(recount(of, bits), int.__neg__)
-        case tree.Chain(first, steps):
+        case normal_form.Chain(first, steps):
             return reduce(lambda left, s: _step(left, s.sign, recount(s.operand, bits)), steps, recount(first, bits))
 
 
@@ -55,7 +55,7 @@ def _step(left: Recount, sign: str, right: Recount) -> Recount:
 
 def _group(members: Sequence[Roll], picks: tuple[Pick, ...], bits: int) -> Recount:
     kinds = [(recount(member, bits), count) for member, count in Counter(members).items()]
-    first, stop = tree.kept_ranks(picks, len(members))
+    first, stop = normal_form.kept_ranks(picks, len(members))
     counts = kept_of_kinds([(kind.counts, count) for kind, count in kinds], first, stop, int)
     return Recount(counts, prod(kind.total**count for kind, count in kinds))
 
@@ -77,7 +77,7 @@ def _pool(pool: Pool, picks: tuple[Pick, ...], bits: int) -> Recount:
 
     def read(*kinds: tuple[Counts, int]) -> Counts:
         if picks:
-            return kept_of_kinds(kinds, *tree.kept_ranks(picks, sum(count for _, count in kinds)), score)
+            return kept_of_kinds(kinds, *normal_form.kept_ranks(picks, sum(count for _, count in kinds)), score)
         return reduce(added, (summed(collect((score(f), w) for f, w in die.items()), n) for die, n in kinds))
 
     die = _die(pool)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from diceatlas.notation import syntax
-from diceatlas.notation.syntax import Declaration, Node
+from diceatlas.language import ast
+from diceatlas.language.ast import Declaration, Node
 
 
 class Mentions(NamedTuple):
@@ -25,22 +25,22 @@ class Reader:
     def _of(self, node: Node) -> Mentions:
         names, throws = self(*node.parts)
         match node:
-            case syntax.Name(declaration):
+            case ast.Name(declaration):
                 names = frozenset([declaration])
-            case syntax.Use(definition):
+            case ast.Use(definition):
                 inner = self(definition.body)
                 names, throws = names | inner.names.difference(definition.parameters), throws or inner.throws
-            case syntax.Call(face=face) if face:
+            case ast.Call(face=face) if face:
                 names -= {face}
-            case syntax.Set(variable):
+            case ast.Set(variable):
                 names |= {variable}
-            case syntax.Repeat(body=body, rounds=rounds):
+            case ast.Repeat(body=body, rounds=rounds):
                 names, throws = names - _declared(body) - {rounds}, True
-            case syntax.Block(statements):
+            case ast.Block(statements):
                 names -= _declared(statements)
-        return Mentions(names, throws or isinstance(node, syntax.Term | syntax.Symbols))
+        return Mentions(names, throws or isinstance(node, ast.Term | ast.Symbols))
 
 
 def _declared(statements: tuple[Node, ...]) -> set[Declaration]:
-    lets = {statement.variable for statement in statements if isinstance(statement, syntax.Let)}
-    return {*lets, *(statement.rounds for statement in statements if isinstance(statement, syntax.Repeat))}
+    lets = {statement.variable for statement in statements if isinstance(statement, ast.Let)}
+    return {*lets, *(statement.rounds for statement in statements if isinstance(statement, ast.Repeat))}

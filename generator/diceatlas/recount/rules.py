@@ -9,9 +9,9 @@ from operator import add
 from typing import Any, NamedTuple
 
 from diceatlas.budget import check
-from diceatlas.notation import syntax
-from diceatlas.notation.demand import read_as_pools
-from diceatlas.notation.syntax import Declaration, Node, Rule, SettingValue
+from diceatlas.language import ast
+from diceatlas.language.ast import Declaration, Node, Rule, SettingValue
+from diceatlas.language.usage import read_as_pools
 from diceatlas.recount.mentions import Reader
 from diceatlas.recount.replay import CERTAIN, Pick, Spread, every_way, one_by_one, sole
 from diceatlas.recount.table_top import CannotBeError, NumberedWord, at_least, one_value, times_met
@@ -22,7 +22,7 @@ States = Mapping[frozenset[tuple[Declaration, Any]], Fraction]
 Line = Callable[[Names, States], States]
 
 _MOST_REMEMBERED = 2000
-_RULED_OUT = syntax.Variable("ruled out", 0)
+_RULED_OUT = ast.Variable("ruled out", 0)
 
 
 class RuleOdds(NamedTuple):
@@ -56,7 +56,7 @@ class RuleRecount:
         return RuleOdds(dict(sorted(chances.items())), 1 - sum(chances.values(), Fraction()))
 
     def keeps_dice(self, name: Declaration) -> bool:
-        return name in self._pools or isinstance(name, syntax.Setting)
+        return name in self._pools or isinstance(name, ast.Setting)
 
     def remembered(self, mentioned: Iterable[Declaration], count: Callable[[Names], Any]) -> Callable[[Names], Any]:
         order, known = list(mentioned), dict[tuple[Any, ...], Any]()
@@ -72,14 +72,14 @@ class RuleRecount:
 
         return recall
 
-    def block(self, block: syntax.Block, *, dice: bool) -> Callable[[Names], Spread]:
+    def block(self, block: ast.Block, *, dice: bool) -> Callable[[Names], Spread]:
         outside = self.mentions(block).names
         states: Callable[[Names], States] = lambda names: {frozenset(): CERTAIN}  # noqa: E731
         for index, statement in enumerate(block.statements):
             later = (*block.statements[index + 1 :], block.value)
             line = self._line(statement, later, self.mentions(*later).names)
             so_far = self.mentions(*block.statements[: index + 1]).names & outside
-            if isinstance(statement, syntax.Let) and (counts := self._counts_of(statement, later)):
+            if isinstance(statement, ast.Let) and (counts := self._counts_of(statement, later)):
                 so_far |= self.mentions(*counts).names & outside
             states = self.remembered(so_far, _then(states, line))
         value = self._outcomes(block.value, self._walker.value(block.value, dice=dice))
@@ -103,16 +103,16 @@ class RuleRecount:
 
     def _line(self, statement: Node, later: Sequence[Node], wanted: frozenset[Declaration]) -> Line:
         match statement:
-            case syntax.Let(variable, value) if counts := self._counts_of(statement, later):
+            case ast.Let(variable, value) if counts := self._counts_of(statement, later):
                 return self._assigning(variable, value, self._tallying(statement, counts), wanted)
-            case syntax.Let(variable, value) | syntax.Set(variable, value):
+            case ast.Let(variable, value) | ast.Set(variable, value):
                 return self._assigning(variable, value, self._walker.held(variable, value), wanted)
-            case syntax.Given(condition):
+            case ast.Given(condition):
                 holds = self._outcomes(condition, self._walker.number(condition))
                 return _stepping(
                     lambda names: [({} if yes else {_RULED_OUT: 1}, share) for yes, share in holds(names)], wanted
                 )
-            case syntax.Repeat():
+            case ast.Repeat():
                 return self._repeating(statement, wanted)
         return lambda names, states: states
 
@@ -122,29 +122,27 @@ class RuleRecount:
         values = self._outcomes(node, run)
         return _stepping(lambda names: [({name: value}, share) for value, share in values(names)], wanted)
 
-    def _counts_of(self, let: syntax.Let, later: Sequence[Node]) -> list[syntax.Call]:
+    def _counts_of(self, let: ast.Let, later: Sequence[Node]) -> list[ast.Call]:
         """If a pool is only ever counted, by tests that are fixed from the start, those counts."""
-        bodies = [node.definition.body if isinstance(node, syntax.Define) else node for node in later]
-        nodes = [node for body in bodies for node in syntax.walk(body)]
-        if any(isinstance(node, syntax.Set) and node.variable is let.variable for node in nodes):
+        bodies = [node.definition.body if isinstance(node, ast.Define) else node for node in later]
+        nodes = [node for body in bodies for node in ast.walk(body)]
+        if any(isinstance(node, ast.Set) and node.variable is let.variable for node in nodes):
             return []
-        uses = [node for node in nodes if isinstance(node, syntax.Name) and node.of is let.variable]
+        uses = [node for node in nodes if isinstance(node, ast.Name) and node.of is let.variable]
         counts = [
-            node
-            for node in nodes
-            if isinstance(node, syntax.Call) and node.name == "count" and node.arguments[0] in uses
+            node for node in nodes if isinstance(node, ast.Call) and node.name == "count" and node.arguments[0] in uses
         ]
         tests = [self.mentions(count.arguments[1]) for count in counts]
         are_fixed = all(
             not test.throws
-            and all(isinstance(name, syntax.Setting) and name.at < let.at for name in test.names - {count.face})
+            and all(isinstance(name, ast.Setting) and name.at < let.at for name in test.names - {count.face})
             for count, test in zip(counts, tests, strict=True)
         )
-        has_inner_definition = any(isinstance(node, syntax.Define) for node in nodes)
+        has_inner_definition = any(isinstance(node, ast.Define) for node in nodes)
         is_all = len(counts) == len(uses) and not has_inner_definition
         return counts if is_all and are_fixed and self.mentions(let).throws else []
 
-    def _tallying(self, let: syntax.Let, counts: Sequence[syntax.Call]) -> Callable[[Names, Pick], Any]:
+    def _tallying(self, let: ast.Let, counts: Sequence[ast.Call]) -> Callable[[Names, Pick], Any]:
         """The name then holds those counts, and throws with equal counts are one."""
         unthrown = self._walker.unthrown(let.value)
         tests = [(count.face, self._walker.number(count.arguments[1])) for count in counts]
@@ -160,15 +158,15 @@ class RuleRecount:
 
         return lambda names, pick: pick(partial(tallies, names, unthrown(names, pick)))
 
-    def _repeating(self, repeat: syntax.Repeat, wanted: frozenset[Declaration]) -> Line:
-        passes, rounds = syntax.Variable("passes", repeat.at), repeat.rounds
+    def _repeating(self, repeat: ast.Repeat, wanted: frozenset[Declaration]) -> Line:
+        passes, rounds = ast.Variable("passes", repeat.at), repeat.rounds
         inside = wanted | self.mentions(repeat).names | {passes, rounds}
         body = [
             self._line(statement, (), inside | self.mentions(*repeat.body[index + 1 :]).names)
             for index, statement in enumerate(repeat.body)
         ]
         limit = self._outcomes(repeat.limit, self._walker.number(repeat.limit))
-        is_over = syntax.Variable("is over", repeat.at)
+        is_over = ast.Variable("is over", repeat.at)
 
         def starting(names: Names) -> list[tuple[Names, Any]]:
             counts = [(0, None)] if repeat.is_until else limit(names)

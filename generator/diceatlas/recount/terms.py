@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from diceatlas.budget import check
-from diceatlas.notation import tree
+from diceatlas.language import normal_form
 from diceatlas.recount.interpreter import recount
 from diceatlas.recount.replay import CERTAIN, Spread
 from diceatlas.recount.table_top import CannotBeError, Dice, at_least, kept
@@ -22,7 +22,7 @@ class Term(NamedTuple):
     """Each modifier is its name, its sign and its number."""
 
     dice: int
-    die: tree.Die
+    die: normal_form.Die
     modifiers: Sequence[tuple[str, str, int]]
 
     def _faces_for(self, *names: str) -> tuple[str, set[int]]:
@@ -68,21 +68,21 @@ class Term(NamedTuple):
         """Its total, or its count of successes, by the recount of plain rolls."""
         self.one_die(1)
         self.picked(Dice())
-        pool = tree.Pool(self.dice, self.die)
+        pool = normal_form.Pool(self.dice, self.die)
         for name, sign, value in self.modifiers:
-            on = tree.Condition.of(sign or "=", value)
+            on = normal_form.Condition.of(sign or "=", value)
             if name[0] == "r":
-                pool = replace(pool, reroll=tree.Reroll(on, name == "ro"))
+                pool = replace(pool, reroll=normal_form.Reroll(on, name == "ro"))
             elif name[0] == "!":
-                pool = replace(pool, explode=tree.Explode(on, name == "!!"))
+                pool = replace(pool, explode=normal_form.Explode(on, name == "!!"))
             elif name == "cs":
                 pool = replace(pool, count=on)
             else:
-                pool = replace(pool, picks=(*pool.picks, tree.Pick(name, value)))  # type: ignore[arg-type]
+                pool = replace(pool, picks=(*pool.picks, normal_form.Pick(name, value)))  # type: ignore[arg-type]
         return as_spread(pool, bits)
 
 
-def as_spread(roll: tree.Roll, bits: int) -> Spread:
+def as_spread(roll: normal_form.Roll, bits: int) -> Spread:
     try:
         counts, total = recount(roll, bits)
     except ZeroDivisionError:

@@ -6,10 +6,10 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
-from diceatlas.notation import plain, syntax, tree
-from diceatlas.notation.functions import FUNCTIONS as SIGNATURES
-from diceatlas.notation.functions import ROUNDINGS, Takes
-from diceatlas.notation.syntax import Declaration, Node
+from diceatlas.language import ast, normal_form, normalise
+from diceatlas.language.ast import Declaration, Node
+from diceatlas.language.builtins import FUNCTIONS as SIGNATURES
+from diceatlas.language.builtins import ROUNDINGS, Takes
 from diceatlas.recount.replay import Pick, Spread, every_way, one_by_one
 from diceatlas.recount.table_top import (
     FUNCTIONS,
@@ -64,7 +64,7 @@ class Walker:
 
     def number(self, node: Node, *, exact: bool = False) -> Run:
         run = self.value(node, exact=exact)
-        if isinstance(node, syntax.Number | syntax.Arithmetic | syntax.Comparison | syntax.Logic):
+        if isinstance(node, ast.Number | ast.Arithmetic | ast.Comparison | ast.Logic):
             return run
         return lambda names, pick: value if type(value := run(names, pick)) is int else one_value(value)
 
@@ -73,54 +73,54 @@ class Walker:
         return lambda names, pick: as_dice(run(names, pick))
 
     def _run(self, node: Node, dice: bool, exact: bool) -> Run:
-        if not (dice or exact) and self._mentions(node).throws and (roll := plain.as_roll(node)):
+        if not (dice or exact) and self._mentions(node).throws and (roll := normalise.as_roll(node)):
             return lambda names, pick: pick(partial(as_spread, roll, self._bits))
         match node:
-            case syntax.Number(value):
+            case ast.Number(value):
                 return lambda names, pick: value
-            case syntax.Word(text):
+            case ast.Word(text):
                 word = (text,) if text in self._recount.whole_words else tuple(sorted(text.split()))
                 return lambda names, pick: word
-            case syntax.Name(declaration):
+            case ast.Name(declaration):
                 assert not dice or self._recount.keeps_dice(declaration), "a total is being read as dice"
                 return lambda names, pick: names[declaration]
-            case syntax.Use(definition, arguments):
+            case ast.Use(definition, arguments):
                 body = self.value(definition.body, dice=dice)
                 given = [
                     (name, self.held(name, value)) for name, value in zip(definition.parameters, arguments, strict=True)
                 ]
                 return lambda names, pick: body(names | {name: run(names, pick) for name, run in given}, pick)
-            case syntax.Block():
+            case ast.Block():
                 block = self._recount.block(node, dice=dice)
                 return lambda names, pick: (
                     pick(block(names)) if self._mentions(node).throws else next(iter(block(names)))
                 )
-            case syntax.If(branches, otherwise):
+            case ast.If(branches, otherwise):
                 cases = [(self.number(test), self.value(value, dice=dice)) for test, value in branches]
                 return _if(cases, self.value(otherwise, dice=dice))
-            case syntax.Negation(of):
+            case ast.Negation(of):
                 operand = self._operand(of, exact)
                 return lambda names, pick: -operand(names, pick)
-            case syntax.Arithmetic(first, steps):
-                before = syntax.Arithmetic(first, steps[:-1], at=node.at, end=node.end) if steps[1:] else first
+            case ast.Arithmetic(first, steps):
+                before = ast.Arithmetic(first, steps[:-1], at=node.at, end=node.end) if steps[1:] else first
                 left, right = self._operand(before, exact), self._operand(steps[-1].operand, exact)
                 operation = divided if exact and steps[-1].sign == "/" else _OPERATIONS[steps[-1].sign]
                 return lambda names, pick: operation(left(names, pick), right(names, pick))
-            case syntax.Comparison(first, steps):
+            case ast.Comparison(first, steps):
                 return _comparison(
                     self.value(first), [(COMPARISONS[step.sign], self.value(step.operand)) for step in steps]
                 )
-            case syntax.Logic(word, operands):
+            case ast.Logic(word, operands):
                 runs, combine = list(map(self.number, operands)), all if word == "and" else any
                 return lambda names, pick: int(combine(run(names, pick) for run in runs))
-            case syntax.Not(of):
+            case ast.Not(of):
                 operand = self.number(of)
                 return lambda names, pick: int(not operand(names, pick))
         run = self._of_dice(node, dice)
         return run if dice else lambda names, pick: one_value(run(names, pick))
 
     def _operand(self, node: Node, exact: bool) -> Run:
-        return self.number(node, exact=exact and isinstance(node, syntax.Arithmetic | syntax.Negation))
+        return self.number(node, exact=exact and isinstance(node, ast.Arithmetic | ast.Negation))
 
     def held(self, name: Declaration, node: Node) -> Run:
         """The value that a name is given."""
@@ -133,22 +133,20 @@ class Walker:
         if node in self.tallied:
             pool, place = self.tallied[node]
             return lambda names, pick: names[pool][place]
-        if isinstance(node, syntax.Term) and (not dice or any(modifier.name == "cs" for modifier in node.modifiers)):
+        if isinstance(node, ast.Term) and (not dice or any(modifier.name == "cs" for modifier in node.modifiers)):
             term = self._term(node)
             return lambda names, pick: pick(partial(thrown.total, self._bits)) if (thrown := term(names, pick)) else 0
-        if isinstance(node, syntax.Term):
+        if isinstance(node, ast.Term):
             return self._term_dice(node)
-        is_count = isinstance(node, syntax.Call) and node.name == "count"
-        if isinstance(node, syntax.Symbols | syntax.Of) or (
-            isinstance(node, syntax.Call) and node.name in (*PER_DIE, "pool")
-        ):
+        is_count = isinstance(node, ast.Call) and node.name == "count"
+        if isinstance(node, ast.Symbols | ast.Of) or (isinstance(node, ast.Call) and node.name in (*PER_DIE, "pool")):
             unthrown = self._die_by_die(node) if is_count else self.unthrown(node)
             start, add = (Dice(), _with_faces) if dice and not is_count else (0, _with_total)
             return lambda names, pick: pick(partial(one_by_one, unthrown(names, pick), start, add))
         match node:
-            case syntax.Braces((only,), ()):
+            case ast.Braces((only,), ()):
                 return self.value(only, dice=dice)
-            case syntax.Braces(members, modifiers):
+            case ast.Braces(members, modifiers):
                 totals = list(map(self.number, members))
                 picks = [(name, self.number(value)) for name, _, value in modifiers if value]
                 return lambda names, pick: reduce(
@@ -156,10 +154,10 @@ class Walker:
                     picks,
                     Dice.of(run(names, pick) for run in totals),
                 )
-            case syntax.Nth(rank, of):
+            case ast.Nth(rank, of):
                 nth, ranked = self.number(rank), self.dice(of)
                 return lambda names, pick: sum(ranked(names, pick)[at_least(1, nth(names, pick)) - 1 :][:1])
-        assert isinstance(node, syntax.Call)
+        assert isinstance(node, ast.Call)
         function, signature = FUNCTIONS[node.name], SIGNATURES[node.name]
         runs = [
             self.dice(argument)
@@ -169,14 +167,14 @@ class Walker:
         ]
         return lambda names, pick: function(*[run(names, pick) for run in runs])
 
-    def _term(self, node: syntax.Term) -> Callable[[Names, Pick], Term | None]:
-        count, sides = self.number(node.count), None if isinstance(node.die, tree.Die) else self.number(node.die)
+    def _term(self, node: ast.Term) -> Callable[[Names, Pick], Term | None]:
+        count, sides = self.number(node.count), None if isinstance(node.die, normal_form.Die) else self.number(node.die)
         values = [(name, sign, self.number(value) if value else None) for name, sign, value in node.modifiers]
 
         def term(names: Names, pick: Pick) -> Term | None:
             dice = at_least(0, count(names, pick))
-            die = tree.Die(sides(names, pick)) if sides else node.die
-            assert isinstance(die, tree.Die)
+            die = normal_form.Die(sides(names, pick)) if sides else node.die
+            assert isinstance(die, normal_form.Die)
             top = die.values[-1] if die.sides > 0 else 0
             made = Term(
                 dice, die, [(name, sign, run(names, pick)) if run else (name, ">=", top) for name, sign, run in values]
@@ -186,7 +184,7 @@ class Walker:
 
         return term
 
-    def _term_dice(self, node: syntax.Term) -> Run:
+    def _term_dice(self, node: ast.Term) -> Run:
         term = self._term(node)
 
         def run(names: Names, pick: Pick) -> Dice:
@@ -201,25 +199,25 @@ class Walker:
     def unthrown(self, node: Node) -> Unthrown:
         """Independent dice are left unthrown. Any other pool is thrown, and its dice are then certain."""
         match node:
-            case syntax.Term(modifiers=modifiers) if all(name[0] in "r!" for name, _, _ in modifiers):
+            case ast.Term(modifiers=modifiers) if all(name[0] in "r!" for name, _, _ in modifiers):
                 term = self._term(node)
                 return lambda names, pick: [one.one_die(self._bits)] * one.dice if (one := term(names, pick)) else []
-            case syntax.Symbols(count, faces):
+            case ast.Symbols(count, faces):
                 many, die = self.number(count), {(face,): Fraction(faces.count(face), len(faces)) for face in faces}
                 return lambda names, pick: [die] * at_least(0, many(names, pick))
-            case syntax.Of(count, value):
+            case ast.Of(count, value):
                 many, spread = self.number(count), self.spread(value)
                 return lambda names, pick: [_alone(spread(names)) for _ in range(at_least(0, many(names, pick)))]
-            case syntax.Call("pool", arguments):
+            case ast.Call("pool", arguments):
                 parts = list(map(self.unthrown, arguments))
                 return lambda names, pick: [die for part in parts for die in part(names, pick)]
-            case syntax.Call("each" | "only"):
+            case ast.Call("each" | "only"):
                 return self._die_by_die(node)
         run = self.dice(node)
         return lambda names, pick: [{(face,): Fraction(1)} for face in run(names, pick)]
 
     def _die_by_die(self, call: Node) -> Unthrown:
-        assert isinstance(call, syntax.Call) and call.face
+        assert isinstance(call, ast.Call) and call.face
         inner, becomes = self.unthrown(call.arguments[0]), self.replacing(call.name, call.face, call.arguments[1])
         return lambda names, pick: [becomes(names, die) for die in inner(names, pick)]
 

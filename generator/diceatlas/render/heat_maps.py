@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from diceatlas.engine.tables import Entry, RuleTable, Values
-from diceatlas.notation.syntax import Setting, SettingValue
+from diceatlas.language.ast import Setting, SettingValue
 from diceatlas.render.figure_tables import Cell, FigureTable, Line
 from diceatlas.render.numbers import figure
 from diceatlas.render.rule_tables import percent_in, value_in_words

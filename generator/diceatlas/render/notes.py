@@ -5,11 +5,11 @@ from fractions import Fraction
 from diceatlas.dialects import ROLLERS
 from diceatlas.engine.answers import Answer
 from diceatlas.engine.queries import AsTyped, RuleQuery
+from diceatlas.language import ast
+from diceatlas.language.errors import LINE_BREAK
 from diceatlas.maths.digits import fraction_text
-from diceatlas.notation import syntax
-from diceatlas.notation.errors import LINE_BREAK
 from diceatlas.render.numbers import percent_of
-from diceatlas.typed import printable
+from diceatlas.user_text import printable
 
 _LONGEST_FRACTION = 40
 
@@ -28,14 +28,14 @@ def typed_notes(typed: AsTyped, title: str, label: str) -> list[str]:
     return [f"Asked{roller} as: {text}"] * bool(roller or text != title)
 
 
-def conditions_of(rule: syntax.Rule) -> str:
-    from diceatlas.notation.rule_spelling import spell_value
+def conditions_of(rule: ast.Rule) -> str:
+    from diceatlas.language.rule_spelling import spell_value
 
-    lines = (line for line in rule.body.statements if isinstance(line, syntax.Given))
+    lines = (line for line in rule.body.statements if isinstance(line, ast.Given))
     return ", and ".join(spell_value(line.condition) for line in lines)
 
 
-def given_note(rule: syntax.Rule, chance: Fraction, is_exact: bool) -> str:
+def given_note(rule: ast.Rule, chance: Fraction, is_exact: bool) -> str:
     fraction = fraction_text(chance)
     exactly = f" ({fraction})" if is_exact and len(fraction) <= _LONGEST_FRACTION else ""
     return (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from diceatlas.engine.tables import Entry, RuleTable
-from diceatlas.notation.syntax import Heading, Setting, SettingValue
+from diceatlas.language.ast import Heading, Setting, SettingValue
 from diceatlas.render.notes import conditions_of
 from diceatlas.render.numbers import figure, percent_of
 from diceatlas.render.verdict import approximate_percent

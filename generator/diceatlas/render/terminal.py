@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from textwrap import wrap
 
 from diceatlas.engine.answers import Answer
-from diceatlas.engine.settings import in_words
+from diceatlas.language.settings import in_words
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.figures import equivalent_die
 from diceatlas.maths.tally import Summary

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from diceatlas.engine.settings import SettingError
 from diceatlas.engine.tables import RuleTable
-from diceatlas.notation.syntax import Heading, SettingValue
+from diceatlas.language.ast import Heading, SettingValue
+from diceatlas.language.settings import SettingError
 
 # The settings of `game_odds`, each with what is stored for a game that lacks it.
 SHARED_SETTINGS: Mapping[str, SettingValue] = {"variant": "standard", "rating": 0, "difficulty": 0}

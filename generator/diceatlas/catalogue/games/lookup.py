@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from diceatlas.catalogue.games import format_1_ranges
 from diceatlas.catalogue.games.game import Game
 from diceatlas.errors import BadInputError
-from diceatlas.typed import printable, squeezed
+from diceatlas.user_text import printable, squeezed
 
 NOT_AFFILIATED = "Game names belong to their publishers. Dice Atlas is not affiliated with any of them."
 Games = Mapping[str, Game]

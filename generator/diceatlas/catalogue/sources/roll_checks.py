@@ -14,15 +14,15 @@ from diceatlas.catalogue.mechanic import Mechanic
 from diceatlas.catalogue.mechanics import MECHANICS, home_of
 from diceatlas.catalogue.parameters import Values, values_at
 from diceatlas.catalogue.sources.roll_summaries import dice_and_sides
-from diceatlas.engine.lowering import lower
+from diceatlas.engine.closed_form.evaluate import is_too_long_to_list_exactly, refuse_if_plainly_too_big
+from diceatlas.engine.closed_form.lower import lower
 from diceatlas.engine.metering import counting
-from diceatlas.engine.rolls import is_too_long_to_list_exactly, refuse_if_plainly_too_big
+from diceatlas.language.errors import NotationError
+from diceatlas.language.normal_form import Roll, pools_in
+from diceatlas.language.parser import parse_roll
+from diceatlas.language.spelling import spell
 from diceatlas.maths.digits import from_digits, to_digits
 from diceatlas.maths.figures import COLUMN_NAMES
-from diceatlas.notation.errors import NotationError
-from diceatlas.notation.parser import parse_roll
-from diceatlas.notation.spelling import spell
-from diceatlas.notation.tree import Roll, pools_in
 from diceatlas.recount.counts import Counts, Recount
 from diceatlas.recount.interpreter import recount
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from diceatlas.catalogue.mechanic import Mechanic
 from diceatlas.catalogue.records import Row
 from diceatlas.catalogue.relations import Column, Index, Relation, count_column, logarithm_column
+from diceatlas.language.english import describe
+from diceatlas.language.normal_form import Roll, pools_in
 from diceatlas.maths import figures
 from diceatlas.maths.digits import to_digits
 from diceatlas.maths.tally import Tally
-from diceatlas.notation.english import describe
-from diceatlas.notation.tree import Roll, pools_in
 
 
 def rolls_table(mechanics: Iterable[Mechanic]) -> Relation:

@@ -16,17 +16,17 @@ from diceatlas.catalogue.relations import Column, Index, Relation, count_column,
 from diceatlas.catalogue.source import Listed, Measure, Source
 from diceatlas.catalogue.sources.entropy import entropy_row
 from diceatlas.catalogue.sources.roll_summaries import summary_row
-from diceatlas.engine.lowering import lower
+from diceatlas.engine.closed_form.evaluate import refuse_if_plainly_too_big
+from diceatlas.engine.closed_form.lower import lower
 from diceatlas.engine.metering import counting
 from diceatlas.engine.queries import tally_of
-from diceatlas.engine.rolls import refuse_if_plainly_too_big
 from diceatlas.errors import BadInputError
+from diceatlas.language.errors import NotationError
+from diceatlas.language.parser import parse_roll
 from diceatlas.maths import figures
 from diceatlas.maths.digits import to_digits
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.tally import Tally
-from diceatlas.notation.errors import NotationError
-from diceatlas.notation.parser import parse_roll
 
 # Rolls this small (in rows times squared bits) are far inside the work limit.
 _PLAINLY_LIGHT = 2e7

@@ -8,9 +8,9 @@ from diceatlas.catalogue import arithmetic
 from diceatlas.catalogue.faults import brief, differences, listed
 from diceatlas.catalogue.records import Row
 from diceatlas.engine.tables import Entry
+from diceatlas.language.parser import parse_rule
 from diceatlas.maths.digits import from_digits
 from diceatlas.maths.tally import LISTED_UNTIL_ONE_IN
-from diceatlas.notation.parser import parse_rule
 from diceatlas.recount.rules import RuleOdds, RuleRecount
 
 _DEPTH_BITS = 110

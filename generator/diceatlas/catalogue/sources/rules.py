@@ -17,12 +17,12 @@ from diceatlas.catalogue.records import Records, Row
 from diceatlas.catalogue.relations import Column, Relation, count_column
 from diceatlas.catalogue.source import Listed, Measure
 from diceatlas.engine.metering import FULL_BUDGET
-from diceatlas.engine.settings import in_words
 from diceatlas.engine.tables import Entry, RuleTable
 from diceatlas.errors import BadInputError
+from diceatlas.language.errors import NotationError
+from diceatlas.language.settings import in_words
 from diceatlas.maths.digits import from_digits
 from diceatlas.maths.distribution import Distribution
-from diceatlas.notation.errors import NotationError
 
 if TYPE_CHECKING:
     from diceatlas.recount.rules import RuleOdds

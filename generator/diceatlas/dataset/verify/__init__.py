@@ -14,11 +14,11 @@ import pyarrow as pa
 from diceatlas.catalogue.contents import STANDARD, Catalogue
 from diceatlas.catalogue.faults import Fault, Finding
 from diceatlas.dataset import layout
-from diceatlas.dataset.grid import Grid
-from diceatlas.dataset.grid_file import read_grid
-from diceatlas.dataset.held import catalogue_held
+from diceatlas.dataset.grid.blocks import Grid
+from diceatlas.dataset.grid.file import read_grid
 from diceatlas.dataset.manifest import Manifest, read_manifest
-from diceatlas.dataset.marks import mixture, read_marks
+from diceatlas.dataset.read.catalogue import catalogue_held
+from diceatlas.dataset.read.stamps import mixture, read_marks
 from diceatlas.dataset.verify import contents, files
 from diceatlas.errors import BadInputError
 from diceatlas.processes.batch import results_in_order

@@ -9,7 +9,7 @@ from diceatlas.catalogue.faults import Fault, Finding, differences
 from diceatlas.catalogue.source import Listed, Source
 from diceatlas.catalogue.sources.rules import RULES
 from diceatlas.dataset import layout
-from diceatlas.dataset.grid import Grid
+from diceatlas.dataset.grid.blocks import Grid
 
 
 def check_entries(folder: Path, source: Source, keys: Sequence[Any], is_full: bool) -> Iterator[Finding]:

@@ -19,7 +19,7 @@ from diceatlas.catalogue.sources.rules import PREFIX
 from diceatlas.dataset import layout
 from diceatlas.dataset.content_hash import ContentHash
 from diceatlas.dataset.manifest import Resource, file_sha256
-from diceatlas.dataset.parquet_writer import arrow_schema
+from diceatlas.dataset.write.parquet import arrow_schema
 
 _BATCH_ROWS = 5000
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from diceatlas.budget import check
 from diceatlas.engine.rules.scalars import FUNCTIONS as FUNCTIONS
 from diceatlas.engine.rules.scalars import Function, RefusalError
-from diceatlas.notation.errors import NotationError
+from diceatlas.language.errors import NotationError
 
 _MOST_PARTS = 200_000
 _NUMBERS = count()

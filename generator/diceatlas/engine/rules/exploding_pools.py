@@ -12,11 +12,11 @@ from operator import eq
 from typing import Any, NamedTuple
 
 from diceatlas.engine.rules.beyond import Beyond, UndecidedError, low_of
-from diceatlas.maths.pool_graphs import Dealt, Die, Handful, Node, Reading, Score, Scored
-from diceatlas.maths.pool_steps import STEPS
-from diceatlas.maths.sweeps import read_pools
+from diceatlas.language.normal_form import Pick
+from diceatlas.maths.pools.graph import Dealt, Die, Handful, Node, Reading, Score, Scored
+from diceatlas.maths.pools.operators import STEPS
+from diceatlas.maths.pools.sweep import read_pools
 from diceatlas.maths.ways import Ways, mixed
-from diceatlas.notation.tree import Pick
 
 
 def holds_bounds(handfuls: Sequence[Handful]) -> bool:

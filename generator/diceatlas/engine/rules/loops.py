@@ -13,9 +13,9 @@ from diceatlas.engine.rules.progressions import Drift
 from diceatlas.engine.rules.scalars import Function
 from diceatlas.engine.rules.terms import Precision
 from diceatlas.engine.rules.values import Layout, Row, in_order, value_of
-from diceatlas.maths.chains import Chain, Exit, Pass, State, advance
+from diceatlas.language.errors import NotationError
+from diceatlas.maths.markov import Chain, Exit, Pass, State, advance
 from diceatlas.maths.ways import Ways, mixed
-from diceatlas.notation.errors import NotationError
 
 if TYPE_CHECKING:
     from diceatlas.engine.rules.throws import Throws

@@ -5,17 +5,17 @@ from contextlib import contextmanager
 from functools import partial, reduce
 
 from diceatlas.budget import check
-from diceatlas.engine.lowering import lower
-from diceatlas.engine.pools import PlainPool
+from diceatlas.engine.closed_form.lower import lower
+from diceatlas.engine.closed_form.pools import PlainPool
 from diceatlas.engine.rules import core
 from diceatlas.engine.rules.arranging import arranged
 from diceatlas.engine.rules.core import ONE, ZERO, Bind, Bound, Choice, Form, Variable, apply, constant, sum_of
 from diceatlas.engine.rules.pool_lowering import PoolLowering
 from diceatlas.engine.rules.unvarying import Watcher
-from diceatlas.notation import plain, syntax
-from diceatlas.notation.demand import read_as_pools
-from diceatlas.notation.functions import FUNCTIONS, ROUNDINGS
-from diceatlas.notation.syntax import Node, Rule
+from diceatlas.language import ast, normalise
+from diceatlas.language.ast import Node, Rule
+from diceatlas.language.builtins import FUNCTIONS, ROUNDINGS
+from diceatlas.language.usage import read_as_pools
 
 _LONGEST_ALIAS = 60
 
@@ -28,7 +28,7 @@ class Lowering:
         # For a setting whose words stand for numbers: the number, which is what its name reads as.
         self.numbers = {setting: Variable(setting.name) for setting in self.settings if setting.numbers}
         self._word_of: dict[Form, Form] = {number: self.settings[setting] for setting, number in self.numbers.items()}
-        self.bound: dict[syntax.Variable | syntax.Setting, Bound] = {
+        self.bound: dict[ast.Variable | ast.Setting, Bound] = {
             setting: Bound(self.numbers.get(setting, variable)) for setting, variable in self.settings.items()
         }
         self.steps: list[core.Step] = []
@@ -84,21 +84,21 @@ class Lowering:
     def statements(self, statements: Sequence[Node]) -> None:
         for statement in statements:
             match statement:
-                case syntax.Let(variable, value):
+                case ast.Let(variable, value):
                     self.assign(variable, value, statement.at)
-                case syntax.Set(variable, value):
+                case ast.Set(variable, value):
                     self.assign(variable, value, statement.at)
                     self._version += 1
-                case syntax.Given(condition):
+                case ast.Given(condition):
                     holds = self.named(self._truth(condition, self.scalar(condition)), at=statement.at)
                     self.steps.append(core.Given([holds], at=statement.at))
-                case syntax.Repeat():
+                case ast.Repeat():
                     self._repeat(statement)
 
-    def assign(self, variable: syntax.Variable, node: Node, at: int) -> None:
+    def assign(self, variable: ast.Variable, node: Node, at: int) -> None:
         self.bound[variable] = self._value_for(variable, node, at)
 
-    def _value_for(self, variable: syntax.Variable, node: Node, at: int) -> Bound:
+    def _value_for(self, variable: ast.Variable, node: Node, at: int) -> Bound:
         if variable in self._pool_names and self.pools.may_be_several(node):
             return Bound(self.pools.pool(node), is_pool=True)
         form = self.scalar(node)
@@ -108,19 +108,19 @@ class Lowering:
             return Bound(form)
         return Bound(self.named(form, variable.name, at))
 
-    def enter(self, use: syntax.Use) -> Node:
+    def enter(self, use: ast.Use) -> Node:
         """Throws the arguments, and gives the definition's body."""
         parameters = use.definition.parameters
         values = [self._value_for(name, node, node.at) for name, node in zip(parameters, use.arguments, strict=True)]
         self.bound.update(zip(parameters, values, strict=True))
         return use.definition.body
 
-    def _repeat(self, repeat: syntax.Repeat) -> None:
+    def _repeat(self, repeat: ast.Repeat) -> None:
         changed, at = repeat.changed, repeat.at
         as_pool = [variable in self._pool_names for variable in changed]
 
         def state() -> list[Form]:
-            names = [syntax.Name(variable, at=at, end=at) for variable in changed]
+            names = [ast.Name(variable, at=at, end=at) for variable in changed]
             return [
                 self.pools.pool(name) if is_pool else self.scalar(name)
                 for name, is_pool in zip(names, as_pool, strict=True)
@@ -154,52 +154,52 @@ class Lowering:
 
     def unwatched(self, node: Node) -> Form:
         check()
-        if isinstance(node, syntax.Number):
+        if isinstance(node, ast.Number):
             return constant(node.value)
-        if roll := plain.as_roll(node):
+        if roll := normalise.as_roll(node):
             form = lower(roll)
             if form.reach.is_bounded or isinstance(form, PlainPool):
-                if isinstance(node, syntax.Negation) and isinstance(node.of, syntax.Number):
+                if isinstance(node, ast.Negation) and isinstance(node.of, ast.Number):
                     return constant(-node.of.value)
                 return core.Roll([] if form.reach.is_bounded else [core.PRECISION], form, node.at)
         match node:
-            case syntax.Word(text):
+            case ast.Word(text):
                 return constant((text,) if text in self._whole_words else tuple(sorted(text.split())))
-            case syntax.Name(declaration) if not self.bound[declaration].is_pool:
+            case ast.Name(declaration) if not self.bound[declaration].is_pool:
                 return self.bound[declaration].form
-            case syntax.Use(definition, ()):
+            case ast.Use(definition, ()):
                 # Written out once for as long as no name changes, or a chain of definitions would double at each link.
                 key = definition, self._version, self.pools.depth, *self._locals_seen_by(definition)
                 if key not in self._written_out:
                     self._written_out[key] = self.block(lambda: self.scalar(definition.body))
                 return self._written_out[key]
-            case syntax.Use():
+            case ast.Use():
                 return self.block(lambda: self.scalar(self.enter(node)))
-            case syntax.Block(statements, value):
+            case ast.Block(statements, value):
                 return self.block(lambda: self.statements(statements) or self.scalar(value))  # type: ignore[func-returns-value]
-            case syntax.Negation() | syntax.Arithmetic():
+            case ast.Negation() | ast.Arithmetic():
                 return self._arithmetic(node, "/")
-            case syntax.Comparison(first, steps):
+            case ast.Comparison(first, steps):
                 return self._comparison(first, self.scalar(first), steps)
-            case syntax.Logic():
+            case ast.Logic():
                 return self._logic(node)
-            case syntax.Not(of):
+            case ast.Not(of):
                 return apply("not", self.scalar(of))
-            case syntax.If(branches, otherwise):
+            case ast.If(branches, otherwise):
                 nodes = [*(part for branch in branches for part in branch), otherwise]
                 return Choice([self.scalar(nodes[0]), *map(self._sometimes, nodes[1:])], at=node.at)
-            case syntax.Call(name, arguments) if name in ROUNDINGS:
+            case ast.Call(name, arguments) if name in ROUNDINGS:
                 return self._rounded(name, arguments[0])
-            case syntax.Call("sum", arguments):
+            case ast.Call("sum", arguments):
                 return self.scalar(arguments[0])
-            case syntax.Call("min", arguments):
+            case ast.Call("min", arguments):
                 return self.least(arguments, list(map(self.scalar, arguments)))
-            case syntax.Call(name, arguments) if name in ("abs", "max"):
+            case ast.Call(name, arguments) if name in ("abs", "max"):
                 values = list(map(self.scalar, arguments))
                 return (
                     reduce(lambda left, right: apply(name, left, right), values) if values[1:] else apply(name, *values)
                 )
-            case syntax.Call(name) if not FUNCTIONS[name].gives_pool:
+            case ast.Call(name) if not FUNCTIONS[name].gives_pool:
                 return self.reading(lambda: self.pools.read(node))
         return self.pools.total(node)
 
@@ -209,7 +209,7 @@ class Lowering:
         self.ranks_explosions = True
         return reduce(partial(apply, "min of endless", core.PRECISION), values)
 
-    def _locals_seen_by(self, definition: syntax.Definition) -> list[Bound]:
+    def _locals_seen_by(self, definition: ast.Definition) -> list[Bound]:
         """A definition inside another sees that one's arguments and lets, which differ from use to use."""
         return [bound for name, bound in self.bound.items() if name.at < definition.at]
 
@@ -221,12 +221,12 @@ class Lowering:
 
     def _arithmetic(self, node: Node, division: str) -> Form:
         def operand(part: Node) -> Form:
-            is_exact = division != "/" and isinstance(part, syntax.Negation | syntax.Arithmetic)
+            is_exact = division != "/" and isinstance(part, ast.Negation | ast.Arithmetic)
             return self._arithmetic(part, division) if is_exact else self.scalar(part)
 
-        if isinstance(node, syntax.Negation):
+        if isinstance(node, ast.Negation):
             return sum_of([(-1, operand(node.of))], at=node.at)
-        if not isinstance(node, syntax.Arithmetic):
+        if not isinstance(node, ast.Arithmetic):
             return self.scalar(node)
         result = operand(node.first)
         if node.is_sum:
@@ -242,10 +242,10 @@ class Lowering:
                 result = apply("*" if step.sign == "*" else division, left, right, at=step.at)
         return result
 
-    def _comparison(self, node: Node, left: Form, steps: Sequence[syntax.Step]) -> Form:
+    def _comparison(self, node: Node, left: Form, steps: Sequence[ast.Step]) -> Form:
         def compared(right: Form) -> Form:
             sides = [left, right]
-            if isinstance(node, syntax.Word) or isinstance(steps[0].operand, syntax.Word):
+            if isinstance(node, ast.Word) or isinstance(steps[0].operand, ast.Word):
                 sides = [self._word_of.get(side, side) for side in sides]
             return apply(steps[0].sign, *sides, at=steps[0].at)
 
@@ -258,9 +258,9 @@ class Lowering:
 
     @staticmethod
     def _truth(node: Node, form: Form) -> Form:
-        return form if isinstance(node, syntax.CONDITIONS) else apply("truth", form)
+        return form if isinstance(node, ast.CONDITIONS) else apply("truth", form)
 
-    def _logic(self, node: syntax.Logic) -> Form:
+    def _logic(self, node: ast.Logic) -> Form:
         *earlier, last = self.scalar(node.operands[0]), *map(self._sometimes, node.operands[1:])
         last = self._truth(node.operands[-1], last)
         if node.word == "or":

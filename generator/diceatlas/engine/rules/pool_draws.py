@@ -15,12 +15,12 @@ from diceatlas.engine.rules.core import Form, OfPools, Variable
 from diceatlas.engine.rules.progressions import Progression
 from diceatlas.engine.rules.terms import Chances, handfuls_of
 from diceatlas.engine.rules.values import Layout, Row, Window, argument_of, in_order, or_failure, placed, value_of
-from diceatlas.maths import pool_steps
-from diceatlas.maths.pool_graphs import Dealt, Die, Handful, Listed, Node, Reading, Remembered, Scored, Stepped
-from diceatlas.maths.pool_steps import STEPS
-from diceatlas.maths.sweeps import UnsweepableError, read_pools
+from diceatlas.language.errors import NotationError
+from diceatlas.maths.pools import operators
+from diceatlas.maths.pools.graph import Dealt, Die, Handful, Listed, Node, Reading, Remembered, Scored, Stepped
+from diceatlas.maths.pools.operators import STEPS
+from diceatlas.maths.pools.sweep import UnsweepableError, read_pools
 from diceatlas.maths.ways import Ways, mixed
-from diceatlas.notation.errors import NotationError
 
 if TYPE_CHECKING:
     from diceatlas.engine.rules.throws import Throw, Throws
@@ -217,7 +217,7 @@ class _Reader:
         name, inputs = form.detail.name, [self._node(part, row, nodes) for part in form.parts[: form.detail.pools]]
         dealt = [node for node in inputs if isinstance(node, Dealt)]
         if name == "pool" and len(dealt) == len(inputs):
-            known = pool_steps.apply(STEPS["pool"], None, [node.known for node in dealt])
+            known = operators.apply(STEPS["pool"], None, [node.known for node in dealt])
             return Dealt(tuple(place for node in dealt for place in node.handfuls), known)
         argument = self._argument(form, row)
         return Stepped(STEPS[name], tuple(inputs), Window(argument) if name == "keep" else argument)

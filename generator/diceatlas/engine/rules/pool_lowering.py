@@ -9,9 +9,9 @@ from diceatlas.engine.rules import core, scalars
 from diceatlas.engine.rules.arranging import arranged
 from diceatlas.engine.rules.core import ONE, ZERO, Bound, Choice, Form, OfPools, PoolDetail, apply, constant, sum_of
 from diceatlas.engine.rules.terms import TermShape
-from diceatlas.notation import syntax, tree
-from diceatlas.notation.functions import FUNCTIONS
-from diceatlas.notation.syntax import Modifier, Node
+from diceatlas.language import ast, normal_form
+from diceatlas.language.ast import Modifier, Node
+from diceatlas.language.builtins import FUNCTIONS
 
 if TYPE_CHECKING:
     from diceatlas.engine.rules.lowering import Lowering
@@ -20,7 +20,7 @@ _PICKS = ("kh", "kl", "dh", "dl")
 
 
 def _is_counted(node: Node) -> bool:
-    return isinstance(node, syntax.Term) and any(modifier.name == "cs" for modifier in node.modifiers)
+    return isinstance(node, ast.Term) and any(modifier.name == "cs" for modifier in node.modifiers)
 
 
 def _keeps_its_ranks(kinds: Sequence[str], dice: int, *counts: int) -> bool:
@@ -38,13 +38,13 @@ class PoolLowering:
 
     def may_be_several(self, node: Node) -> bool:
         match node:
-            case syntax.Name(declaration):
+            case ast.Name(declaration):
                 return self._rule.bound[declaration].is_pool
-            case syntax.Call(name):
+            case ast.Call(name):
                 return FUNCTIONS[name].gives_pool
-            case syntax.If(branches, otherwise):
+            case ast.If(branches, otherwise):
                 return any(map(self.may_be_several, (otherwise, *(value for _, value in branches))))
-        shapes = syntax.Term | syntax.Symbols | syntax.Braces | syntax.Of | syntax.Use | syntax.Block
+        shapes = ast.Term | ast.Symbols | ast.Braces | ast.Of | ast.Use | ast.Block
         return isinstance(node, shapes) and not _is_counted(node)
 
     def pool(self, node: Node) -> Form:
@@ -53,30 +53,30 @@ class PoolLowering:
         if not self.may_be_several(node):
             return self._single(rule.scalar(node))
         match node:
-            case syntax.Name(declaration):
+            case ast.Name(declaration):
                 return rule.bound[declaration].form
-            case syntax.Use():
+            case ast.Use():
                 return self.pool(rule.enter(node))
-            case syntax.Block(statements, value):
+            case ast.Block(statements, value):
                 rule.statements(statements)
                 return self.pool(value)
-            case syntax.If(branches, otherwise):
+            case ast.If(branches, otherwise):
                 return self._either(branches, otherwise)
-            case syntax.Term():
+            case ast.Term():
                 return self._term_pool(node, self._term_values(node))
-            case syntax.Symbols(count, faces):
+            case ast.Symbols(count, faces):
                 return self._source(core.Dice([self._amount("dice", count), core.Faces(detail=faces)], at=node.at))
-            case syntax.Of(count, value):
+            case ast.Of(count, value):
                 dice = self._amount("dice", count)
                 return self._source(core.Dice([dice, rule.block(lambda: rule.scalar(value))], at=node.at))
-            case syntax.Braces((only,), ()):
+            case ast.Braces((only,), ()):
                 return self.pool(only)
-            case syntax.Braces(members, modifiers):
+            case ast.Braces(members, modifiers):
                 totals = _made("pool", *(self._single(rule.scalar(member)) for member in members))
                 return self._kept(
                     totals, [(name, self._amount("kept", value)) for name, _, value in modifiers if value]
                 )
-        assert isinstance(node, syntax.Call)
+        assert isinstance(node, ast.Call)
         return self._function(node)
 
     def _source(self, source: core.Source) -> Form:
@@ -100,9 +100,9 @@ class PoolLowering:
     def _either(self, branches: Sequence[tuple[Node, Node]], otherwise: Node) -> Form:
         """Which branch is taken is settled first. The dice of any other are then not thrown."""
         rule, values = self._rule, [*(value for _, value in branches), otherwise]
-        places = [syntax.Number(place, at=value.at, end=value.end) for place, value in enumerate(values)]
+        places = [ast.Number(place, at=value.at, end=value.end) for place, value in enumerate(values)]
         tests = tuple((test, place) for (test, _), place in zip(branches, places, strict=False))
-        taken = rule.named(rule.scalar(syntax.If(tests, places[-1], at=otherwise.at, end=otherwise.end)))
+        taken = rule.named(rule.scalar(ast.If(tests, places[-1], at=otherwise.at, end=otherwise.end)))
         parts: list[Form] = []
         for place, value in enumerate(values):
             is_taken = apply("=", taken, constant(place))
@@ -115,7 +115,7 @@ class PoolLowering:
             parts += [is_taken, pool]
         return Choice([*parts[:-2], parts[-1]])
 
-    def _for_each_die(self, face: syntax.Variable | None, build: Callable[[Form], Form]) -> tuple[core.Variable, Form]:
+    def _for_each_die(self, face: ast.Variable | None, build: Callable[[Form], Form]) -> tuple[core.Variable, Form]:
         variable = core.face_at(self.depth)
         if face:
             self._rule.bound[face] = Bound(variable)
@@ -124,16 +124,16 @@ class PoolLowering:
         self.depth -= 1
         return variable, value
 
-    def _test(self, call: syntax.Call) -> tuple[core.Variable, Form]:
+    def _test(self, call: ast.Call) -> tuple[core.Variable, Form]:
         """How many times a die meets the call's last argument."""
         rule, node = self._rule, call.arguments[-1]
-        if isinstance(node, syntax.CONDITIONS):
+        if isinstance(node, ast.CONDITIONS):
             return self._for_each_die(call.face, lambda _: rule.scalar(node))
         return self._for_each_die(
             call.face, lambda face: rule.watched(node, apply("matches", face, rule.unwatched(node)))
         )
 
-    def _function(self, call: syntax.Call) -> Form:
+    def _function(self, call: ast.Call) -> Form:
         name, arguments = call.name, call.arguments
         if name in ("pool", "cancel", "block"):
             return _made(name, *map(self.pool, arguments))
@@ -151,11 +151,11 @@ class PoolLowering:
             return self._source(core.Each([pool, Choice([test, face, core.ABSENT])], face, call.at))
         return OfPools([pool, test], PoolDetail("only", face=face))
 
-    def read(self, call: syntax.Call) -> Form:
+    def read(self, call: ast.Call) -> Form:
         """A function that gives a number."""
         name, arguments = call.name, call.arguments
         if name == "sets":
-            return self._size(self._function(syntax.Call("repeated", arguments, at=call.at, end=call.end)))
+            return self._size(self._function(ast.Call("repeated", arguments, at=call.at, end=call.end)))
         if name == "wins":
             return self._size(_made(name, *map(self.pool, arguments)))
         pool = self.pool(arguments[0])
@@ -168,7 +168,7 @@ class PoolLowering:
 
     @staticmethod
     def _is_each(node: Node) -> bool:
-        return isinstance(node, syntax.Call) and node.name == "each"
+        return isinstance(node, ast.Call) and node.name == "each"
 
     def _scored(self, pool: Form, face: core.Variable, score: Form, *, is_own: bool = False) -> Form:
         """`is_own`: the pool is an `each` that was lowered just now, for this reading alone."""
@@ -184,23 +184,23 @@ class PoolLowering:
         """A pool where a number is wanted."""
         rule = self._rule
         match node:
-            case syntax.Symbols(syntax.Number(1), faces):
+            case ast.Symbols(ast.Number(1), faces):
                 return core.Faces(detail=faces)
-            case syntax.Term():
+            case ast.Term():
                 return rule.block(lambda: self._term_total(node))
-            case syntax.Call("highest" | "lowest" as name, (syntax.Term() as term, *count)) if not _is_counted(term):
-                value = count[0] if count else syntax.Number(1, at=node.at, end=node.at)
+            case ast.Call("highest" | "lowest" as name, (ast.Term() as term, *count)) if not _is_counted(term):
+                value = count[0] if count else ast.Number(1, at=node.at, end=node.at)
                 modifiers = (*term.modifiers, Modifier("kh" if name == "highest" else "kl", "", value))
-                return self.total(syntax.Term(term.count, term.die, modifiers, None, at=node.at, end=node.end))
-            case syntax.Braces(members, ()):
+                return self.total(ast.Term(term.count, term.die, modifiers, None, at=node.at, end=node.end))
+            case ast.Braces(members, ()):
                 return sum_of((1, rule.scalar(member)) for member in members)
-            case syntax.Braces(members, modifiers) if rule.dependence.is_on_explosions(node):
+            case ast.Braces(members, modifiers) if rule.dependence.is_on_explosions(node):
                 return self._kept_of_totals(
                     members, [(name, self._count(value)) for name, _, value in modifiers if value]
                 )
-            case syntax.Nth(rank, syntax.Braces(members, modifiers)) if members[
-                1:
-            ] and rule.dependence.is_on_explosions(node):
+            case ast.Nth(rank, ast.Braces(members, modifiers)) if members[1:] and rule.dependence.is_on_explosions(
+                node
+            ):
                 picks = [(name, self._count(value)) for name, _, value in modifiers if value]
                 return self._kept_of_totals(members, picks + _nth(apply("place", rule.scalar(rank), at=rank.at)))
         return rule.reading(lambda: self._total(node))
@@ -218,7 +218,7 @@ class PoolLowering:
         return apply(scalars.Function(partial(scalars.kept_total, kinds)), core.PRECISION, *counts, *totals)
 
     def _total(self, node: Node) -> Form:
-        if isinstance(node, syntax.Nth):
+        if isinstance(node, ast.Nth):
             return _made("total", self._kept(self.pool(node.of), _nth(self._amount("place", node.rank))))
         face = core.face_at(self.depth)
         return (
@@ -227,10 +227,10 @@ class PoolLowering:
             else _made("total", self.pool(node))
         )
 
-    def _term_values(self, term: syntax.Term) -> list[Form]:
+    def _term_values(self, term: ast.Term) -> list[Form]:
         """Its count, any sides, and the value of each modifier that has one."""
         rule, values = self._rule, [self._amount("dice", term.count)]
-        values += [] if isinstance(term.die, tree.Die) else [rule.settled(rule.scalar(term.die))]
+        values += [] if isinstance(term.die, normal_form.Die) else [rule.settled(rule.scalar(term.die))]
         for name, _, value in term.modifiers:
             values += (
                 [self._amount("kept", value) if name in _PICKS else rule.settled(rule.scalar(value))] if value else []
@@ -238,24 +238,24 @@ class PoolLowering:
         return values
 
     @staticmethod
-    def _shaped(
-        term: syntax.Term, modifiers: Sequence[Modifier], values: Sequence[Form]
-    ) -> tuple[list[Form], TermShape]:
+    def _shaped(term: ast.Term, modifiers: Sequence[Modifier], values: Sequence[Form]) -> tuple[list[Form], TermShape]:
         explodes = any(name[0] == "!" for name, _, _ in modifiers)
         shape = tuple((name, sign, value is not None) for name, sign, value in modifiers)
         return [*values, core.PRECISION if explodes else ZERO], TermShape(
-            term.die if isinstance(term.die, tree.Die) else None, shape
+            term.die if isinstance(term.die, normal_form.Die) else None, shape
         )
 
-    def _term_pool(self, term: syntax.Term, values: Sequence[Form]) -> Form:
+    def _term_pool(self, term: ast.Term, values: Sequence[Form]) -> Form:
         """Leaves out any count of successes."""
         throwing = [modifier for modifier in term.modifiers if modifier.name[0] in "r!"]
-        used = (1 if isinstance(term.die, tree.Die) else 2) + sum(modifier.value is not None for modifier in throwing)
+        used = (1 if isinstance(term.die, normal_form.Die) else 2) + sum(
+            modifier.value is not None for modifier in throwing
+        )
         dice = self._source(core.TermDice(*self._shaped(term, throwing, values[:used]), term.at))
         kinds = [modifier.name for modifier in term.modifiers if modifier.name in _PICKS]
         return self._kept(dice, list(zip(kinds, values[used:], strict=False)))
 
-    def _term_total(self, term: syntax.Term) -> Form:
+    def _term_total(self, term: ast.Term) -> Form:
         rule, values = self._rule, self._term_values(term)
         total = core.TermTotal(*self._shaped(term, term.modifiers, values), term.at)
         kinds = [modifier.name for modifier in term.modifiers if modifier.name in _PICKS]

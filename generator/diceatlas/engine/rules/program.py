@@ -15,14 +15,14 @@ from diceatlas.engine.rules.terms import Precision
 from diceatlas.engine.rules.throws import Throws
 from diceatlas.engine.rules.unvarying import Watcher
 from diceatlas.engine.rules.values import Layout
+from diceatlas.language import ast
+from diceatlas.language.ast import Rule, SettingValue
+from diceatlas.language.caution import Caution
+from diceatlas.language.errors import NotationError
+from diceatlas.language.limits import MAX_OUTCOME
 from diceatlas.maths import figures
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.tally import DEEPEST_BITS, DEPTH_BITS, LISTED_UNTIL_ONE_IN, Tally, rows_to_list
-from diceatlas.notation import syntax
-from diceatlas.notation.caution import Caution
-from diceatlas.notation.errors import NotationError
-from diceatlas.notation.limits import MAX_OUTCOME
-from diceatlas.notation.syntax import Rule, SettingValue
 
 # A question about an endless roll is often settled by its first few outcomes.
 _SHALLOW_BITS = 6
@@ -54,7 +54,7 @@ class Program:
         )
         self._outcomes = {(result,): place for place, result in enumerate(rule.heading.results)}
         self._is_verdict = bool(self._outcomes) or rule.is_question
-        self._first_given = next((line for line in rule.body.statements if isinstance(line, syntax.Given)), None)
+        self._first_given = next((line for line in rule.body.statements if isinstance(line, ast.Given)), None)
 
     def count(self, chosen: Mapping[str, SettingValue], horizon: int | None = None) -> Counted:
         """With a `horizon`, true rows go at least that far. The answer never depends on what was counted before."""
@@ -63,7 +63,7 @@ class Program:
             self._watcher.counted(chosen, counted.tally)
         return counted
 
-    def unvarying(self, ranges: Mapping[str, Sequence[SettingValue]], noted: Sequence[syntax.Node]) -> list[Caution]:
+    def unvarying(self, ranges: Mapping[str, Sequence[SettingValue]], noted: Sequence[ast.Node]) -> list[Caution]:
         """A note for each condition on dice that cannot vary, or else for a value that cannot."""
         return self._watcher.notes(ranges, lambda chosen: self.count(chosen).tally, noted)
 

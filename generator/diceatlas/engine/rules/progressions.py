@@ -11,7 +11,7 @@ from math import floor, inf
 from typing import Any, NoReturn
 
 from diceatlas.engine.rules.beyond import Symbolic, UndecidedError
-from diceatlas.maths.chains import MOST_STATES, Exit, Pass, State
+from diceatlas.maths.markov import MOST_STATES, Exit, Pass, State
 
 _MOST_STATES_TRIED = 200
 

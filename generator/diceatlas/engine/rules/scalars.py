@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from diceatlas.engine.rules.beyond import Beyond, Symbolic, UndecidedError, low_of
 from diceatlas.engine.rules.progressions import Progression
+from diceatlas.language.limits import MAX_DICE, MAX_OUTCOME
+from diceatlas.language.normal_form import Pick, kept_ranks
 from diceatlas.maths.sums import divide_toward_zero
-from diceatlas.notation.limits import MAX_DICE, MAX_OUTCOME
-from diceatlas.notation.tree import Pick, kept_ranks
 
 PAST_THE_LIMIT = "This can go past the limit of ±2^53 on outcomes. Use smaller numbers."
 

@@ -8,19 +8,19 @@ from operator import index
 from typing import Any, NamedTuple
 
 from diceatlas.budget import check
-from diceatlas.engine import pools
-from diceatlas.engine.faces import Faces
-from diceatlas.engine.forms import Form
-from diceatlas.engine.reach import Cut
-from diceatlas.engine.rolls import checked_forecast, counted
+from diceatlas.engine.closed_form import pools
+from diceatlas.engine.closed_form.bounds import Cut
+from diceatlas.engine.closed_form.evaluate import checked_forecast, counted
+from diceatlas.engine.closed_form.faces import Faces
+from diceatlas.engine.closed_form.forms import Form
 from diceatlas.engine.rules.beyond import Beyond
 from diceatlas.engine.rules.scalars import RefusalError
+from diceatlas.language import normal_form
+from diceatlas.language.limits import MAX_SIDES
 from diceatlas.maths.explosions import explosions_within
-from diceatlas.maths.pool_graphs import Die, Handful
+from diceatlas.maths.pools.graph import Die, Handful
 from diceatlas.maths.sums import binomial
 from diceatlas.maths.ways import Ways
-from diceatlas.notation import tree
-from diceatlas.notation.limits import MAX_SIDES
 
 # The handfuls that a source may turn out to be, each with its chance.
 Chances = list[tuple[Fraction, Handful]]
@@ -42,12 +42,12 @@ class Precision(NamedTuple):
 class TermShape(NamedTuple):
     """Without a `die`, its sides are among the values. Each modifier is its name, its sign and if it has a value."""
 
-    die: tree.Die | None
+    die: normal_form.Die | None
     modifiers: tuple[tuple[str, str, bool], ...]
 
-    def pool(self, dice: int, values: Sequence[Any]) -> tree.Pool:
+    def pool(self, dice: int, values: Sequence[Any]) -> normal_form.Pool:
         numbers = map(index, values)
-        die = self.die or tree.Die(next(numbers))
+        die = self.die or normal_form.Die(next(numbers))
         if not 1 <= die.sides <= MAX_SIDES:
             raise RefusalError(
                 f"This die can have {die.sides:,} sides, and needs 1 to {MAX_SIDES:,}. Check its bracket."
@@ -55,16 +55,16 @@ class TermShape(NamedTuple):
         parts: dict[str, Any] = {"picks": ()}
         for name, sign, has_value in self.modifiers:
             value = next(numbers) if has_value else die.values[-1]
-            on = tree.Condition.of(sign if has_value and sign else ">=", value)
+            on = normal_form.Condition.of(sign if has_value and sign else ">=", value)
             if name in ("ro", "rr"):
-                parts["reroll"] = tree.Reroll(on, once=name == "ro")
+                parts["reroll"] = normal_form.Reroll(on, once=name == "ro")
             elif name[0] == "!":
-                parts["explode"] = tree.Explode(on, compounds=name == "!!")
+                parts["explode"] = normal_form.Explode(on, compounds=name == "!!")
             elif name == "cs":
                 parts["count"] = on
             else:
-                parts["picks"] += (tree.Pick(name, value),)  # type: ignore[arg-type]
-        pool = tree.Pool(dice, die, **parts)
+                parts["picks"] += (normal_form.Pick(name, value),)  # type: ignore[arg-type]
+        pool = normal_form.Pool(dice, die, **parts)
         if fault := pool.fault:
             raise RefusalError(fault)
         return pool
@@ -82,7 +82,7 @@ def ways_of(form: Form, precision: Precision | None) -> Ways:
     return Ways({Beyond(horizon) if outcome == horizon else outcome: ways for outcome, ways in rows}, rows.total)
 
 
-def handfuls_of(pool: tree.Pool, precision: Precision | None) -> Chances:
+def handfuls_of(pool: normal_form.Pool, precision: Precision | None) -> Chances:
     """The dice that a term ends with, before any keep. Past the explosions that are followed, they hold bounds."""
     faces = Faces.of(pool)
     below, exploding, above = faces.split(pool.explode.on) if pool.explode else (faces, Faces(()), Faces(()))
@@ -90,7 +90,7 @@ def handfuls_of(pool: tree.Pool, precision: Precision | None) -> Chances:
         return [(Fraction(1), ((pool.dice, _die(faces)),))]
     assert precision
     if not pool.grows:
-        one = ways_of(pools.form_of(tree.Pool(1, pool.die, pool.reroll, pool.explode)), precision)
+        one = ways_of(pools.form_of(normal_form.Pool(1, pool.die, pool.reroll, pool.explode)), precision)
         return [(Fraction(1), ((pool.dice, Die(tuple(one.counts.items())[::-1], one.total)),))]
     # However many explode, the pool ends with as many stopped dice as it began with.
     stopped, going = _die(below + above), _die(exploding)

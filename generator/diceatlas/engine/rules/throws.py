@@ -10,8 +10,8 @@ from operator import add, mul
 from typing import Any, ClassVar
 
 from diceatlas.budget import check, expect, foresee
-from diceatlas.engine import pools
-from diceatlas.engine.reach import Cut
+from diceatlas.engine.closed_form import pools
+from diceatlas.engine.closed_form.bounds import Cut
 from diceatlas.engine.rules import blocks, core, pool_draws
 from diceatlas.engine.rules.beyond import UndecidedError
 from diceatlas.engine.rules.core import Form
@@ -19,12 +19,12 @@ from diceatlas.engine.rules.memory import Memory
 from diceatlas.engine.rules.scalars import COMPARISONS
 from diceatlas.engine.rules.terms import ways_of
 from diceatlas.engine.rules.values import Layout, Row, function_of, in_order, placed, value_of
+from diceatlas.language import normal_form
+from diceatlas.language.errors import NotationError
+from diceatlas.language.normal_form import kept_ranks
 from diceatlas.maths import sums
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, certain, mixed
-from diceatlas.notation import tree
-from diceatlas.notation.errors import NotationError
-from diceatlas.notation.tree import kept_ranks
 
 Throw = Callable[[Row], Ways]
 
@@ -94,8 +94,10 @@ class Throws:
         pool_of = placed(form.detail.pool, form.at)
 
         @lru_cache(maxsize=1)
-        def one_die(die: tree.Die, reroll: tree.Reroll | None, test: tree.Condition | None) -> Distribution:
-            return pools.form_of(tree.Pool(1, die, reroll, count=test)).count(Cut(0))
+        def one_die(
+            die: normal_form.Die, reroll: normal_form.Reroll | None, test: normal_form.Condition | None
+        ) -> Distribution:
+            return pools.form_of(normal_form.Pool(1, die, reroll, count=test)).count(Cut(0))
 
         def count(row: Row) -> Ways:
             if not dice(row):

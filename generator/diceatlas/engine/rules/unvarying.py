@@ -7,14 +7,14 @@ from typing import Any
 
 from diceatlas.budget import Budget, BudgetSpentError, metered
 from diceatlas.engine.rules.scalars import Function
+from diceatlas.language import ast
+from diceatlas.language.ast import Node, Rule, SettingValue
+from diceatlas.language.caution import Caution
+from diceatlas.language.dependence import Dependence
+from diceatlas.language.errors import NotationError
+from diceatlas.language.rule_spelling import spell_value
+from diceatlas.language.slips import about_line, quoted
 from diceatlas.maths.tally import Tally
-from diceatlas.notation import syntax
-from diceatlas.notation.caution import Caution
-from diceatlas.notation.dependence import Dependence
-from diceatlas.notation.errors import NotationError
-from diceatlas.notation.rule_spelling import spell_value
-from diceatlas.notation.slips import about_line, quoted
-from diceatlas.notation.syntax import Node, Rule, SettingValue
 
 Chosen = Mapping[str, SettingValue]
 
@@ -25,20 +25,20 @@ _MOST_REMEMBERED = 10_000
 _MOST_NOTES = 5
 
 
-def _conditions(body: syntax.Block) -> Iterator[tuple[Node, set[bool]]]:
+def _conditions(body: ast.Block) -> Iterator[tuple[Node, set[bool]]]:
     """Each with the ways of coming out that deserve a note if they are the only one."""
-    for node in syntax.walk_with_definitions(body):
+    for node in ast.walk_with_definitions(body):
         match node:
-            case syntax.If(branches):
+            case ast.If(branches):
                 yield from ((test, {True, False}) for test, _ in branches)
-            case syntax.Given(test) | syntax.Not(test) | syntax.Repeat(True, test):
+            case ast.Given(test) | ast.Not(test) | ast.Repeat(True, test):
                 yield test, {True, False}
-            case syntax.Call("count" | "only", (_, test)):
+            case ast.Call("count" | "only", (_, test)):
                 yield test, {True, False}
-            case syntax.Logic(word, operands):
+            case ast.Logic(word, operands):
                 # Writing both ends of a range is no slip, though one of them may go without saying.
                 yield from ((test, {False} if word == "and" else {True, False}) for test in operands)
-        if isinstance(node, syntax.CONDITIONS):
+        if isinstance(node, ast.CONDITIONS):
             yield node, {True, False}
 
 
@@ -50,19 +50,19 @@ class Watcher:
         self._rule, self.dependence = rule, Dependence(rule.body)
         self._notable: dict[Node, set[bool]] = {}
         for node, truths in _conditions(rule.body):
-            if self.dependence.is_on_dice(node) or isinstance(node, syntax.Word):
+            if self.dependence.is_on_dice(node) or isinstance(node, ast.Word):
                 self._notable.setdefault(node, truths)
         # Like tests of one pool's faces share a watch, so that they stay alike and the pool is read once for them all.
         keys: dict[Node, object] = {
             part: (spell_value(call.arguments[0]), spell_value(part))
-            for call in syntax.walk_with_definitions(rule.body)
-            if isinstance(call, syntax.Call) and call.face
-            for part in syntax.walk(call.arguments[-1])
+            for call in ast.walk_with_definitions(rule.body)
+            if isinstance(call, ast.Call) and call.face
+            for part in ast.walk(call.arguments[-1])
             if part in self._notable
         }
         shared: dict[object, tuple[set[bool], Function]] = {}
         self._watches = {node: shared.setdefault(keys.get(node, node), _new_watch()) for node in self._notable}
-        self._throws_dice = any(map(self.dependence.is_on_dice, syntax.walk(rule.body)))
+        self._throws_dice = any(map(self.dependence.is_on_dice, ast.walk(rule.body)))
         self._outcomes: set[int | None] = set()
         self._varies = False
         self._was_exact: dict[tuple[SettingValue, ...], bool] = {}
@@ -89,7 +89,7 @@ class Watcher:
             for node in sorted(self._notable, key=lambda node: (node.end, -node.at)):
                 seen, notable = self._watches[node][0], self._notable[node]
                 is_explained = any(one.at < node.end and node.at < one.end for one in (*noted, *fixed))
-                if is_explained or (fixed and isinstance(node, syntax.Name | syntax.Use)):
+                if is_explained or (fixed and isinstance(node, ast.Name | ast.Use)):
                     continue
                 if self._stays(lambda: len(seen) < 2 and seen <= notable, node, ranges, count) and seen:  # noqa: B023
                     fixed.append(node)

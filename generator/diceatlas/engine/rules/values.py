@@ -9,11 +9,11 @@ from diceatlas.engine.rules import core
 from diceatlas.engine.rules.beyond import Symbolic, UndecidedError
 from diceatlas.engine.rules.core import Form, Variable
 from diceatlas.engine.rules.scalars import RefusalError
-from diceatlas.maths import pool_steps
-from diceatlas.maths.pool_graphs import Size
-from diceatlas.maths.pool_steps import STEPS, Multiset, size_of
-from diceatlas.notation.errors import NotationError
-from diceatlas.notation.tree import Pick, kept_ranks
+from diceatlas.language.errors import NotationError
+from diceatlas.language.normal_form import Pick, kept_ranks
+from diceatlas.maths.pools import operators
+from diceatlas.maths.pools.graph import Size
+from diceatlas.maths.pools.operators import STEPS, Multiset, size_of
 
 Row = tuple[Any, ...]
 Value = Callable[[Row], Any]
@@ -198,10 +198,10 @@ def _of_pools(form: core.OfPools, layout: Layout) -> Value:
 
     def keep(row: Row) -> Any:
         pool = first(row)
-        return pool_steps.apply(STEPS["keep"], kept_ranks(argument(row), size_of(pool)), [pool])
+        return operators.apply(STEPS["keep"], kept_ranks(argument(row), size_of(pool)), [pool])
 
     def other(row: Row) -> Any:
-        return pool_steps.apply(STEPS[name], argument(row), [pool(row) for pool in pools])
+        return operators.apply(STEPS[name], argument(row), [pool(row) for pool in pools])
 
     return {"score": score, "keep": keep}.get(name, other)
 

@@ -15,13 +15,14 @@ from datasette.utils import sqlite_timelimit
 from diceatlas.catalogue.relations import quoted
 from diceatlas.dataset import layout
 from diceatlas.processes.worker import Limits, OutOfTimeError, WorkerDiedError
-from diceatlas.typed import printable
-from diceatlas.web.allowances import LIGHT, SQL_MEGABYTES, NotLightError
-from diceatlas.web.atlas import Atlas
-from diceatlas.web.gate import Gate, Lane
-from diceatlas.web.snapshot import Snapshot
-from diceatlas.web.sql import jobs, statements
+from diceatlas.user_text import printable
+from diceatlas.web.data.atlas import Atlas
+from diceatlas.web.data.snapshot import Snapshot
+from diceatlas.web.limits import LIGHT, SQL_MEGABYTES, NotLightError
+from diceatlas.web.sql import statements
 from diceatlas.web.sql.statements import Fetched, Statement
+from diceatlas.web.workers import sql_jobs
+from diceatlas.web.workers.pool import Gate, Lane
 
 T = TypeVar("T")
 
@@ -90,7 +91,7 @@ class PinnedDatabase(Database):  # type: ignore[misc]
         return self._as_results(fetched)
 
     async def fetch(self, statement: Statement, most_rows: int | None, seconds: float) -> Fetched:
-        job = partial(jobs.fetch, statement, most_rows)
+        job = partial(sql_jobs.fetch, statement, most_rows)
         try:
             if seconds > (QUICK_LIMITS if statement.is_typed else LIGHT).seconds:
                 with suppress(NotLightError):

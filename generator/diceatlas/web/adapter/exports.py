@@ -15,12 +15,12 @@ from datasette.utils import add_cors_headers
 from diceatlas.processes.worker import Limits, OutOfTimeError, WorkerDiedError
 from diceatlas.web.adapter.database import OUT_OF_MEMORY
 from diceatlas.web.adapter.mount import Mount
-from diceatlas.web.allowances import SQL_MEGABYTES, NotLightError
-from diceatlas.web.gate import Lane
+from diceatlas.web.limits import SQL_MEGABYTES, NotLightError
 from diceatlas.web.replies import PageError
-from diceatlas.web.sql import jobs
-from diceatlas.web.sql.shapes import Csv, Shape
+from diceatlas.web.sql.formats import Csv, Shape
 from diceatlas.web.sql.statements import Statement
+from diceatlas.web.workers import sql_jobs
+from diceatlas.web.workers.pool import Lane
 
 # Held back before the first byte, so that an export that fails early is refused in words.
 _FIRST_BYTES = 2**20
@@ -53,7 +53,7 @@ class Export:
         database = self.mount.database
         try:
             with suppress(NotLightError):
-                job = partial(jobs.export_whole, self.statement, self.shape, _FIRST_BYTES)
+                job = partial(sql_jobs.export_whole, self.statement, self.shape, _FIRST_BYTES)
                 return await database.try_quickly(job, self.statement)
         except sqlite3.OperationalError as error:
             if not database.needs_another_plugin(error):
@@ -73,7 +73,7 @@ class Export:
         return PageError(f"{cause} Every table is whole in the files at {downloads}.")
 
     async def _stream(self, request: Any, send: Any) -> None:
-        job = partial(jobs.export, self.statement, self.shape, _SECONDS_A_PIECE)
+        job = partial(sql_jobs.export, self.statement, self.shape, _SECONDS_A_PIECE)
         limits = Limits(_SECONDS_A_PIECE, SQL_MEGABYTES)
         async with aclosing(self.mount.gate.stream(Lane.EXPORT, job, limits)) as pieces:
             first = bytearray()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from diceatlas.web.conditions import CACHE_CONTROL, failed_condition
+from diceatlas.web.adapter.etags import CACHE_CONTROL, failed_condition
 
 OPEN_TO_ALL = {
     "access-control-allow-origin": "*",

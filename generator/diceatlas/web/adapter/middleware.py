@@ -5,7 +5,7 @@ import re
 from typing import Any
 from urllib.parse import quote, unquote
 
-from diceatlas.dataset.queries import QUERIES
+from diceatlas.dataset.schema.queries import QUERIES
 from diceatlas.web.adapter.mount import Mount
 from diceatlas.web.adapter.routes import routes
 

@@ -6,19 +6,19 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
 
-from diceatlas.dataset.datasette_metadata import datasette_metadata
 from diceatlas.dataset.manifest import TITLE
+from diceatlas.dataset.schema.datasette_metadata import datasette_metadata
 from diceatlas.processes.worker import OutOfTimeError, WorkerDiedError
+from diceatlas.web.adapter.cells import Cells
 from diceatlas.web.adapter.database import PinnedDatabase
+from diceatlas.web.adapter.etags import edition_of
 from diceatlas.web.adapter.pace import Pace
 from diceatlas.web.addresses import Addresses
-from diceatlas.web.allowances import PAGE_LIMITS, NotLightError
-from diceatlas.web.atlas import Atlas
-from diceatlas.web.cells import Cells
-from diceatlas.web.conditions import edition_of
-from diceatlas.web.gate import Gate, Lane
+from diceatlas.web.data.atlas import Atlas
+from diceatlas.web.data.snapshot import Snapshot
+from diceatlas.web.limits import PAGE_LIMITS, NotLightError
 from diceatlas.web.replies import PageError
-from diceatlas.web.snapshot import Snapshot
+from diceatlas.web.workers.pool import Gate, Lane
 
 T = TypeVar("T")
 

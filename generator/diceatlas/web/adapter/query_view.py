@@ -10,10 +10,10 @@ from datasette.utils import InvalidSql
 from datasette.views.database import DatabaseView, QueryView
 from datasette.views.table import TableView
 
-from diceatlas.dataset.queries import QUERIES
-from diceatlas.typed import did_you_mean, shown
+from diceatlas.dataset.schema.queries import QUERIES
+from diceatlas.user_text import did_you_mean, shown
 from diceatlas.web.adapter.views import BARE_SHAPES, AtlasView
-from diceatlas.web.pages.advice import roll_page_for
+from diceatlas.web.pages.query_links import roll_page_for
 from diceatlas.web.replies import PageError
 from diceatlas.web.sql.statements import Fetched, Statement
 

@@ -9,17 +9,17 @@ from urllib.parse import unquote
 from datasette import Request, Response
 
 from diceatlas.dataset import layout
-from diceatlas.dataset.queries import QUERIES
+from diceatlas.dataset.schema.queries import QUERIES
+from diceatlas.web.adapter.etags import names
+from diceatlas.web.adapter.files import send_file
 from diceatlas.web.adapter.headers import OPEN_TO_ALL, PREFLIGHT, Stamper, headers_of
 from diceatlas.web.adapter.mount import Mount
 from diceatlas.web.adapter.query_view import AtlasCannedView, AtlasDatabaseView
 from diceatlas.web.adapter.table_view import AtlasRowView, AtlasTableView
-from diceatlas.web.adapter.transfer import send_file
 from diceatlas.web.adapter.views import arguments_of
-from diceatlas.web.conditions import names
 from diceatlas.web.pages.problems import refusal
+from diceatlas.web.pages.request import Asked, Visit
 from diceatlas.web.pages.routes import PAGES, Page, answer
-from diceatlas.web.pages.visit import Asked, Visit
 from diceatlas.web.replies import JSON, PageError, Reply
 
 View = Callable[[Mount, Any, Any], Awaitable[Any]]

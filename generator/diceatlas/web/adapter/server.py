@@ -13,7 +13,7 @@ import uvicorn
 from datasette.app import Datasette
 
 from diceatlas.dataset import layout
-from diceatlas.dataset.marks import mixture, read_marks
+from diceatlas.dataset.read.stamps import mixture, read_marks
 from diceatlas.errors import BadInputError, FailedError
 from diceatlas.web.adapter.mount import Mount
 

@@ -14,7 +14,7 @@ from datasette.views.table import TableView
 
 from diceatlas.catalogue.relations import Relation
 from diceatlas.catalogue.sources.rules import PREFIX, RULES
-from diceatlas.typed import did_you_mean, shown
+from diceatlas.user_text import did_you_mean, shown
 from diceatlas.web.adapter.database import READING
 from diceatlas.web.adapter.mount import Mount
 from diceatlas.web.adapter.views import BARE_SHAPES, AtlasView, arguments_of

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import ChoiceLoader, FileSystemLoader
 
 from diceatlas.web.adapter.mount import Mount
-from diceatlas.web.axes import Chart
+from diceatlas.web.charts.axes import Chart
 from diceatlas.web.pages.games import notes_of_table
 from diceatlas.web.pages.roll import stored_chart
 from diceatlas.web.replies import PageError

@@ -16,15 +16,15 @@ from datasette.utils.asgi import BadRequest, NotFound
 from datasette.views.base import DatasetteError
 
 from diceatlas.processes.worker import OutOfTimeError
-from diceatlas.typed import shown
+from diceatlas.user_text import shown
 from diceatlas.web.adapter.database import READING
 from diceatlas.web.adapter.exports import Export
 from diceatlas.web.adapter.mount import Mount
 from diceatlas.web.adapter.pace import PacedRows
-from diceatlas.web.gate import Lane
 from diceatlas.web.replies import CSV, JSON, TEXT, PageError
-from diceatlas.web.sql.shapes import NAMED_SHAPES, Csv, Json, Shape, distinct
+from diceatlas.web.sql.formats import NAMED_SHAPES, Csv, Json, Shape, distinct
 from diceatlas.web.sql.statements import Fetched, Statement
+from diceatlas.web.workers.pool import Lane
 
 BARE_SHAPES = ("array", "arrayfirst", "object")
 _SHAPES = ("arrays", "objects", *BARE_SHAPES)

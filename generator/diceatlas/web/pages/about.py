@@ -2,8 +2,8 @@
 
 from diceatlas.catalogue.mechanics import MECHANICS
 from diceatlas.engine.metering import FULL_BUDGET
-from diceatlas.web.allowances import ROLL_BUDGET
-from diceatlas.web.pages.visit import Visit
+from diceatlas.web.limits import ROLL_BUDGET
+from diceatlas.web.pages.request import Visit
 from diceatlas.web.replies import Reply
 
 

@@ -9,23 +9,23 @@ from diceatlas.budget import check, expect
 from diceatlas.engine.answers import Answer, Share, share_of
 from diceatlas.engine.metering import counting
 from diceatlas.engine.queries import Query, RollQuery, read_query
-from diceatlas.engine.settings import in_words
 from diceatlas.engine.targets import Target
+from diceatlas.language.caution import labelled
+from diceatlas.language.errors import NotationError, changed_lines
+from diceatlas.language.parser import parse_roll
+from diceatlas.language.settings import in_words
 from diceatlas.maths.costs import multiplication
 from diceatlas.maths.figures import equivalent_die
 from diceatlas.maths.sums import contest
-from diceatlas.notation.caution import labelled
-from diceatlas.notation.errors import NotationError, changed_lines
-from diceatlas.notation.parser import parse_roll
 from diceatlas.render import figure_tables
 from diceatlas.render.figure_tables import Cell, FigureTable, Line
 from diceatlas.render.notes import notes_of, tail_note, typed_notes
 from diceatlas.render.numbers import figure, one_in, percent_of
 from diceatlas.render.verdict import approximate_percent
-from diceatlas.web.allowances import ROLL_BUDGET
-from diceatlas.web.charts import VIEWS, Series, overlay_chart
+from diceatlas.web.charts.distributions import VIEWS, Series, overlay_chart
+from diceatlas.web.limits import ROLL_BUDGET
 from diceatlas.web.pages.problems import with_local_command
-from diceatlas.web.pages.visit import Visit, as_arguments
+from diceatlas.web.pages.request import Visit, as_arguments
 from diceatlas.web.replies import PageError, Reply, as_file
 
 MOST_ROLLS = 8

@@ -4,7 +4,7 @@ import re
 
 from diceatlas.catalogue.relations import quoted
 from diceatlas.catalogue.sources.rules import PREFIX
-from diceatlas.web.pages.visit import Visit
+from diceatlas.web.pages.request import Visit
 from diceatlas.web.replies import Reply
 
 

@@ -5,15 +5,15 @@ from math import inf
 from operator import gt, lt
 
 from diceatlas.engine.queries import read_query
-from diceatlas.notation.caution import labelled
-from diceatlas.notation.english import describe
-from diceatlas.notation.errors import NotationError
-from diceatlas.notation.limits import MAX_SIDES
-from diceatlas.notation.parser import parse_roll
+from diceatlas.language.caution import labelled
+from diceatlas.language.english import describe
+from diceatlas.language.errors import NotationError
+from diceatlas.language.limits import MAX_SIDES
+from diceatlas.language.parser import parse_roll
 from diceatlas.render.numbers import figure
 from diceatlas.render.verdict import verdict
-from diceatlas.web.finder import MOST_DICE, USUAL_DICE, Found, Match, Wish
-from diceatlas.web.pages.visit import Visit
+from diceatlas.web.data.finder import MOST_DICE, USUAL_DICE, Found, Match, Wish
+from diceatlas.web.pages.request import Visit
 from diceatlas.web.replies import PageError, Reply
 
 _USUAL_HANDFUL = 6

@@ -8,12 +8,12 @@ from diceatlas.catalogue.games import GAMES, lookup
 from diceatlas.catalogue.games.game import SHARED_SETTINGS, Game
 from diceatlas.catalogue.sources.game_odds import stored_odds
 from diceatlas.catalogue.sources.rules import PREFIX, RuleSource
-from diceatlas.engine.settings import choose
-from diceatlas.notation.errors import NotationError
+from diceatlas.language.errors import NotationError
+from diceatlas.language.settings import choose
 from diceatlas.render.rule_tables import given_notes
-from diceatlas.web.atlas import Atlas
+from diceatlas.web.data.atlas import Atlas
+from diceatlas.web.pages.request import Visit, as_arguments
 from diceatlas.web.pages.rule_sheet import RuleSheet, Stored, exact_rows, figures_context, sheet_file, table_context
-from diceatlas.web.pages.visit import Visit, as_arguments
 from diceatlas.web.replies import PageError, Reply
 
 

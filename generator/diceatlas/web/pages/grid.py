@@ -17,18 +17,18 @@ from diceatlas.catalogue.parameters import POLYHEDRAL, Parameter, values_at
 from diceatlas.engine.answers import Answer
 from diceatlas.engine.queries import read_query
 from diceatlas.engine.targets import Target
+from diceatlas.language.errors import NotationError, OverBudgetError
+from diceatlas.language.limits import MAX_OUTCOME
+from diceatlas.language.normal_form import Comparison
 from diceatlas.maths.distribution import Distribution
-from diceatlas.notation.errors import NotationError, OverBudgetError
-from diceatlas.notation.limits import MAX_OUTCOME
-from diceatlas.notation.tree import Comparison
 from diceatlas.render import figure_tables
 from diceatlas.render.figure_tables import Cell, FigureTable, Line
 from diceatlas.render.numbers import fixed_percent
-from diceatlas.web.allowances import TABLE_BUDGET
-from diceatlas.web.atlas import Atlas
-from diceatlas.web.axes import nice_step
-from diceatlas.web.charts import VIEWS
-from diceatlas.web.pages.visit import Visit
+from diceatlas.web.charts.axes import nice_step
+from diceatlas.web.charts.distributions import VIEWS
+from diceatlas.web.data.atlas import Atlas
+from diceatlas.web.limits import TABLE_BUDGET
+from diceatlas.web.pages.request import Visit
 from diceatlas.web.replies import PageError, Reply, as_file
 
 _TABS = (*MECHANICS, "expressions", "doubles")

@@ -1,9 +1,9 @@
 """/"""
 
 from diceatlas.catalogue.sources.rules import PREFIX
-from diceatlas.dataset.queries import QUERIES
+from diceatlas.dataset.schema.queries import QUERIES
 from diceatlas.web.pages.examples import EXAMPLE_RULES
-from diceatlas.web.pages.visit import Visit
+from diceatlas.web.pages.request import Visit
 from diceatlas.web.replies import TEXT, Reply
 
 EXAMPLES = ("3d6", "4d6kh3", "2d20kh1+5 >= 15", "3d6!", "10d10cs>=8", "2d6+1 > 1d12", "mid20", "100d100")

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from diceatlas.catalogue.games.lookup import games_like
 from diceatlas.engine.queries import refuse_if_past_every_budget
-from diceatlas.notation.errors import NotationError, OverBudgetError, changed_lines
-from diceatlas.web.allowances import local_command
-from diceatlas.web.pages.visit import Visit, as_arguments
+from diceatlas.language.errors import NotationError, OverBudgetError, changed_lines
+from diceatlas.web.limits import local_command
+from diceatlas.web.pages.request import Visit, as_arguments
 from diceatlas.web.replies import PageError, Reply
 
 

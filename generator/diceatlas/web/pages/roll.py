@@ -10,24 +10,24 @@ from diceatlas.budget import check
 from diceatlas.catalogue.games.lookup import games_named
 from diceatlas.engine.answers import Answer
 from diceatlas.engine.queries import read_query
-from diceatlas.engine.settings import in_words
+from diceatlas.language.errors import NotationError
+from diceatlas.language.settings import in_words
 from diceatlas.maths.digits import fraction_text
 from diceatlas.maths.figures import surprisal
-from diceatlas.notation.errors import NotationError
 from diceatlas.render import exports
 from diceatlas.render.figure_tables import Cell, FigureTable, Line, as_markdown
 from diceatlas.render.notes import notes_of, typed_notes
 from diceatlas.render.numbers import figure, one_in, percent
 from diceatlas.render.verdict import at_least_percent, at_most_percent, verdict
-from diceatlas.web.atlas import Atlas
-from diceatlas.web.axes import Chart
-from diceatlas.web.charts import VIEWS, Series, distribution_chart
-from diceatlas.web.finder import USUAL_DICE
+from diceatlas.web.charts.axes import Chart
+from diceatlas.web.charts.distributions import VIEWS, Series, distribution_chart
+from diceatlas.web.charts.result_bars import bars_of
+from diceatlas.web.data.atlas import Atlas
+from diceatlas.web.data.finder import USUAL_DICE
+from diceatlas.web.data.stored_rolls import roll_row, shape_of, stored_rows
 from diceatlas.web.pages.compare import is_comparable
-from diceatlas.web.pages.visit import Visit, as_arguments
+from diceatlas.web.pages.request import Visit, as_arguments
 from diceatlas.web.replies import JSON, Reply, as_file
-from diceatlas.web.results import bars_of
-from diceatlas.web.stored import roll_row, shape_of, stored_rows
 
 _PAGE_ROWS = 100
 _MOST_TWINS = 12

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from diceatlas.notation.errors import NotationError
-from diceatlas.web.atlas import Atlas
+from diceatlas.language.errors import NotationError
+from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.pages import about, compare, downloads, find, games, grid, home, roll, workshop
 from diceatlas.web.pages.problems import refusal
-from diceatlas.web.pages.visit import Asked, Visit
+from diceatlas.web.pages.request import Asked, Visit
 from diceatlas.web.replies import PageError, Reply
 
 Page = Callable[[Visit], Reply]

@@ -4,24 +4,24 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from diceatlas.dataset.small_files import content
-from diceatlas.dataset.small_tables import SmallTable, of_rule
+from diceatlas.dataset.write.small_files import content
+from diceatlas.dataset.write.small_tables import SmallTable, of_rule
 from diceatlas.engine.answers import Answer, share_of
 from diceatlas.engine.metering import counting
-from diceatlas.engine.settings import Chosen
 from diceatlas.engine.tables import Entry, RuleTable, Values
-from diceatlas.notation.caution import Caution
+from diceatlas.language.caution import Caution
+from diceatlas.language.settings import Chosen
 from diceatlas.render import figure_tables, rule_tables
 from diceatlas.render.figure_tables import FigureTable
 from diceatlas.render.heat_maps import HeatMap, measures_of
 from diceatlas.render.notes import notes_of, tail_note, typed_notes
 from diceatlas.render.verdict import verdict
-from diceatlas.web.allowances import ROLL_BUDGET, TABLE_BUDGET
-from diceatlas.web.axes import Chart
-from diceatlas.web.charts import Series, distribution_chart, stacked_chart
-from diceatlas.web.pages.visit import Visit, as_arguments
+from diceatlas.web.charts.axes import Chart
+from diceatlas.web.charts.distributions import Series, distribution_chart, stacked_chart
+from diceatlas.web.charts.result_bars import bars_of, styles
+from diceatlas.web.limits import ROLL_BUDGET, TABLE_BUDGET
+from diceatlas.web.pages.request import Visit, as_arguments
 from diceatlas.web.replies import PageError, Reply, as_file
-from diceatlas.web.results import bars_of, styles
 
 Stored = Callable[[Values], Entry | None]
 FORMATS = {"csv": "CSV", "json": "JSON", "md": "Markdown", "parquet": "Parquet"}

@@ -1,12 +1,12 @@
 """/rule, and its table as /rule.csv, .json, .md and .parquet"""
 
-from diceatlas.engine.settings import Chosen, SettingError, choose
 from diceatlas.engine.tables import RuleTable
-from diceatlas.notation.errors import NotationError, changed_lines
+from diceatlas.language.errors import NotationError, changed_lines
+from diceatlas.language.settings import Chosen, SettingError, choose
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from diceatlas.web.pages.problems import with_local_command
+from diceatlas.web.pages.request import SETTING, Visit
 from diceatlas.web.pages.rule_sheet import RuleSheet, exact_rows, figures_context, sheet_file, table_context
-from diceatlas.web.pages.visit import SETTING, Visit
 from diceatlas.web.replies import PageError, Reply
 
 

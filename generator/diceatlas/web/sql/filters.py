@@ -9,7 +9,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
 from diceatlas.catalogue.relations import Relation, quoted
-from diceatlas.typed import did_you_mean, plain_numerals, shown
+from diceatlas.user_text import did_you_mean, plain_numerals, shown
 from diceatlas.web.replies import PageError
 
 _ORDERINGS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}

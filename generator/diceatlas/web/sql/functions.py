@@ -8,10 +8,10 @@ from typing import NoReturn
 
 from diceatlas.engine.answers import answer
 from diceatlas.engine.queries import read_query
+from diceatlas.language.errors import NotationError, OverBudgetError
 from diceatlas.maths.digits import fraction_text, from_digits, to_digits
-from diceatlas.notation.errors import NotationError, OverBudgetError
-from diceatlas.typed import printable
-from diceatlas.web.allowances import SQL_BUDGET, local_command
+from diceatlas.user_text import printable
+from diceatlas.web.limits import SQL_BUDGET, local_command
 
 _MOST_DIGITS = 1_000_000
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from diceatlas.catalogue.relations import Relation, quoted
-from diceatlas.typed import did_you_mean, shown
+from diceatlas.user_text import did_you_mean, shown
 from diceatlas.web.replies import PageError
 from diceatlas.web.sql.cursors import read_key
 from diceatlas.web.sql.filters import Conditions

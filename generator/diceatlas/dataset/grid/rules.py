@@ -1,0 +1,79 @@
+"""A grid's [[rules]] block: files or a text, and other values for their settings."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from unicodedata import normalize
+
+from diceatlas.catalogue.games.game import Game
+from diceatlas.catalogue.sources.rules import RuleSource, naming
+from diceatlas.engine.tables import RuleTable
+from diceatlas.errors import BadInputError
+from diceatlas.language.settings import choose_ranges, find_setting
+from diceatlas.text_files import read_text_file
+from diceatlas.user_text import shown
+
+_LONGEST_NAME = 60
+_EXAMPLE = 'Give file = "heist.dice", or else name = "heist" and text = """...""".'
+
+
+def table_name(typed: str) -> str:
+    """It must do as a table, a file and an address, on any system."""
+    plain = re.sub(r"[\u0300-\u036f]", "", normalize("NFKD", typed)).casefold()
+    name = "_".join(re.findall("[a-z0-9]+", plain))
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise BadInputError(
+            f"'{shown(typed)}' cannot name a table, which takes 1 to {_LONGEST_NAME} letters from a to z, or digits. "
+            'Rename the file, or give a name in a [[rules]] block, as in name = "heist".'
+        )
+    return name
+
+
+def read_rule_block(block: Mapping[str, object], folder: Path | None, place: str) -> list[RuleSource]:
+    """A setting that is called file, name, text or settings is given inside `settings = { ... }`."""
+    given = {key.strip().lower(): value for key, value in block.items()}
+    if len(given) < len(block):
+        raise BadInputError("something is given twice. Keep one.")
+    files, name, text = (given.pop(key, None) for key in ("file", "name", "text"))
+    if isinstance(nested := given.get("settings"), dict):
+        given = {key: value for key, value in given.items() if key != "settings"} | nested
+    if name is not None and not isinstance(name, str):
+        raise BadInputError('name needs quotes, as in name = "heist".')
+    if files is None and name and isinstance(text, str):
+        texts = [(name, text, f"{place}: the rule {shown(name)}")]
+    elif text is None and files and folder:
+        texts = _read_files(files if isinstance(files, list) else [files], folder, name)
+    else:
+        raise BadInputError(f"it needs one rule, or a list of files. {_EXAMPLE}")
+    tables = []
+    for _, text, where in texts:
+        with naming(where.removeprefix(f"{place}: ")):
+            tables.append(RuleTable.read(text))
+    with naming(texts[0][2].removeprefix(f"{place}: ")):
+        tables = _with_ranges(tables, given)
+    return [
+        RuleSource(Game(table_name(name), table), where) for (name, _, where), table in zip(texts, tables, strict=True)
+    ]
+
+
+def _read_files(files: list[object], folder: Path, name: str | None) -> list[tuple[str, str, str]]:
+    """The name, text and place of each."""
+    if name and len(files) > 1:
+        raise BadInputError("one name cannot do for several files. Leave it out, or give each file a block.")
+    texts = []
+    for file in files:
+        if not isinstance(file, str):
+            raise BadInputError(f"{shown(file)} is not a file's name in quotes. {_EXAMPLE}")
+        texts.append((name or Path(file).stem, read_text_file(folder / file, file), file))
+    return texts
+
+
+def _with_ranges(tables: list[RuleTable], given: Mapping[str, object]) -> list[RuleTable]:
+    """Each rule takes the values of the settings that it has. Some rule must have each."""
+    for name in given:
+        if not any(name.lower() in table.ranges for table in tables):
+            find_setting(tables[0].rule.heading, name)
+    chosen = ({name: values for name, values in given.items() if name.lower() in table.ranges} for table in tables)
+    return [
+        RuleTable(table.rule, choose_ranges(table.rule.heading, own)) for table, own in zip(tables, chosen, strict=True)
+    ]

@@ -1,0 +1,58 @@
+"""The catalogue of a dataset that has been built, read from its own files."""
+
+import sqlite3
+from contextlib import suppress
+from dataclasses import replace
+
+from diceatlas.catalogue.contents import STANDARD, Catalogue
+from diceatlas.catalogue.games import format_1_game, format_1_ranges
+from diceatlas.catalogue.games.game import Game
+from diceatlas.catalogue.sources.game_odds import GameOdds
+from diceatlas.catalogue.sources.rules import PREFIX, RuleSource
+from diceatlas.dataset.manifest import Manifest
+from diceatlas.engine.tables import RuleTable
+from diceatlas.language.errors import NotationError
+
+
+def catalogue_held(connection: sqlite3.Connection, manifest: Manifest | None, known: Catalogue = STANDARD) -> Catalogue:
+    """Of the `known` sources, those that it has; its own games and rules; and any other table that it describes.
+
+    A table that its manifest names is missing, and not newer than the dataset, if the database lacks it.
+    """
+    present = {name for (name,) in connection.execute("SELECT name FROM sqlite_schema")}
+    resources = list(manifest.resources.values()) if manifest else []
+    named = {*(manifest.grid if manifest else ()), *(str(resource.table) for resource in resources)}
+    has_rules = connection.execute("PRAGMA user_version").fetchone()[0] != 1
+    games = _games_with_texts(connection, manifest) if has_rules else _games_of_format_1(connection)
+    own = {key: game for key, game in games.items() if PREFIX + key in present | named}
+    catalogue = replace(known.only({*present, *named, *_ALWAYS}), has_rules_table=has_rules).with_sources(
+        GameOdds({key: game for key, game in games.items() if key not in own and game.fits_game_odds}),
+        *(RuleSource(game, f"the rule {key}") for key, game in own.items()),
+    )
+    described = (resource.relation for resource in resources if resource.relation)
+    others = (table for table in described if table.name in present and table.name not in catalogue.relations)
+    return replace(catalogue, described=tuple(others))
+
+
+# Every format has these, and the views need them.
+_ALWAYS = ("expressions", "nth_highest", "entropy")
+
+
+def _games_of_format_1(connection: sqlite3.Connection) -> dict[str, Game]:
+    with suppress(sqlite3.OperationalError):
+        keys = [key for (key,) in connection.execute("SELECT game FROM games")]
+        return {key: format_1_game(key) for key in keys if key in format_1_ranges()}
+    return {}
+
+
+def _games_with_texts(connection: sqlite3.Connection, manifest: Manifest | None) -> dict[str, Game]:
+    """One whose text is damaged is left out, and verify reports its rows."""
+    blocks = manifest.grid.get("rules") if manifest else None
+    blocks = [block for block in blocks if isinstance(block, dict)] if isinstance(blocks, list) else []
+    games = {}
+    with suppress(sqlite3.OperationalError):
+        for name, text in connection.execute("SELECT name, text FROM rules"):
+            ranges = next((block.get("settings") for block in blocks if block.get("name") == name), None)
+            with suppress(NotationError):
+                games[name] = Game(name, RuleTable.read(text, ranges if isinstance(ranges, dict) else None))
+    return games

@@ -1,0 +1,1 @@
+"""What derives from the tables' declarations: SQL, Datasette's metadata, the canned queries and the data dictionary."""

@@ -1,0 +1,1 @@
+"""Writing files: a whole dataset from a grid, or one small table."""

@@ -1,0 +1,1 @@
+"""Plain rolls, whose parts are independent throws, counted by formulas."""

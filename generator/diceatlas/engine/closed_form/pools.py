@@ -1,0 +1,241 @@
+"""The forms of one pool of like dice: reroll, explode, keep or drop, count."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property, partial
+from math import inf, log2
+from typing import NamedTuple
+
+from diceatlas.engine.closed_form.bounds import Cut, Reach
+from diceatlas.engine.closed_form.faces import Faces
+from diceatlas.engine.closed_form.forms import Forecast, Form
+from diceatlas.language.normal_form import Pool, kept_ranks
+from diceatlas.maths import costs, explosions
+from diceatlas.maths.costs import Size
+from diceatlas.maths.distribution import Distribution
+from diceatlas.maths.matches import largest_match
+from diceatlas.maths.ranks import kept_total
+
+
+class Plan(NamedTuple):
+    """`work` is in the units of `maths.costs`."""
+
+    size: Size
+    work: float
+    run: Callable[[], Distribution]
+
+
+def form_of(pool: Pool) -> "PlainPool":
+    faces = Faces.of(pool)
+    if not pool.explode or not faces.split(pool.explode.on)[1]:
+        return PlainPool(pool, faces)
+    if pool.explode.compounds and (pool.picks or pool.count):
+        return CompoundPool(pool, faces)
+    return GrowingPool(pool, faces) if pool.picks else ExplodingSum(pool, faces)
+
+
+class _Planned(Form):
+    def __init__(self, pool: Pool) -> None:
+        self.pool, self.dice = pool, pool.dice
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other.pool == self.pool
+
+    def __hash__(self) -> int:
+        return hash(self.pool)
+
+    def plan(self, cut: Cut) -> Plan:
+        raise NotImplementedError
+
+    def _forecast(self, cut: Cut) -> Forecast:
+        plan = self.plan(cut)
+        return Forecast.of(plan.size, costs.seconds(plan.work))
+
+    def _count(self, cut: Cut) -> Distribution:
+        return self.plan(cut).run()
+
+
+class LargestMatch(_Planned):
+    @property
+    def reach(self) -> Reach:
+        return Reach(1, self.dice)
+
+    def plan(self, cut: Cut) -> Plan:
+        faces, kinds = Faces.of(self.pool), Counter[int]()
+        for run, ways in faces.runs:
+            kinds[ways] += len(run)
+        size = Size(1, self.dice, self.dice, self.dice * faces.size.bits)
+        return Plan(size, costs.matches(self.dice, size.bits, len(kinds)), lambda: largest_match(kinds, self.dice))
+
+
+def _sum_work(scores: Faces, dice: int) -> float:
+    return costs.power(scores.size, dice, scores.step, plain=scores.weight == scores.size.span == scores.size.count)
+
+
+def _totals(scores: Faces, kept: int) -> int:
+    """How many different totals so many dice can have at most."""
+    die = scores.size
+    return min(costs.multisets(die.count, kept), kept * (die.span - 1) // scores.step + 1)
+
+
+class PlainPool(_Planned):
+    """Nothing explodes."""
+
+    def __init__(self, pool: Pool, faces: Faces) -> None:
+        super().__init__(pool)
+        self.faces = faces
+        self.first, self.stop = kept_ranks(pool.picks, pool.dice)
+        self.keep = self.stop - self.first
+
+    @cached_property
+    def reach(self) -> Reach:
+        scores = self.faces.scored(self.pool.count)
+        return Reach(self.keep * scores.low, self.keep * scores.high)
+
+    def plan(self, cut: Cut) -> Plan:
+        scores = self.faces.scored(self.pool.count)
+        die = scores.size
+        size = Size.between(self.keep * die.low, self.keep * die.high, _totals(scores, self.keep), self.dice * die.bits)
+        if self.dice == self.keep == 1 and scores.weight == die.span == die.count:
+            return Plan(size, die.count, lambda: Distribution.from_run(die.low, [1] * die.count, die.count))
+        if self.keep == self.dice:
+            work = _sum_work(scores, self.dice)
+        else:
+            work = costs.kept(die, self.dice, self.first, self.stop)
+        return Plan(size, work, lambda: kept_total(scores.ranked(), self.dice, self.first, self.stop))
+
+
+class ExplodingSum(PlainPool):
+    """Every die is added or counted, the extra ones too."""
+
+    def __init__(self, pool: Pool, faces: Faces) -> None:
+        super().__init__(pool, faces)
+        assert pool.explode
+        # A compounded die is scored only once it has stopped growing.
+        count = None if pool.explode.compounds else pool.count
+        self.below, self.exploding, self.above = (part.scored(count) for part in faces.split(pool.explode.on))
+        self.stopping = self.below + self.above
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.dice * self.stopping.low, inf if self.exploding.high else self.dice * self.stopping.high)
+
+    def plan(self, cut: Cut) -> Plan:
+        if cut.horizon is not None:
+            return self._exact_below(cut.horizon)
+        horizon = self._stopped_high() + self._explosions(cut) * self.exploding.high + 1
+        exact = self._exact_below(horizon)
+        return exact._replace(run=lambda: exact.run().below(horizon))
+
+    def _stopped_high(self) -> int:
+        return self.keep * self.stopping.high
+
+    def _explosions(self, cut: Cut) -> int:
+        return explosions.explosions_within(self.dice, self.exploding.weight / self.faces.weight, cut.depth)
+
+    def _die(self) -> explosions.ExplodingDie:
+        return explosions.ExplodingDie(self.above.ranked(), self.exploding.ranked(), self.below.ranked())
+
+    def _exact_below(self, horizon: int) -> Plan:
+        return self._series(self.dice, horizon)
+
+    def _series(self, dice: int, horizon: int) -> Plan:
+        low = dice * self.stopping.low
+        room = max(horizon - low, 1)
+        most = room // max(self.exploding.low, 1)
+        bits = (dice + most) * log2(self.faces.weight)
+        amounts = min(room, costs.multisets(self.exploding.size.count + 1, most))
+        size = Size(low, low + room, min(room, amounts * _totals(self.stopping, dice)) + 1, bits)
+        work = _sum_work(self.stopping, dice) + costs.series(self.exploding.size.count, amounts, size)
+        return Plan(size, work, lambda: explosions.exploding_sum(self._die(), dice, horizon))
+
+
+class CompoundPool(ExplodingSum):
+    """`!!` under keep or count: each die grows on its own, and then they are ordinary dice."""
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(0, self.keep) if self.pool.count else Reach(self.keep * self.stopping.low, inf)
+
+    def _exact_below(self, horizon: int) -> Plan:
+        count, low = self.pool.count, self.stopping.low
+        cap = count.value + 1 if count else horizon - (self.keep - 1) * low
+        one = self._series(1, cap)
+        die = Size(0, 1, 3, one.size.bits) if count else Forecast.of(one.size).capped(cap).size
+
+        def run() -> Distribution:
+            faces = [(int(count.holds(value)) if count else value, ways) for value, ways in one.run().capped(cap)]
+            return kept_total(faces[::-1], self.dice, self.first, self.stop, horizon)
+
+        totals = min(self.keep * die.span, costs.multisets(die.count, self.keep))
+        size = Size.between(self.keep * die.low, horizon, totals, self.dice * die.bits)
+        return Plan(size, one.work + costs.kept(die, self.dice, self.first, self.stop, horizon), run)
+
+
+class GrowingPool(ExplodingSum):
+    """`!` under keep or drop: the ranks are taken among all the dice that end up on the table."""
+
+    def __init__(self, pool: Pool, faces: Faces) -> None:
+        super().__init__(pool, faces)
+        first, stop = kept_ranks(pool.picks, pool.dice + 1)
+        self.from_top = stop == self.stop
+        self.keeps_more = stop - first > self.keep
+        self.scores = self.stopping + self.exploding
+        self.splits = self.dice + 1 if self.above and self.below else 1
+
+    @cached_property
+    def reach(self) -> Reach:
+        low, high = self.scores.low, self.scores.high
+        if self.keeps_more:
+            lowest = min(self.keep * low, self.dice * low)
+            return Reach(lowest, inf if self.exploding.high else self.dice * high, self.exploding.low > 0)
+        if not self.from_top and not self.pool.count:
+            high = self.stopping.high
+        return Reach(self.keep * low, self.keep * high, self.from_top)
+
+    def plan(self, cut: Cut) -> Plan:
+        if self.from_top:
+            return self._best()
+        return super().plan(cut) if self.reach.rises else self._up_to(self._explosions(cut))
+
+    def _stopped_high(self) -> int:
+        return self.dice * max(self.stopping.high, 0)
+
+    def _exact_below(self, horizon: int) -> Plan:
+        # With more explosions than this, the kept exploded dice alone reach the horizon.
+        needed = max(horizon - self.dice * min(self.stopping.low, 0), 0) // self.exploding.low
+        return self._up_to(needed + self.dice - self.keep)
+
+    def _stopped_work(self) -> float:
+        stopped = self.stopping.size
+        halfway = costs.kept(stopped, self.dice, 0, (self.stop + 1) // 2)
+        return max(costs.kept(stopped, self.dice, self.first, self.stop), halfway)
+
+    def _best(self) -> Plan:
+        exploding = self.exploding.size
+        bits = self.dice * (2 * exploding.count + 1) * log2(self.faces.weight)
+        size = Size.between(int(self.reach.low), int(self.reach.high), _totals(self.scores, self.keep), bits)
+        exploded_totals = _totals(self.exploding, self.keep)
+        dealing = costs.pairwise(
+            size, Size(0, 0, 1, bits / exploding.count), exploding.count * self.stop**2 * (exploded_totals // 3 + 4)
+        )
+        joining = self._stopped_work() + 2 * costs.addition(size, Size(0, 0, exploded_totals, bits))
+        run = partial(explosions.best_of_growing_pool, dice=self.dice, first=self.first, stop=self.stop)
+        return Plan(size, self.splits * (dealing + (self.stop + 1) * joining), lambda: run(self._die()))
+
+    def _up_to(self, most: int) -> Plan:
+        ranks = partial(kept_ranks, self.pool.picks)
+        first, stop = ranks(self.dice + most)
+        low, high = int(self.reach.low), max(self.keep * self.scores.high, (stop - first) * self.scores.high)
+        totals = (most + 1) * _totals(self.stopping, self.dice) * _totals(self.exploding, stop - first)
+        size = Size.between(low, high, totals, (self.dice + most) * log2(self.faces.weight))
+        stopped = Size(0, self.dice * self.stopping.size.span, _totals(self.stopping, self.dice), size.bits / 2)
+        length = _totals(self.exploding, stop - first) // 2 + 1
+        typical = most * 2 // 3
+        each = (
+            costs.kept(self.exploding.size, typical + 1, *ranks(self.dice + typical))
+            + costs.addition(stopped, Size(0, length, length, size.bits / 2))
+            + costs.pairwise(stopped, stopped, stopped.count + length)
+        )
+        work = self.splits * ((most + 1) * each + (self.dice - self.keep + 1) * self._stopped_work())
+        return Plan(size, work, lambda: explosions.kept_of_growing_pool(self._die(), self.dice, ranks, most))

@@ -1,0 +1,113 @@
+"""What each part of a rule may depend on: which settings, any dice, and any dice that explode."""
+
+from collections import defaultdict
+from enum import Enum, auto
+
+from diceatlas.budget import check
+from diceatlas.language import ast
+from diceatlas.language.ast import Node, Setting, Variable
+
+
+class Randomness(Enum):
+    DICE = auto()
+    EXPLOSIONS = auto()
+    # Explosions that raise a face of a pool, rather than add dice to it.
+    COMPOUNDING = auto()
+
+
+Inputs = frozenset[Setting | Randomness]
+_NONE: Inputs = frozenset()
+
+
+class Dependence:
+    """A name depends on all that it is ever given, and a definition's argument on what every use passes."""
+
+    def __init__(self, body: ast.Block) -> None:
+        self._of_value: defaultdict[Node | Variable, Inputs] = defaultdict(frozenset)
+        # What decides whether a part is reached at all.
+        self._of_guards: defaultdict[Node, Inputs] = defaultdict(frozenset)
+        self._has_changed = True
+        while self._has_changed:
+            self._has_changed = False
+            self._visited: set[Node] = set()
+            self._visit(body, _NONE)
+
+    def is_on_dice(self, node: Node) -> bool:
+        return Randomness.DICE in self._of_value[node]
+
+    def is_on_explosions(self, node: Node) -> bool:
+        return Randomness.EXPLOSIONS in self._of_value[node]
+
+    def mixes_explosions(self) -> bool:
+        """Whether any pool is made of dice that explode into more dice, and others that explode into higher faces."""
+        pools = (node for node in self._visited if isinstance(node, ast.Call) and node.name == "pool")
+        return any(
+            len({Randomness.COMPOUNDING in self._of_value[part] for part in pool.parts if self.is_on_explosions(part)})
+            > 1
+            for pool in pools
+        )
+
+    def settings_behind(self, node: Node) -> set[Setting]:
+        """Those that bear on its value, or on whether it is reached."""
+        return {found for found in self._of_value[node] | self._of_guards[node] if isinstance(found, Setting)}
+
+    def _give(self, variable: Variable, inputs: Inputs) -> None:
+        self._has_changed |= not inputs <= self._of_value[variable]
+        self._of_value[variable] |= inputs
+
+    def _visit(self, node: Node, guards: Inputs) -> Inputs:
+        # A definition's body is met at every use.
+        if node not in self._visited or not guards <= self._of_guards[node]:
+            check()
+            self._visited.add(node)
+            self._of_guards[node] |= guards
+            self._of_value[node] |= self._inputs(node, self._of_guards[node])
+        return self._of_value[node]
+
+    def _inputs(self, node: Node, guards: Inputs) -> Inputs:
+        match node:
+            case ast.Name(declaration):
+                return frozenset([declaration]) if isinstance(declaration, Setting) else self._of_value[declaration]
+            case ast.Use(definition, arguments):
+                for parameter, argument in zip(definition.parameters, arguments, strict=True):
+                    self._give(parameter, self._visit(argument, guards))
+                return self._visit(definition.body, guards)
+            case ast.Block(statements, value):
+                for statement in statements:
+                    guards |= self._statement(statement, guards, _NONE)
+                return self._visit(value, guards)
+            case ast.If(branches, otherwise):
+                tests = values = _NONE
+                for test, value in branches:
+                    tests |= self._visit(test, guards | tests)
+                    values |= self._visit(value, guards | tests)
+                return tests | values | self._visit(otherwise, guards | tests)
+            case ast.Call(_, (pool, last), face) if face:
+                self._give(face, dice := self._visit(pool, guards))
+                return dice | self._visit(last, guards | dice)
+        inputs = _NONE
+        for part in node.parts:
+            is_guarded = isinstance(node, ast.Logic | ast.Comparison | ast.Of)
+            inputs |= self._visit(part, guards | inputs if is_guarded else guards)
+        if isinstance(node, ast.Term) and any(modifier.name[0] == "!" for modifier in node.modifiers):
+            inputs |= {Randomness.EXPLOSIONS}
+        compounds = isinstance(node, ast.Term) and any(modifier.name == "!!" for modifier in node.modifiers)
+        if compounds or (Randomness.EXPLOSIONS in inputs and isinstance(node, ast.Of | ast.Braces)):
+            inputs |= {Randomness.COMPOUNDING}
+        return inputs | {Randomness.DICE} if isinstance(node, ast.Term | ast.Symbols) else inputs
+
+    def _statement(self, statement: Node, guards: Inputs, limits: Inputs) -> Inputs:
+        """`limits` are those of the repeats that it stands in. Gives what guards the statements after it."""
+        match statement:
+            case ast.Let(variable, value):
+                self._give(variable, self._visit(value, guards))
+            case ast.Set(variable, value):
+                self._give(variable, self._visit(value, guards) | limits)
+            case ast.Given(condition):
+                return self._visit(condition, guards)
+            case ast.Repeat(_, limit, body, rounds):
+                own = self._visit(limit, guards)
+                self._give(rounds, own)
+                for inner in body:
+                    self._statement(inner, guards | own, limits | own)
+        return _NONE

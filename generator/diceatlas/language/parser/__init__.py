@@ -1,0 +1,76 @@
+"""Text to tree. Whatever the plain notation can say is read as a roll or a question, and all else as a rule."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from diceatlas.language import ast, normalise
+from diceatlas.language.ast import Rule
+from diceatlas.language.check import Checker
+from diceatlas.language.errors import NotationError
+from diceatlas.language.limits import MAX_CHARACTERS
+from diceatlas.language.normal_form import Question, Roll
+from diceatlas.language.parser.misspellings import with_any_misspelt_keyword
+from diceatlas.language.parser.statements import StatementReader
+from diceatlas.language.source_text import Source
+from diceatlas.language.spelling import spell
+
+T = TypeVar("T")
+
+TOO_DEEP = "This nests too deeply, through definitions that use definitions. Use fewer of them."
+
+
+def parse(text: str) -> Roll | Question | Rule:
+    return _with_sound_offers(_parse, text)
+
+
+def parse_rule(text: str) -> Rule:
+    """Any text as a rule, a plain roll too."""
+    return _with_sound_offers(lambda text: _checked(*_read(text)), text)
+
+
+def parse_roll(text: str) -> Roll:
+    parsed = parse(text)
+    if isinstance(parsed, Question):
+        message = "This is a question, and a roll is needed here. Remove the comparison."
+        raise NotationError(message, text, None, [spell(parsed.left)])
+    if isinstance(parsed, Rule):
+        raise NotationError("This is a rule, and a plain roll is needed here. In a grid, use [[rules]].", text)
+    return parsed
+
+
+def _with_sound_offers(read: Callable[[str], T], text: str) -> T:
+    try:
+        return read(text)
+    except RecursionError:
+        raise NotationError(TOO_DEEP, text) from None
+    except NotationError as found:
+        error = with_any_misspelt_keyword(found, _read) if len(text) <= MAX_CHARACTERS else found
+        offers = [offer for offer in dict.fromkeys(error.offers) if is_valid(offer)]
+        raise type(error)(error.message, text, error.position, offers) from None
+
+
+def is_valid(offer: str) -> bool:
+    try:
+        _parse(offer)
+    except (NotationError, RecursionError):
+        return False
+    return True
+
+
+def _read(text: str) -> tuple[StatementReader, ast.Block]:
+    reader = StatementReader(Source(text))
+    return reader, reader.whole_text()
+
+
+def _parse(text: str) -> Roll | Question | Rule:
+    reader, body = _read(text)
+    if not body.statements and reader.headings.heading == ast.Heading():  # noqa: SIM102
+        if found := normalise.as_roll(body.value) or normalise.as_question(body.value):
+            return found
+    return _checked(reader, body)
+
+
+def _checked(reader: StatementReader, body: ast.Block) -> Rule:
+    heading = reader.headings.finish()
+    is_question = Checker(reader.source, heading, reader.values.terms.face_words).is_question(body)
+    return Rule(reader.source.typed, heading, body, is_question, reader.names.unused)

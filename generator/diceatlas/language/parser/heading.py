@@ -1,0 +1,158 @@
+"""Reads the statements in which a rule describes itself: its title, settings, results and labels."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from diceatlas.language.ast import Heading, Setting, SettingValue
+from diceatlas.language.limits import MAX_SETTING_VALUES
+from diceatlas.language.parser.modifiers import read_number
+from diceatlas.language.parser.scanner import WORD, Scanner, Token
+from diceatlas.language.parser.scopes import Names
+from diceatlas.language.parser.terms import QUOTED, quoted_text
+from diceatlas.user_text import did_you_mean, shown
+
+T = TypeVar("T")
+
+TABLE_COLUMNS = (
+    "outcome", "result", "ways", "total_ways", "probability", "at_least", "at_most", "tail_probability", "is_exact",
+)  # fmt: skip
+# All but `setting` may also be names, so they start a statement only before what no value could go on with.
+HEADING = re.compile(
+    r"setting\b|success(?= +from\b)|(?:title|about|note|also|results|label)(?= *[\"']| +(?!x\b|of\b|and\b|or\b)[^\W\d])"
+)
+_NUMBER = re.compile(r"[-+]? *[0-9]+(?![0-9]*[.,][0-9]{3}\b|\w)")
+_RANGE_SIGN = re.compile(r"\.\.\.?|…|to\b|-")
+
+
+class HeadingReader:
+    def __init__(self, scanner: Scanner, names: Names) -> None:
+        self._scanner, self._source, self._names = scanner, scanner.source, names
+        self.heading = Heading()
+        self._said: dict[str, Token] = {}
+        self._labelled: list[Token] = []
+
+    def statement(self, word: Token) -> None:
+        heading, scanner = self.heading, self._scanner
+        if not self._names.is_top_level:
+            raise self._source.error(f"{word.text} describes the whole rule. Move it to the top.", word.start)
+        if word.text in self._said and word.text in ("title", "about", "results", "success"):
+            raise self._source.error(f"A rule has only one {word.text}. Join the two, or remove one.", word.start)
+        self._said[word.text] = word
+        match word.text:
+            case "setting":
+                heading.settings.append(self._names.declare(self._setting()))
+            case "title":
+                heading.title = quoted_text(scanner, "The title").text
+            case "about":
+                heading.about = quoted_text(scanner, "The description").text
+            case "note":
+                heading.notes.append(quoted_text(scanner, "The note").text)
+            case "also":
+                heading.aliases += [token.text for token in self._listed(lambda: self._word("Each name"))]
+            case "results":
+                heading.results = self._distinct(self._listed(lambda: self._word("Each result")))
+            case "success":
+                scanner.take_word("from")
+                self._said["success"] = self._word("The first result that succeeds")
+                heading.success_from = self._said["success"].text
+            case "label":
+                self._label()
+
+    def finish(self) -> Heading:
+        heading = self.heading
+        if heading.success_from is not None and heading.success_from not in heading.results:
+            mend = did_you_mean(heading.success_from, heading.results) if heading.results else "Add a results line."
+            message = f"'{shown(heading.success_from)}' is not among the results. {mend}"
+            raise self._source.error(message, self._said["success"].start)
+        for token in self._labelled:
+            if token.text not in heading.words:
+                mend = did_you_mean(token.text, sorted(heading.words)) if heading.words else "Remove the label."
+                raise self._source.error(
+                    f"No result or setting has the word '{shown(token.text)}'. {mend}", token.start
+                )
+        return heading
+
+    def _listed(self, item: Callable[[], T]) -> list[T]:
+        items = [item()]
+        while self._scanner.take_mark(","):
+            items.append(item())
+        return items
+
+    def _word(self, what: str) -> Token:
+        token = quoted_text(self._scanner, what)
+        if not token.text.strip():
+            raise self._source.error(f"{what} needs at least one letter.", token.start)
+        return token
+
+    def _distinct(self, tokens: list[Token]) -> list[str]:
+        words: dict[str, None] = {}
+        for token in tokens:
+            if token.text in words:
+                raise self._source.error(f"'{shown(token.text)}' is listed twice. Remove one.", token.start)
+            words[token.text] = None
+        return list(words)
+
+    def _label(self) -> None:
+        token = self._word("The word to label")
+        if not self._scanner.take_word("as"):
+            raise self._source.error('Write a label as: label "hit" as "A solid hit".', self._scanner.ahead())
+        self._labelled.append(token)
+        self.heading.labels[token.text] = self._word("The label").text
+
+    def _setting(self) -> Setting:
+        scanner, source = self._scanner, self._source
+        name = scanner.take(WORD)
+        if not name or not scanner.take_mark("="):
+            raise source.error("Write a setting as: setting skill = 1..6.", scanner.ahead())
+        self._names.check_new(name)
+        if name.text in TABLE_COLUMNS:
+            raise source.error(f"Every table has a column called {name.text}. Choose another name.", name.start)
+        numbers: dict[str, int] = {}
+        has_words = bool(scanner.peek(QUOTED, needed=True))
+        values: list[SettingValue] = [*(self._words(numbers) if has_words else self._numbers())]
+        default, label = values[0], ""
+        while word := scanner.take_word("default", "as"):
+            if word.text == "as":
+                label = self._word("The setting's label").text
+                continue
+            start = scanner.ahead()
+            default = self._word("The default").text if has_words else self._number()
+            if default not in values:
+                raise source.error(f"The default is not among the values of {name.text}. Choose one of them.", start)
+        return Setting(name.text, name.start, values, default, label, numbers)
+
+    def _words(self, numbers: dict[str, int]) -> list[str]:
+        def word() -> Token:
+            token = self._word("Each value of this setting")
+            if self._scanner.take_mark("="):
+                numbers[token.text] = self._number()
+            return token
+
+        tokens = self._listed(word)
+        if numbers and (bare := next((token for token in tokens if token.text not in numbers), None)):
+            raise self._source.error("Give every word of this setting a number, or none of them.", bare.start)
+        return self._distinct(tokens)
+
+    def _number(self) -> int:
+        if not (token := self._scanner.take(_NUMBER, needed=True)):
+            message = (
+                'A whole number in plain digits should stand here. A setting is like 1..6, or 4, 6, 8, or "a", "b".'
+            )
+            raise self._source.error(message, self._scanner.ahead(needed=True))
+        return read_number(self._source, token.text.replace(" ", ""), token.start)
+
+    def _numbers(self) -> list[int]:
+        def run() -> range:
+            start, low = self._scanner.ahead(needed=True), self._number()
+            on_this_line = self._scanner.text[self._scanner.position :].lstrip(" ")[:1] != "\n"
+            high = self._number() if on_this_line and self._scanner.take(_RANGE_SIGN) else low
+            if high < low:
+                offers = self._source.replaced(start, self._scanner.position, f"{high}..{low}")
+                raise self._source.error("This range runs backwards. Put the lower end first.", start, offers)
+            return range(low, high + 1)
+
+        start, runs = self._scanner.ahead(needed=True), self._listed(run)
+        if sum(map(len, runs)) > MAX_SETTING_VALUES:
+            raise self._source.error(f"The limit is {MAX_SETTING_VALUES:,} values in a setting. Narrow it.", start)
+        return list(dict.fromkeys(value for values in runs for value in values))

@@ -1,0 +1,91 @@
+"""A place in the text, and taking what stands there.
+
+There is no separate list of tokens, since what a letter means depends on its place: `d` may be a die, a drop or a name.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from diceatlas.language.limits import MAX_NESTING
+from diceatlas.language.source_text import Source
+
+WORD = re.compile(r"[^\W\d]\w*")
+_SPACES = re.compile(r" *")
+_BLANKS = re.compile(r"[ \n]*")
+_CONTINUATION = re.compile(r"(?:then|else|and|or)\b|[)}]|[-+*/] ")
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+class Scanner:
+    def __init__(self, source: Source) -> None:
+        self.source, self.position = source, 0
+        self._depth = 0
+        self._line_may_end = True
+
+    @property
+    def text(self) -> str:
+        """With line breaks only where one can end a statement."""
+        return self.source.text if self._line_may_end else self.source.flat
+
+    @contextmanager
+    def lines(self, *, may_end: bool) -> Iterator[None]:
+        before, self._line_may_end = self._line_may_end, may_end
+        yield
+        self._line_may_end = before
+
+    @contextmanager
+    def deeper(self, start: int) -> Iterator[None]:
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            message = f"Brackets, ifs and repeats nest too deeply; the limit is {MAX_NESTING} levels. Remove some."
+            raise self.source.error(message, start)
+        yield
+        self._depth -= 1
+
+    def ahead(self, *, needed: bool = False) -> int:
+        """Where the next thing stands. That is past a line break if something is `needed`, or if the line goes on."""
+        text = self.text
+        here = _SPACES.match(text, self.position).end()  # type: ignore[union-attr]
+        if text[here : here + 1] != "\n":
+            return here
+        beyond = _BLANKS.match(text, here).end()  # type: ignore[union-attr]
+        return beyond if needed or _CONTINUATION.match(text, beyond) else here
+
+    def peek(self, pattern: re.Pattern[str], *, needed: bool = False) -> Token | None:
+        found = pattern.match(self.text, self.ahead(needed=needed))
+        return Token(found[0], found.start()) if found else None
+
+    def take(self, pattern: re.Pattern[str], *, needed: bool = False) -> Token | None:
+        if token := self.peek(pattern, needed=needed):
+            self.position = token.end
+        return token
+
+    def take_touching(self, pattern: re.Pattern[str]) -> Token | None:
+        if not (found := pattern.match(self.text, self.position)):
+            return None
+        self.position = found.end()
+        return Token(found[0], found.start())
+
+    def take_word(self, *words: str, needed: bool = False) -> Token | None:
+        token = self.peek(WORD, needed=needed)
+        if not token or token.text not in words:
+            return None
+        self.position = token.end
+        return token
+
+    def take_mark(self, mark: str, *, needed: bool = False) -> Token | None:
+        start = self.ahead(needed=needed)
+        if not self.text.startswith(mark, start):
+            return None
+        self.position = start + len(mark)
+        return Token(mark, start)

@@ -1,0 +1,129 @@
+"""Which names can be seen where, and which may be declared."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from diceatlas.language.ast import Declaration, Variable
+from diceatlas.language.builtins import FUNCTIONS
+from diceatlas.language.errors import NotationError
+from diceatlas.language.parser.scanner import Token
+from diceatlas.language.source_text import Source
+from diceatlas.user_text import nearest, shown
+
+D = TypeVar("D", bound=Declaration)
+
+KEYWORDS = frozenset(
+    ("let", "define", "given", "repeat", "until", "times", "end", "set", "setting")  # noqa: RUF005
+    + ("if", "then", "else", "and", "or", "not", "of", "face", "rounds")
+)
+_READS_AS_DICE = re.compile(r"(?:[dw]|mid)(?:[0-9]+|f)(?:(?:r[or]|cs|x)[0-9]+|[kd][hl]?[0-9]*)*")
+
+
+@dataclass
+class _Scope:
+    is_repeat: bool
+    declared: dict[str, Declaration] = field(default_factory=dict)
+    lets: set[Variable] = field(default_factory=set)
+
+
+class Names:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._scopes = [_Scope(is_repeat=False)]
+        self._all: list[Declaration] = []
+        self.being_defined: list[str] = []
+
+    @property
+    def is_top_level(self) -> bool:
+        return len(self._scopes) == 1
+
+    @property
+    def is_in_repeat(self) -> bool:
+        return self._scopes[-1].is_repeat
+
+    @property
+    def unused(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(declaration.name for declaration in self._all if not declaration.is_used))
+
+    @contextmanager
+    def scope(self, *, is_repeat: bool = False) -> Iterator[None]:
+        self._scopes.append(_Scope(is_repeat))
+        yield
+        self._scopes.pop()
+
+    def find(self, name: str) -> Declaration | None:
+        return next((scope.declared[name] for scope in reversed(self._scopes) if name in scope.declared), None)
+
+    def _bracket(self) -> Iterator[_Scope]:
+        """The scopes of the innermost bracket: its repeats, and itself."""
+        for scope in reversed(self._scopes):
+            yield scope
+            if not scope.is_repeat:
+                return
+
+    def check_new(self, token: Token) -> None:
+        name = token.text
+        if name in KEYWORDS:
+            raise self._source.error(
+                f"'{name}' is a word of the language, so it cannot be a name. Choose another.", token.start
+            )
+        if _READS_AS_DICE.fullmatch(name):
+            raise self._source.error(
+                f"'{shown(name)}' reads as dice, so it cannot be a name. Choose another.", token.start
+            )
+        if any(name in scope.declared for scope in self._bracket()):
+            mend = "To change it, use set." if self.is_in_repeat else "Choose another name."
+            raise self._source.error(f"There is already a '{shown(name)}'. {mend}", token.start)
+
+    def declare(self, declaration: D, *, is_let: bool = False) -> D:
+        self._scopes[-1].declared[declaration.name] = declaration
+        if declaration.name not in KEYWORDS:
+            self._all.append(declaration)
+        if is_let and isinstance(declaration, Variable):
+            self._scopes[-1].lets.add(declaration)
+        return declaration
+
+    def to_set(self, token: Token) -> Variable:
+        found = self.find(token.text)
+        if not found:
+            raise self.unknown(token)
+        if not isinstance(found, Variable) or not any(found in scope.lets for scope in self._bracket()):
+            message = f"set changes only a let of the same bracket, and '{shown(token.text)}' is not one."
+            raise self._source.error(f"{message} Copy it into a new name with let, and set that.", token.start)
+        return found
+
+    def unknown(self, token: Token, *, is_call: bool = False) -> NotationError:
+        name, source = token.text, self._source
+        special = {
+            "face": "face is the die that count, only or each is looking at, so it stands only inside them.",
+            "rounds": "rounds counts the passes of a repeat, so it stands only in or after one.",
+        }
+        if name in special:
+            return source.error(special[name], token.start)
+        if name in self.being_defined:
+            return source.error(f"'{shown(name)}' cannot use itself. To do something again, use repeat.", token.start)
+        if name in FUNCTIONS and not is_call:
+            return source.error(f"{name} needs its brackets, as in {FUNCTIONS[name].example}.", token.start)
+        if offers := self._brackets_for(token):
+            return source.error("A name in a dice term needs brackets round it.", token.start, offers)
+        visible = [known for scope in self._scopes for known in scope.declared]
+        kind, known = ("function", [*visible, *FUNCTIONS]) if is_call else ("name", [*visible, *KEYWORDS])
+        if near := nearest(name, known):
+            offers = source.replaced(token.start, token.end, near)
+            return source.error(f"There is no {kind} '{shown(name)}'. Did you mean {near}?", token.start, offers)
+        mend = f"The functions are {', '.join(FUNCTIONS)}." if is_call else "Check it, or declare it above with let."
+        return source.error(f"There is no {kind} '{shown(name)}' here. {mend}", token.start)
+
+    def _brackets_for(self, token: Token) -> list[str]:
+        """`nd6` for `(n)d6`, and `ds` for `d(s)`."""
+        for split in re.finditer("d", token.text):
+            count, sides = token.text[: split.start()], token.text[split.end() :]
+            count_is_name, sides_is_name = bool(self.find(count)), bool(self.find(sides))
+            has_sides = sides_is_name or re.match(r"[0-9]|f$", sides)
+            if (count_is_name and has_sides) or (not count and sides_is_name):
+                term = f"{f'({count})' if count else ''}d{f'({sides})' if sides_is_name else sides}"
+                return self._source.replaced(token.start, token.end, term)
+        return []

@@ -1,0 +1,149 @@
+"""Reads a rule's statements, and the value that ends them."""
+
+import re
+
+from diceatlas.language import ast
+from diceatlas.language.ast import Node, Variable
+from diceatlas.language.parser.diagnosis import lacks_closing
+from diceatlas.language.parser.expressions import ExpressionReader
+from diceatlas.language.parser.heading import HEADING, HeadingReader
+from diceatlas.language.parser.scanner import WORD, Scanner, Token
+from diceatlas.language.parser.scopes import Names
+from diceatlas.language.source_text import Source
+
+_STATEMENT = re.compile(r"(?:let|define|given|repeat|set)\b")
+_SEPARATORS = re.compile(r"[ \n;]*")
+_END_OF_STATEMENT = re.compile(r"[\n;)]|$|end\b")
+_ASSIGNMENT = re.compile(r"([^\W\d]\w*) *=(?!=)")
+
+
+class StatementReader:
+    def __init__(self, source: Source) -> None:
+        self.source, self.scanner, self.names = source, Scanner(source), Names(source)
+        self.values = ExpressionReader(self.scanner, self.names, self._in_brackets)
+        self.headings = HeadingReader(self.scanner, self.names)
+
+    def whole_text(self) -> ast.Block:
+        block = self._block()
+        if self.scanner.position < len(self.source.text):
+            raise self.values.stuck()
+        return block
+
+    def _in_brackets(self) -> Node:
+        block = self._block()
+        return block if block.statements else block.value
+
+    def _block(self) -> ast.Block:
+        scanner, start = self.scanner, self.scanner.position
+        statements = self._statements()
+        if scanner.position > start and self.source.text[start : scanner.position].strip(" \n;"):
+            self._refuse_missing_value()
+        # Nothing may follow the value, so no line break can end it.
+        with scanner.lines(may_end=False):
+            value = self.values.value()
+        finished = scanner.position
+        scanner.take_touching(_SEPARATORS)
+        if re.search("[;\n]", self.source.text[finished : scanner.position]) and scanner.peek(WORD):
+            message = "The rule's value must come last, and this line is a value. Give it a name with let, or move it."
+            is_open_bracket = not self.names.is_top_level and lacks_closing(self.source, "(", ")")
+            if not is_open_bracket and (scanner.peek(_STATEMENT) or scanner.peek(HEADING) or statements):
+                raise self.source.error(message, value.at)
+        return ast.Block(statements, value, at=start, end=finished)
+
+    def _refuse_missing_value(self) -> None:
+        if self.source.text[self.scanner.position :][:1] in ("", ")"):
+            message = "The value is missing. End with a line that says what comes out, such as one of the names above."
+            raise self.source.error(message, self.scanner.position)
+
+    def _statements(self) -> tuple[Node, ...]:
+        scanner, statements = self.scanner, []
+        with scanner.lines(may_end=True):
+            while True:
+                scanner.take_touching(_SEPARATORS)
+                if word := scanner.take(_STATEMENT):
+                    statements.append(self._statement(word))
+                elif word := scanner.take(HEADING):
+                    self.headings.statement(word)
+                else:
+                    self._refuse_bare_assignment()
+                    return tuple(statements)
+                if not scanner.peek(_END_OF_STATEMENT):
+                    raise self.values.stuck(needed=False)
+
+    def _refuse_bare_assignment(self) -> None:
+        found = _ASSIGNMENT.match(self.source.text, self.scanner.position)
+        if not found:
+            return
+        is_known, is_in_repeat = self.names.find(found[1]), self.names.is_in_repeat
+        if is_in_repeat or not (is_known or re.match(r"([dw]|mid)[0-9f]|face$|rounds$", found[1])):
+            word = "set" if is_known else "let"
+            offers = self.source.replaced(found.start(), found.start(), f"{word} ")
+            raise self.source.error(f"To give a name a value, start the line with {word}.", found.start(), offers)
+
+    def _statement(self, word: Token) -> Node:
+        if word.text == "repeat":
+            with self.scanner.deeper(word.start):
+                return self._repeat(word)
+        if word.text == "given":
+            if not self.names.is_top_level:
+                raise self.source.error("given applies to the whole rule. Move it to the top level.", word.start)
+            return ast.Given(self.values.value(), at=word.start, end=self.scanner.position)
+        if not (name := self.scanner.take(WORD)):
+            message = f"A name should follow {word.text}: letters, digits and _, starting with a letter."
+            raise self.source.error(message, self.scanner.ahead())
+        if word.text == "set":
+            if not self.names.is_in_repeat:
+                raise self.source.error("set works only inside a repeat. Use let, with a new name.", word.start)
+            variable = self.names.to_set(name)
+            return ast.Set(variable, self._assigned(word, name), at=word.start, end=self.scanner.position)
+        self.names.check_new(name)
+        if word.text == "define":
+            return self._define(word, name)
+        value = self._assigned(word, name)
+        variable = self.names.declare(Variable(name.text, name.start), is_let=True)
+        return ast.Let(variable, value, at=word.start, end=self.scanner.position)
+
+    def _assigned(self, word: Token, name: Token) -> Node:
+        if not self.scanner.take_mark("="):
+            message = f"An = should follow the name, as in: {word.text} {name.text} = 1d6. A name has no spaces."
+            raise self.source.error(message, self.scanner.ahead())
+        return self.values.value()
+
+    def _define(self, word: Token, name: Token) -> Node:
+        scanner, parameters = self.scanner, []
+        self.names.being_defined.append(name.text)
+        with self.names.scope():
+            if scanner.take_mark("("):
+                while parameter := scanner.take(WORD, needed=True):
+                    self.names.check_new(parameter)
+                    parameters.append(self.names.declare(Variable(parameter.text, parameter.start)))
+                    if not scanner.take_mark(","):
+                        break
+                if not scanner.take_mark(")"):
+                    raise self.source.error("Only names stand here, as in: define attack(bonus) = ...", scanner.ahead())
+            body = self._assigned(word, name)
+        self.names.being_defined.pop()
+        definition = self.names.declare(ast.Definition(name.text, name.start, tuple(parameters), body))
+        return ast.Define(definition, at=word.start, end=scanner.position)
+
+    def _repeat(self, word: Token) -> Node:
+        scanner, rounds = self.scanner, Variable("rounds", word.start)
+        is_until = bool(scanner.take_word("until"))
+        usage = "Write repeat until ... or repeat 3 times, with the steps on the lines below, and then end."
+        if not is_until and (scanner.peek(_END_OF_STATEMENT) or scanner.take_word("while", "forever")):
+            raise self.source.error(usage, word.start)
+        limit = None if is_until else self.values.value()
+        if limit and not scanner.take_word("times"):
+            raise self.source.error(usage, scanner.ahead())
+        with self.names.scope(is_repeat=True):
+            self.names.declare(rounds)
+            limit = limit or self.values.value()
+            body = self._statements()
+        if not scanner.take_word("end"):
+            start = scanner.position
+            separator = "\n" if "\n" in self.source.text.strip() else "; "
+            mend = f"end{separator}" if start < len(self.source.text) else f"{separator}end"
+            message = "This repeat has no end, or a line in it is not a let or a set. Close it with end."
+            raise self.source.error(message, word.start, self.source.replaced(start, start, mend))
+        self.names.declare(rounds)
+        return ast.Repeat(is_until, limit, body, rounds, at=word.start, end=scanner.position)

@@ -1,0 +1,157 @@
+"""A rule on one line, spelt one way whatever its layout, case and comments."""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from itertools import groupby
+
+from diceatlas.language import ast, normal_form
+from diceatlas.language.ast import Heading, Modifier, Node, Rule, SettingValue
+from diceatlas.language.spelling import spell, spell_faces
+
+
+class Binding(IntEnum):
+    """How tightly each kind of value holds together, loosest first."""
+
+    IF, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, OF, NTH, SINGLE = range(11)
+
+
+def spell_rule(rule: Rule) -> str:
+    return "; ".join([*_heading(rule.heading), *_statements(rule.body.statements), spell_value(rule.body.value)])
+
+
+def _quoted(words: Sequence[object]) -> str:
+    return ", ".join(f'"{word}"' for word in words)
+
+
+def spell_values(values: Sequence[SettingValue]) -> str:
+    """`1..6, 8`, or words with commas between."""
+    if isinstance(values[0], str):
+        return ", ".join(map(str, values))
+    runs = ([value for _, value in run] for _, run in groupby(enumerate(values), lambda pair: int(pair[1]) - pair[0]))
+    return ", ".join(f"{run[0]}..{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
+
+
+def _heading(heading: Heading) -> Iterator[str]:
+    texts = [("title", heading.title), ("about", heading.about), *(("note", note) for note in heading.notes)]
+    yield from (f'{word} "{text}"' for word, text in texts if text)
+    if heading.aliases:
+        yield f"also {_quoted(heading.aliases)}"
+    for setting in heading.settings:
+        values = _quoted(setting.values) if setting.has_words else spell_values(setting.values)
+        if setting.numbers:
+            values = ", ".join(f'"{word}" = {number}' for word, number in setting.numbers.items())
+        default = _quoted([setting.default]) if setting.has_words else setting.default
+        parts = [f"setting {setting.name} = {values}", f"default {default}" * (setting.default != setting.values[0])]
+        yield " ".join(filter(None, [*parts, f'as "{setting.label}"' * bool(setting.label)]))
+    if heading.results:
+        yield f"results {_quoted(heading.results)}"
+    if heading.success_from:
+        yield f'success from "{heading.success_from}"'
+    yield from (f'label "{word}" as "{label}"' for word, label in heading.labels.items())
+
+
+def _statements(statements: Sequence[Node]) -> Iterator[str]:
+    for statement in statements:
+        match statement:
+            case ast.Let(variable, value) | ast.Set(variable, value):
+                yield f"{'let' if isinstance(statement, ast.Let) else 'set'} {variable.name} = {spell_value(value)}"
+            case ast.Define(definition):
+                names = ", ".join(parameter.name for parameter in definition.parameters)
+                yield f"define {definition.name}{f'({names})' if names else ''} = {spell_value(definition.body)}"
+            case ast.Given(condition):
+                yield f"given {spell_value(condition)}"
+            case ast.Repeat(is_until, limit, body):
+                yield f"repeat until {spell_value(limit)}" if is_until else f"repeat {spell_value(limit)} times"
+                yield from _statements(body)
+                yield "end"
+
+
+def spell_value(node: Node, within: int = Binding.IF) -> str:
+    binding, text = _spelt(node)
+    return f"({text})" if binding < within else text
+
+
+def _in_a_term(node: Node) -> str:
+    return str(node.value) if isinstance(node, ast.Number) else f"({spell_value(node)})"
+
+
+def _modifiers(modifiers: Sequence[Modifier]) -> str:
+    def one(name: str, sign: str, value: Node | None) -> str:
+        if value is None:
+            return name
+        is_negative = isinstance(value, ast.Number) and value.value < 0
+        return name + ("" if name[0] == "!" and sign == "=" and not is_negative else sign) + _in_a_term(value)
+
+    return "".join(one(*modifier) for modifier in modifiers)
+
+
+def _arguments(nodes: Sequence[Node]) -> str:
+    return ", ".join(map(spell_value, nodes))
+
+
+def _term(node: ast.Term) -> str:
+    if node.literal:
+        return spell(node.literal)
+    die = spell_faces(node.die) if isinstance(node.die, normal_form.Die) else f"({spell_value(node.die)})"
+    # A count stays in its brackets, where it may be 0, and where a keep may exceed it.
+    values = [node.die, *(modifier.value for modifier in node.modifiers)]
+    is_rolled = any(isinstance(value, Node) and not isinstance(value, ast.Number) for value in values)
+    is_bare = isinstance(node.count, ast.Number) and node.count.at == node.count.end
+    is_bare = is_bare and (is_rolled or isinstance(node.die, Node))
+    return f"{_in_a_term(node.count) if is_bare else f'({spell_value(node.count)})'}d{die}{_modifiers(node.modifiers)}"
+
+
+def _spelt(node: Node) -> tuple[Binding, str]:
+    match node:
+        case ast.If(branches, otherwise):
+            cases = (
+                f"if {spell_value(test, Binding.OR)} then {spell_value(value, Binding.OR)}" for test, value in branches
+            )
+            return Binding.IF, " else ".join([*cases, spell_value(otherwise)])
+        case ast.Logic(word, operands):
+            binding = Binding.OR if word == "or" else Binding.AND
+            return binding, f" {word} ".join(spell_value(operand, binding + 1) for operand in operands)
+        case ast.Not(of):
+            return Binding.NOT, f"not {spell_value(of, Binding.NOT)}"
+        case ast.Comparison(first, steps):
+            rest = (f" {step.sign} {spell_value(step.operand, Binding.SUM)}" for step in steps)
+            return Binding.COMPARISON, spell_value(first, Binding.SUM) + "".join(rest)
+        case ast.Arithmetic(first, steps):
+            binding = Binding.SUM if node.is_sum else Binding.PRODUCT
+            texts = [_operand(operand, binding + 1) for operand in (first, *(step.operand for step in steps))]
+            return binding, texts[0] + "".join(step.sign + text for step, text in zip(steps, texts[1:], strict=True))
+        case ast.Negation(of):
+            return Binding.SIGN, f"-{spell_value(of, Binding.NTH)}"
+        case ast.Of(count, value):
+            return Binding.OF, f"{spell_value(count, Binding.NTH)} of {spell_value(value, Binding.NTH)}"
+        case ast.Nth(rank, of):
+            return Binding.NTH, f"{spell_value(rank, Binding.SINGLE)}@{spell_value(of, Binding.SINGLE)}"
+    return Binding.SINGLE, _single(node)
+
+
+def _operand(node: Node, within: int) -> str:
+    return spell_value(node, Binding.NTH if isinstance(node, ast.Of) else within)
+
+
+def _single(node: Node) -> str:
+    match node:
+        case ast.Number(value):
+            return str(value)
+        case ast.Word(text):
+            return f'"{text}"'
+        case ast.Name(of):
+            return of.name
+        case ast.Use(definition, arguments):
+            return definition.name + (f"({_arguments(arguments)})" if arguments else "")
+        case ast.Call(name, arguments):
+            return f"{name}({_arguments(arguments)})"
+        case ast.Term():
+            return _term(node)
+        case ast.Symbols(count, faces):
+            return f"({spell_value(count)})d{{{_quoted([' '.join(face) for face in faces])}}}".removeprefix("(1)")
+        case ast.Braces(members, modifiers, picks):
+            spelt = (f"{name}({spell_value(value)})" for name, _, value in modifiers if value)
+            return f"{{{_arguments(members)}}}{''.join(spelt) if picks is None else _modifiers(modifiers)}"
+        case ast.Block(statements, value):
+            return f"({'; '.join([*_statements(statements), spell_value(value)])})"
+    raise TypeError(f"{node} is no value")

@@ -1,0 +1,121 @@
+"""Choosing a rule's settings, as people name them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from numbers import Integral
+
+from diceatlas.language.ast import Heading, Setting, SettingValue
+from diceatlas.language.errors import NotationError
+from diceatlas.language.limits import MAX_OUTCOME, MAX_SETTING_VALUES
+from diceatlas.language.rule_spelling import spell_values
+from diceatlas.user_text import did_you_mean, plain_numerals, shown, squeezed, whole_number
+
+Chosen = dict[str, SettingValue]
+_RANGE = re.compile(r"(.*?[0-9])\s*(?:\.\.\.?|…|-|\bto\b)\s*(.+)")
+
+
+class SettingError(NotationError):
+    pass
+
+
+def find_setting(heading: Heading, name: object) -> Setting:
+    settings = {setting.name: setting for setting in heading.settings}
+    if setting := settings.get(str(name).strip().lower()):
+        return setting
+    mend = did_you_mean(str(name), settings) if settings else "It has none; add one, as in: setting skill = 1..6."
+    raise SettingError(f"This rule has no setting called '{shown(name)}'. {mend}")
+
+
+def read_value(heading: Heading, setting: Setting, given: object) -> SettingValue:
+    """A word may also be given by its label, in any case, or by the number that it stands for."""
+    number = int(given) if isinstance(given, Integral) and not isinstance(given, bool) else None
+    number = whole_number(given) if isinstance(given, str) else number
+    if not setting.has_words:
+        if number is None or abs(number) > MAX_OUTCOME:
+            quoted = "that" if number else f"'{shown(given)}'"
+            raise SettingError(
+                f"{setting.name} takes a whole number, such as {setting.default}, and {quoted} is not one."
+            )
+        return number
+    text = str(given).strip().strip('"“”') if number is None or abs(number) <= MAX_OUTCOME else ""
+    for is_meant in (
+        lambda word: word == text,
+        lambda word: squeezed(text) and squeezed(text) in (squeezed(word), squeezed(heading.words_for(word))),
+        lambda word: number is not None and setting.numbers.get(word) == number,
+    ):
+        if len(found := [word for word in setting.values if is_meant(word)]) == 1:
+            return found[0]
+    words = list(map(str, setting.values))
+    near = did_you_mean(text, words)
+    raise SettingError(
+        f"{setting.name} has no value '{shown(text)}'. {near}" + f" It has: {', '.join(words)}." * near.endswith("?")
+    )
+
+
+def read_values(heading: Heading, setting: Setting, given: object) -> list[SettingValue]:
+    """From one value, a list or range of them, or text such as `2..5` or `4, 6, 8`."""
+    if isinstance(given, str) and setting.has_words:
+        # A word or its label may hold a comma.
+        with suppress(SettingError):
+            return [read_value(heading, setting, given)]
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
+        items = list(islice(given, MAX_SETTING_VALUES + 1))
+    else:
+        items = [piece for piece in given.split(",") if piece.strip()] if isinstance(given, str) else [given]
+    if isinstance(given, str) and not setting.has_words and re.search(r"[0-9],[0-9]{3}\b", given):
+        raise SettingError(
+            f"'{shown(given)}' may be one number or a list. Take out the comma, or put a space after it."
+        )
+    values: dict[SettingValue, None] = {}
+    for item in items:
+        ends = (
+            _RANGE.fullmatch(plain_numerals(item).strip()) if isinstance(item, str) and not setting.has_words else None
+        )
+        if ends:
+            low, high = (int(read_value(heading, setting, end)) for end in ends.groups())
+            if low > high:
+                raise SettingError(f"The range for {setting.name} runs backwards. Write {high}..{low}.")
+            values.update(dict.fromkeys(range(low, min(high, low + MAX_SETTING_VALUES) + 1)))
+        else:
+            values[read_value(heading, setting, item)] = None
+        if len(values) > MAX_SETTING_VALUES:
+            raise SettingError(f"The limit is {MAX_SETTING_VALUES:,} values in a setting. Narrow {setting.name}.")
+    if not values:
+        raise SettingError(f"{setting.name} is given no value. Give it at least one, such as {setting.default}.")
+    return list(values)
+
+
+def choose(heading: Heading, given: Mapping[str, object]) -> Chosen:
+    """One value of each setting: its default, unless another is given."""
+    chosen = {setting.name: setting.default for setting in heading.settings}
+    for name, value in given.items():
+        setting = find_setting(heading, name)
+        chosen[setting.name] = read_value(heading, setting, value)
+    return chosen
+
+
+def choose_ranges(heading: Heading, given: Mapping[str, object]) -> dict[str, Sequence[SettingValue]]:
+    ranges = {setting.name: setting.values for setting in heading.settings}
+    for name, values in given.items():
+        setting = find_setting(heading, name)
+        ranges[setting.name] = read_values(heading, setting, values)
+    return ranges
+
+
+def outside_their_ranges(heading: Heading, ranges: Mapping[str, Sequence[SettingValue]]) -> list[str]:
+    """A note for each setting that is given a value which the rule does not list."""
+    notes = []
+    for setting in heading.settings:
+        listed = set(setting.values)
+        if beyond := [value for value in ranges[setting.name] if value not in listed]:
+            notes.append(
+                f"{setting.name} = {shown(spell_values(beyond))} is outside the values that the rule was written for "
+                f"({shown(spell_values(setting.values))})."
+            )
+    return notes
+
+
+def in_words(chosen: Mapping[str, SettingValue]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in chosen.items())

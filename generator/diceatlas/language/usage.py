@@ -1,0 +1,50 @@
+"""Which names are ever looked at die by die. Any other holds only a total, which is far cheaper to count."""
+
+from diceatlas.budget import check
+from diceatlas.language import ast
+from diceatlas.language.ast import Node, Variable
+from diceatlas.language.builtins import FUNCTIONS, Takes
+
+
+def read_as_pools(body: ast.Block) -> set[Variable]:
+    pools: set[Variable] = set()
+    seen: set[tuple[ast.Definition, bool]] = set()
+
+    def visit(node: Node, as_pool: bool) -> None:
+        check()
+        match node:
+            case ast.Name(Variable() as variable) if as_pool:
+                pools.add(variable)
+            case ast.Let(variable, value) | ast.Set(variable, value):
+                visit(value, variable in pools)
+            case ast.Block(statements, value):
+                visit(value, as_pool)
+                for statement in reversed(statements):
+                    visit(statement, False)
+            case ast.If(branches, otherwise):
+                for condition, value in branches:
+                    visit(condition, False)
+                    visit(value, as_pool)
+                visit(otherwise, as_pool)
+            case ast.Use(definition, arguments):
+                if (definition, as_pool) not in seen:
+                    seen.add((definition, as_pool))
+                    visit(definition.body, as_pool)
+                for parameter, argument in zip(definition.parameters, arguments, strict=True):
+                    visit(argument, parameter in pools)
+            case ast.Call(name, arguments):
+                for index, argument in enumerate(arguments):
+                    visit(argument, FUNCTIONS[name].of_argument(index) in (Takes.POOL, Takes.NUMBERS))
+            case ast.Nth(rank, of):
+                visit(rank, False)
+                visit(of, True)
+            case _:
+                for part in node.parts:
+                    visit(part, False)
+
+    # A repeat carries a need backwards from one pass to the one before, so look again until nothing is new.
+    known = None
+    while known != (known := len(pools)):
+        seen.clear()
+        visit(body, False)
+    return pools

@@ -1,0 +1,1 @@
+"""Readings of dice pools, counted face by face without listing the throws."""

@@ -1,0 +1,1 @@
+"""The served dataset: its open files, its stored rolls, and searching them."""

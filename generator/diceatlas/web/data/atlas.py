@@ -1,0 +1,72 @@
+"""The dataset as pages see it. The server has one, and so has each worker behind the gate."""
+
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader
+
+from diceatlas.catalogue.games.game import Game
+from diceatlas.dialects import ROLLERS
+from diceatlas.engine.answers import Answer
+from diceatlas.engine.queries import Query
+from diceatlas.language.errors import LINE_BREAK
+from diceatlas.maths.figures import equivalent_die
+from diceatlas.render import numbers as formatting
+from diceatlas.render.rule_tables import value_in_words
+from diceatlas.user_text import printable
+from diceatlas.web.addresses import Addresses
+from diceatlas.web.data.finder import Finder
+from diceatlas.web.data.snapshot import Holdings
+from diceatlas.web.data.stored_rolls import stored_answer
+from diceatlas.web.limits import counted
+
+
+class Found(NamedTuple):
+    answer: Answer
+    is_stored: bool
+
+
+@dataclass
+class Atlas:
+    connection: sqlite3.Connection
+    holdings: Holdings
+    addresses: Addresses
+
+    def __post_init__(self) -> None:
+        self.connection.row_factory = sqlite3.Row
+        self.url, self.table_url = self.addresses.url, self.addresses.table_url
+        self.finder = Finder(self.connection, self.holdings.row_counts["rolls"])
+
+    @property
+    def games(self) -> Mapping[str, Game]:
+        return self.holdings.catalogue.games
+
+    @property
+    def template_helpers(self) -> dict[str, Any]:
+        return {
+            "title": self.addresses.title,
+            "url": self.url,
+            "table_url": self.table_url,
+            "static": self.addresses.static,
+            "figure": formatting.figure,
+            "byte_size": formatting.byte_size,
+            "equivalent_die": equivalent_die,
+            "printable": printable,
+            "value_in_words": value_in_words,
+            "rollers": ROLLERS,
+            "lines": LINE_BREAK.split,
+        }
+
+    @cached_property
+    def templates(self) -> Environment:
+        environment = Environment(loader=PackageLoader("diceatlas.web"), autoescape=True, auto_reload=False)
+        environment.globals.update(atlas=self.template_helpers, zip=zip)
+        return environment
+
+    def find(self, query: Query) -> Found:
+        if stored := stored_answer(self.connection, query):
+            return Found(stored, is_stored=True)
+        return Found(counted(query), is_stored=False)

@@ -1,0 +1,213 @@
+"""Searches backwards, from the odds that are wanted to the simplest rolls that give them."""
+
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextvars import Context
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from itertools import combinations, product
+from math import inf, sqrt
+from typing import NamedTuple
+
+from diceatlas.budget import check, expect
+from diceatlas.catalogue.parameters import POLYHEDRAL
+from diceatlas.language.normal_form import pools_in
+from diceatlas.language.parser import parse_roll
+from diceatlas.language.spelling import spell_faces
+from diceatlas.maths import sums
+from diceatlas.maths.distribution import Distribution
+from diceatlas.maths.figures import columns
+from diceatlas.maths.tally import Tally
+from diceatlas.web.data.stored_rolls import shape_of
+
+MOST_DICE = 100
+USUAL_DICE = ("4", "6", "8", "10", "12", "20", "100")
+MOST_RESULTS = 30
+_MOST_OF_A_MECHANIC = 6
+_SECONDS_TO_SEARCH = 2
+_ROLLS_LOADED_IN_THE_SERVER = 40_000
+_SECONDS_TO_LOAD_A_ROLL = 5e-6
+# The effort of reading a throw, in dice.
+_EFFORT = {"nds": 0.0, "fudge": 0.0, "mid": 0.0, "pairs": 0.5, "keep_highest": 0.5, "keep_lowest": 0.5}
+_OTHER_EFFORT = 1.5
+_MIXED = "mixed dice"
+# For so many kinds of die, the most dice.
+_MIXED_HANDFULS = {2: 6, 3: 4}
+
+
+class Entry(NamedTuple):
+    effort: float
+    roll: str
+    mechanic: str
+    dice: int
+    kinds: frozenset[str]
+    low: int | None
+    high: int | None
+    mean: float
+    stdev: float
+    entropy_bits: float
+    shape: str | None
+    # Only for a roll that is not stored.
+    rows: Distribution | None = None
+
+
+@dataclass(frozen=True)
+class Wish:
+    """`chance` and `within` are probabilities; `column` is at_least or at_most. No `owned` dice means any."""
+
+    most_dice: int
+    owned: frozenset[str]
+    chance: float | None
+    within: float
+    column: str
+    low: int | None
+    high: int | None
+    mean: float | None
+    stdev: float | None
+    entropy_bits: float | None
+    spread_between: tuple[float, float] = (0, inf)
+    order: str = "simplest"
+
+
+@dataclass
+class Match:
+    entry: Entry
+    added: int
+    target: int | None = None
+    chance: float = 0.0
+    other_names: list[str] = field(default_factory=list)
+
+    @property
+    def roll(self) -> str:
+        return f"{self.entry.roll}{self.added:+}" if self.added else self.entry.roll
+
+
+class Found(NamedTuple):
+    matches: list[Match]
+    has_more: bool = False
+    ran_out_of_time: bool = False
+
+
+class Finder:
+    def __init__(self, connection: sqlite3.Connection, rolls: int) -> None:
+        self._connection, self._rolls = connection, rolls
+
+    @cached_property
+    def _simplest_first(self) -> list[Entry]:
+        if self._rolls > _ROLLS_LOADED_IN_THE_SERVER:
+            expect(self._rolls * _SECONDS_TO_LOAD_A_ROLL)
+        # Once, and outside the meter, which would otherwise cut it short at every try.
+        return Context().run(
+            sorted, _with_mixed_dice(_load(self._connection)), key=lambda entry: (entry.effort, entry.mean, entry.roll)
+        )
+
+    def search(self, wish: Wish) -> Found:
+        entries, deadline = self._simplest_first, time.thread_time() + _SECONDS_TO_SEARCH
+        by_shape: dict[str, Match] = {}
+        listed: Counter[str] = Counter()
+        is_whole, has_more = True, False
+        if wish.order != "simplest":
+            entries = sorted(entries, key=lambda entry: round(entry.stdev, 9), reverse=wish.order == "most_spread")
+        for entry in entries:
+            if entry.dice > wish.most_dice or (wish.owned and not entry.kinds <= wish.owned):
+                continue
+            if (added := _constant_to_add(entry, wish)) is None or not _has_the_figures(entry, added, wish):
+                continue
+            if twin := by_shape.get(entry.shape or entry.roll):
+                if entry.low is not None and entry.low + added == (twin.entry.low or 0) + twin.added:
+                    twin.other_names.append(Match(entry, added).roll)
+                continue
+            is_capped = wish.order == "simplest" and entry.mechanic not in ("nds", _MIXED)
+            if is_capped and listed[entry.mechanic] >= _MOST_OF_A_MECHANIC:
+                continue
+            if not (is_whole := time.thread_time() < deadline):
+                break
+            check()
+            if match := _with_target(self._connection, Match(entry, added), wish):
+                if has_more := len(by_shape) == MOST_RESULTS:
+                    break
+                by_shape[entry.shape or entry.roll] = match
+                listed[entry.mechanic] += 1
+
+        def rank(match: Match) -> tuple[float, float]:
+            return match.entry.effort + bool(match.added), round(abs(match.chance - (wish.chance or 0)), 12)
+
+        matches = sorted(by_shape.values(), key=rank) if wish.order == "simplest" else list(by_shape.values())
+        return Found(matches, has_more, not is_whole)
+
+
+def _with_mixed_dice(stored: Iterable[Entry]) -> Iterator[Entry]:
+    """Then the sums of a handful of two or three kinds of dice, which no table holds."""
+    labels = set()
+    for entry in stored:
+        labels.add(entry.roll)
+        yield entry
+    for kinds, most_dice in _MIXED_HANDFULS.items():
+        handfuls = (counts for counts in product(range(1, most_dice), repeat=kinds) if sum(counts) <= most_dice)
+        for counts, sizes in product(handfuls, combinations(POLYHEDRAL, kinds)):
+            label = "+".join(f"{count}d{sides}" for count, sides in zip(counts, sizes, strict=True))
+            if label not in labels:
+                rows = reduce(sums.add, map(sums.dice_sum, counts, sizes))
+                summary = Tally.bounded(rows).summary()
+                figures = float(summary.mean), summary.stdev, summary.entropy_bits, shape_of(rows)
+                dice, effort = sum(counts), sum(counts) + 0.5 * kinds
+                yield Entry(
+                    effort, label, _MIXED, dice, frozenset(map(str, sizes)), rows.lowest, rows.highest, *figures, rows
+                )
+
+
+def _load(connection: sqlite3.Connection) -> Iterator[Entry]:
+    shared: dict[frozenset[str], frozenset[str]] = {}
+    # One die counted against a face is only that die with a target.
+    query = """
+        SELECT roll, mechanic, dice, sides, is_common, min_outcome, max_outcome, mean, stdev, entropy_bits, shape
+        FROM rolls WHERE dice BETWEEN 1 AND ? AND stdev > 0 AND NOT (mechanic = 'face_counts' AND dice = 1)
+    """
+    for roll, mechanic, dice, sides, is_common, *figures in connection.execute(query, [MOST_DICE]):
+        kinds = frozenset([str(sides)] if sides else (spell_faces(p.die) for p in pools_in(parse_roll(roll))))
+        effort = dice + _EFFORT.get(mechanic, _OTHER_EFFORT) + (0 if is_common else 1.5)
+        effort += 0 if kinds <= {*USUAL_DICE, "F"} else 3
+        yield Entry(effort, roll, mechanic, dice, shared.setdefault(kinds, kinds), *figures)
+
+
+def _constant_to_add(entry: Entry, wish: Wish) -> int | None:
+    """What puts the roll on the wanted range; None if nothing does."""
+    if wish.low is None or wish.high is None:
+        return 0 if wish.low in (None, entry.low) and wish.high in (None, entry.high) else None
+    if entry.low is None or entry.high is None or entry.high - entry.low != wish.high - wish.low:
+        return None
+    return wish.low - entry.low
+
+
+def _has_the_figures(entry: Entry, added: int, wish: Wish) -> bool:
+    return (
+        (wish.mean is None or abs(entry.mean + added - wish.mean) <= max(0.25, abs(wish.mean) / 50))
+        and (wish.stdev is None or abs(entry.stdev - wish.stdev) <= wish.stdev / 10)
+        and wish.spread_between[0] < entry.stdev < wish.spread_between[1]
+        and (wish.entropy_bits is None or abs(entry.entropy_bits - wish.entropy_bits) <= 0.1)
+    )
+
+
+def _with_target(connection: sqlite3.Connection, match: Match, wish: Wish) -> Match | None:
+    if wish.chance is None:
+        return match
+    entry, column = match.entry, wish.column
+    least, most = wish.chance - wish.within - 1e-12, wish.chance + wish.within + 1e-12
+    # By Cantelli's inequality, a target further from the mean than this cannot have such a chance.
+    harder = sqrt((1 - least) / least) * entry.stdev + 1 if least > 0 else inf
+    easier = sqrt(most / (1 - most)) * entry.stdev + 1 if most < 1 else inf
+    down, up, certain = (easier, harder, entry.low) if column == "at_least" else (harder, easier, entry.high)
+    if entry.rows:
+        chances = zip(entry.rows.outcomes, getattr(columns(entry.rows), column), strict=True)
+        near = [
+            (abs(chance - wish.chance), x, chance) for x, chance in chances if least <= chance <= most and x != certain
+        ]
+        return Match(entry, match.added, min(near)[1] + match.added, min(near)[2]) if near else None
+    row = connection.execute(
+        f'SELECT outcome, {column} FROM "{entry.mechanic}" WHERE roll = ? AND outcome BETWEEN ? AND ? '
+        f"AND outcome IS NOT ? AND {column} BETWEEN ? AND ? ORDER BY abs({column} - ?) LIMIT 1",
+        [entry.roll, entry.mean - down, entry.mean + up, certain, least, most, wish.chance],
+    ).fetchone()
+    return Match(entry, match.added, row[0] + match.added, row[1]) if row else None

@@ -1,0 +1,114 @@
+"""A dataset's files, all opened at once. A rebuild renames new files over them, and leaves these as they were."""
+
+import os
+import sqlite3
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from diceatlas.catalogue.contents import Catalogue
+from diceatlas.catalogue.relations import Relation, quoted
+from diceatlas.dataset import layout
+from diceatlas.dataset.manifest import Manifest, Resource, read_manifest
+from diceatlas.dataset.read.catalogue import catalogue_held
+from diceatlas.dataset.read.stamps import Mark, database_mark, parquet_mark
+from diceatlas.errors import FailedError
+
+# For our pages, for Datasette's, and for SQL that needs another plugin.
+_CONNECTIONS = 3
+
+
+class OpenFile:
+    def __init__(self, path: Path) -> None:
+        self.file = path.open("rb")
+        self.status = os.fstat(self.file.fileno())
+        self._lock = threading.Lock()
+
+    def read(self, start: int, length: int) -> bytes:
+        with self._lock:
+            self.file.seek(start)
+            return self.file.read(length)
+
+    def __del__(self) -> None:
+        with suppress(AttributeError):
+            self.file.close()
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """What the served dataset holds. Without the manifest beside the database, the files' hashes are unknown."""
+
+    format_version: int
+    build_id: str
+    manifest: Manifest | None
+    row_counts: dict[str, int]
+    files: list[Resource]
+    catalogue: Catalogue
+
+    @property
+    def relations(self) -> dict[str, Relation]:
+        return self.catalogue.relations
+
+
+class Snapshot:
+    """`files` holds those that belong with the database, by their path in the manifest."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.files = {layout.DATABASE: OpenFile(path)}
+            self.connections = [layout.open_read_only(path) for _ in range(_CONNECTIONS)]
+            marks = {database_mark(connection, path) for connection in self.connections}
+        except (OSError, sqlite3.Error) as error:
+            raise FailedError(f"{path} cannot be opened: {error}. Build or download it again.") from None
+        if self.is_replaced() or len(marks) > 1:
+            raise FailedError(f"{path} was rebuilt while it was being opened. Start again.")
+        if not (mark := marks.pop()):
+            raise FailedError(f"{path} is damaged. Build or download it again.")
+        self._manifest = self._open_manifest(mark)
+        try:
+            self._catalogue = catalogue_held(self.connections[0], self._manifest)
+            counts = self._row_counts()
+        except sqlite3.Error as error:
+            raise FailedError(f"{path} is damaged: {error}. Build or download it again.") from None
+        for name in map(layout.parquet_file, self._catalogue.exported):
+            with suppress(OSError):
+                file = OpenFile(found := layout.locate(path.parent, name))
+                if parquet_mark(file.file, found) == mark:
+                    self.files[name] = file
+        offered = [self._offered(name, counts) for name in self.files if name != layout.MANIFEST]
+        self.holdings = Holdings(*mark, self._manifest, counts, offered, self._catalogue)
+
+    def is_replaced(self) -> bool:
+        """Whether another file now lies under the database's name."""
+        with suppress(OSError):
+            return not os.path.samestat(self.path.stat(), self.files[layout.DATABASE].status)
+        return False
+
+    def _open_manifest(self, mark: Mark) -> Manifest | None:
+        with suppress(OSError, ValueError):
+            file, manifest = OpenFile(self.path.parent / layout.MANIFEST), read_manifest(self.path.parent)
+            if Mark(manifest.format_version, manifest.build_id) == mark:
+                self.files[layout.MANIFEST] = file
+                return manifest
+        return None
+
+    def resource(self, name: str) -> Resource | None:
+        return self._manifest.resources.get(name) if self._manifest else None
+
+    def _offered(self, name: str, counts: dict[str, int]) -> Resource:
+        table = Resource(name, 0, "", 0).table
+        rows = counts[table] if table else sum(counts.get(name, 0) for name in self._catalogue.tables)
+        return self.resource(name) or Resource(name, self.files[name].status.st_size, "", rows)
+
+    def _row_counts(self) -> dict[str, int]:
+        counts: dict[str, int] = {}
+        for name in self._catalogue.relations:
+            if name == "outcomes":
+                counts[name] = sum(counts.get(table.name, 0) for table in self._catalogue.outcome_tables)
+            elif resource := self.resource(layout.parquet_file(name)):
+                counts[name] = resource.rows
+            else:
+                counts[name] = self.connections[0].execute(f"SELECT count(*) FROM {quoted(name)}").fetchone()[0]
+        return counts

@@ -1,0 +1,119 @@
+"""One request, and reading its arguments."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from diceatlas.language.limits import MAX_OUTCOME
+from diceatlas.user_text import did_you_mean, plain_numerals, shown, whole_number
+from diceatlas.web.data.atlas import Atlas
+from diceatlas.web.replies import PageError, Reply
+
+SETTING = "set."
+_MOST_NAMED = 20
+
+
+def as_arguments(settings: Mapping[str, object]) -> dict[str, object]:
+    return {SETTING + name: value for name, value in settings.items()}
+
+
+class Asked(NamedTuple):
+    """`path` is without the site's base; `variables` are the named parts of it."""
+
+    origin: str
+    path: str
+    variables: tuple[tuple[str, str], ...]
+    arguments: tuple[tuple[str, str], ...]
+    is_outdated: bool = False
+
+
+@dataclass(frozen=True)
+class Visit:
+    atlas: Atlas
+    asked: Asked
+
+    @property
+    def format(self) -> str | None:
+        return self.variable("format")
+
+    @property
+    def query_string(self) -> str:
+        return urlencode(self.asked.arguments)
+
+    def variable(self, name: str) -> str | None:
+        return dict(self.asked.variables).get(name)
+
+    def render(self, template: str, status: int = 200, /, **context: object) -> Reply:
+        page = self.atlas.templates.get_template(f"diceatlas/{template}.html")
+        here = self.atlas.url(self.asked.path)
+        return Reply(page.render(visit=self, here=here, **context).encode(errors="replace"), status=status)
+
+    def typed(self, name: str) -> str:
+        return next((value for key, value in self.asked.arguments if key == name), "")
+
+    def text(self, name: str) -> str:
+        return self.typed(name).strip()
+
+    def typed_all(self, name: str) -> list[str]:
+        return [value for key, value in self.asked.arguments if key == name]
+
+    def texts(self, name: str) -> list[str]:
+        return [value for value in self.typed_all(name) if value.strip()]
+
+    @property
+    def dialect(self) -> str | None:
+        return self.text("dialect").lower() or None
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """A rule's settings are given as set.skill=4, so that none can clash with a page's own arguments."""
+        given = self.asked.arguments
+        return {key.removeprefix(SETTING): value for key, value in given if key.startswith(SETTING) and value.strip()}
+
+    @property
+    def setting_arguments(self) -> dict[str, object]:
+        return as_arguments(self.settings)
+
+    def ignored(self, known: Iterable[str], lists: Collection[str] = ()) -> list[str]:
+        """A note for each argument that the page does not read, or reads once. `lists` may be given several times."""
+        names = list(known)
+        unknown = dict.fromkeys(key for key, value in self.asked.arguments if key not in names and value.strip())
+        repeated = [name for name in names if name not in lists and len(set(self.texts(name))) > 1]
+        return [
+            *(f"'{shown(key)}' was ignored. {did_you_mean(key, names)}" for key in list(unknown)[:_MOST_NAMED]),
+            *(f"'{shown(name)}' was given more than once, and only one was used. Keep one." for name in repeated),
+        ]
+
+    def refusal(self, name: str, wanted: str, label: str = "") -> PageError:
+        """`label` is what the form calls the field."""
+        return PageError(f"{label or name} must be {wanted}, and '{shown(self.text(name))}' is not.", field=name)
+
+    def choice(self, name: str, options: Iterable[str], default: str, label: str = "") -> str:
+        options, chosen = list(options), self.text(name).lower().replace("-", "_") or default
+        if chosen not in options:
+            raise self.refusal(name, f"one of {', '.join(options)}", label)
+        return chosen
+
+    def _numeral(self, name: str) -> str:
+        """12+ is 12, and 5,050 is 5050."""
+        text = plain_numerals(self.text(name)).removesuffix("+").removesuffix("%").strip()
+        return text.replace(",", "") if re.fullmatch(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?", text) else text
+
+    def whole(self, name: str, low: int = -MAX_OUTCOME, high: int = MAX_OUTCOME, label: str = "") -> int | None:
+        if not self.text(name):
+            return None
+        number = None if "%" in self.text(name) else whole_number(self._numeral(name))
+        if number is None or not low <= number <= high:
+            ends = f" from {low:,}" + (f" to {high:,}" if high < MAX_OUTCOME else " up") if low > -MAX_OUTCOME else ""
+            raise self.refusal(name, f"a whole number{ends}", label)
+        return number
+
+    def number(self, name: str, low: float, high: float, label: str = "") -> float | None:
+        if not self.text(name):
+            return None
+        text = self._numeral(name)
+        if not re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)", text) or not low <= float(text) <= high:
+            raise self.refusal(name, f"a number from {low:,.0f} to {high:,.0f}, with a point for decimals", label)
+        return float(text)

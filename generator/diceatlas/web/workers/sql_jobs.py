@@ -1,0 +1,47 @@
+"""SQL as jobs for the gate."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from diceatlas.processes.worker import allow_seconds
+from diceatlas.web.data.atlas import Atlas
+from diceatlas.web.sql import statements
+from diceatlas.web.sql.formats import Shape
+from diceatlas.web.sql.statements import Fetched, Statement
+from diceatlas.web.workers.worker import sql_functions
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """sqlite3 hides the message of a function's error, so it is raised here in its place."""
+    try:
+        yield
+    except sqlite3.OperationalError:
+        if (functions := sql_functions()) and functions.problem:
+            raise sqlite3.OperationalError(functions.problem) from None
+        raise
+
+
+def fetch(statement: Statement, most_rows: int | None, atlas: Atlas) -> Fetched:
+    with _explained():
+        return statements.fetch(atlas.connection, statement, most_rows)
+
+
+def export_whole(statement: Statement, shape: Shape, most_bytes: int, atlas: Atlas) -> bytes | None:
+    """None if there is more than `most_bytes`."""
+    body = bytearray()
+    with _explained():
+        for piece in shape.pieces(*statements.run(atlas.connection, statement)):
+            body += piece
+            if len(body) > most_bytes:
+                return None
+    return bytes(body)
+
+
+def export(statement: Statement, shape: Shape, seconds_a_piece: float, atlas: Atlas) -> Iterator[bytes]:
+    """It may go on for as long as rows keep coming."""
+    with _explained():
+        for piece in shape.pieces(*statements.run(atlas.connection, statement)):
+            yield piece
+            allow_seconds(seconds_a_piece)
