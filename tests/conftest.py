@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from contextlib import closing
 
@@ -7,6 +8,8 @@ from hypothesis import settings
 
 from support import TINY_GRID, build_grid, cli, serving
 
+# The commands wrap their text to the terminal, whose width must not decide a test.
+os.environ["COLUMNS"] = "100"
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 

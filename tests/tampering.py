@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from diceatlas.catalogue.records import Run
+from diceatlas.catalogue.records import RowRun
 from diceatlas.dataset.manifest import file_sha256, read_manifest
 from diceatlas.dataset.write.chunks import to_batch
 from diceatlas.dataset.write.parquet import ParquetWriter
@@ -25,7 +25,7 @@ def cover_tracks(folder):
             writer = ParquetWriter(folder / resource["path"], relation, package["build_id"])
             if rows := db.execute(relation.in_key_order()).fetchall():
                 columns = dict(zip(relation.column_names, zip(*rows, strict=True), strict=True))
-                writer.write(to_batch([Run({}, columns)], relation))
+                writer.write(to_batch([RowRun({}, columns)], relation))
             writer.finish()
             resource.update(row_count=len(rows), content_hash=f"sha256:{writer.content_hash.hexdigest()}")
     database["row_count"] = sum(resource["row_count"] for resource in exported if resource["name"] != "second_highest")

@@ -12,7 +12,7 @@ from urllib.parse import urlencode, urlsplit
 import httpx
 import pytest
 
-from diceatlas.web.workers.pool import MOST_WAITING, Lane
+from diceatlas.web.workers.pool import MOST_WAITING, Queue
 from support import serving
 
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select {} from n"
@@ -58,10 +58,10 @@ def watched(large, tmp_path):
 def test_light_work_passes_stalled_exports_which_stop_in_silence_when_abandoned(watched, tmp_path):
     url, server, site = watched
     with ExitStack() as clients:
-        for _ in range(Lane.EXPORT.workers + 1):
+        for _ in range(Queue.EXPORT.workers + 1):
             clients.enter_context(asking(url, "/dice/outcomes.json?_shape=array&_col=ways&_where=1"))
             clients.enter_context(asking(url, query(ENDLESS.format("i, printf('%1000d', i)"), ".csv")))
-        wait_for_jobs(server, Lane.EXPORT.workers)
+        wait_for_jobs(server, Queue.EXPORT.workers)
         for path in ("/roll?q=3d6", "/roll?q=50d100", "/dice/nds.csv?roll=3d6", query("select 1"), "/dice"):
             assert site.get(path).status_code == 200
     wait_for_jobs(server, 0)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diceatlas.dataset.grid.estimate import survey
+from diceatlas.dataset.grid.estimate import estimate
 from diceatlas.dataset.grid.file import load_grid, read_grid
 from support import build_grid, cli, contents, write_grid
 
@@ -134,6 +134,6 @@ def test_a_dry_run_counts_the_default_grid_and_writes_nothing(tmp_path):
 
 
 def test_the_survey_matches_the_build(db):
-    for name, extent in survey(load_grid("small")).items():
+    for name, extent in estimate(load_grid("small")).items():
         (rows,) = db.execute(f"SELECT count(*) FROM {name}").fetchone()
         assert extent.rows == (rows if extent.is_exact else pytest.approx(rows, rel=0.25)), name

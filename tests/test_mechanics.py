@@ -8,10 +8,10 @@ from math import comb
 import pytest
 
 import diceatlas
-from diceatlas.catalogue.mechanics import MECHANICS, home_of
+from diceatlas.catalogue.mechanics import MECHANICS, mechanic_of
 from diceatlas.catalogue.parameters import values_at
 from diceatlas.dataset.grid.blocks import Region
-from diceatlas.maths.tally import Tally
+from diceatlas.maths.listing import Listing
 from diceatlas.recount.counts import Recount
 
 each_mechanic = pytest.mark.parametrize("mechanic", MECHANICS.values(), ids=MECHANICS)
@@ -28,7 +28,7 @@ def small_entries(mechanic):
 
 def counted(mechanic, values):
     result = mechanic.count(*values)
-    return result.rows if isinstance(result, Tally) else result
+    return result.rows if isinstance(result, Listing) else result
 
 
 def throws(mechanic, values):
@@ -56,7 +56,7 @@ def test_a_label_is_notation_for_the_same_roll_and_has_one_home(mechanic):
         odds = diceatlas.odds(label)
         assert (odds.roll, odds.total_ways) == (label, rows.total)
         assert {row.outcome: row.ways for row in odds.outcomes} == dict(rows)
-        assert [other for other in MECHANICS.values() if other.point_of(label)] == [mechanic] == [home_of(label)[0]]
+        assert [other for other in MECHANICS.values() if other.point_of(label)] == [mechanic] == [mechanic_of(label)[0]]
 
 
 @pytest.mark.parametrize("mechanic", [m for m in MECHANICS.values() if m.recount], ids=lambda m: m.name)

@@ -31,13 +31,13 @@ def generators(batch, size):
     return (random.Random(seed) for seed in range(batch * size, (batch + 1) * size))
 
 
-def assert_agrees(tally, truth, text):
+def assert_agrees(listing, truth, text):
     """The recount falls short of each chance by at most what it has not seen."""
-    ours = {outcome: Fraction(ways, tally.rows.total) for outcome, ways in tally.rows}
+    ours = {outcome: Fraction(ways, listing.rows.total) for outcome, ways in listing.rows}
     assert 1 - PROMISED < sum(ours.values()) <= 1, text
-    assert tally.is_exact or truth.unseen, text
+    assert listing.is_exact or truth.unseen, text
     for outcome in {*ours, *truth.chances}:
-        is_promised_exact = tally.is_exact and (outcome <= max(ours) or sum(ours.values()) == 1)
+        is_promised_exact = listing.is_exact and (outcome <= max(ours) or sum(ours.values()) == 1)
         gap = ours.get(outcome, 0) - truth.chances.get(outcome, 0)
         assert (0 if is_promised_exact else -PROMISED) <= gap <= truth.unseen, text
 
@@ -55,7 +55,7 @@ def checked(text, settings=()):
             table.entry(settings, ENGINE_BUDGET)
         return None
     try:
-        tally = table.entry(settings, ENGINE_BUDGET).tally
+        listing = table.entry(settings, ENGINE_BUDGET).listing
     except OverBudgetError:
         return None
     except NotationError:
@@ -63,8 +63,8 @@ def checked(text, settings=()):
         if truth.chances and not (truth.unseen and ("/" in text or "*" in text)):
             raise
         return None
-    assert_agrees(tally, truth, text)
-    return tally
+    assert_agrees(listing, truth, text)
+    return listing
 
 
 @each_batch
@@ -75,8 +75,8 @@ def test_random_rules_agree_with_the_recount(batch, explosions, size, least):
         writer = RuleWriter(rng, explosions)
         text = writer.rule()
         for n, spelling in enumerate((text, spell_rule(parse_rule(text)), text)):
-            if tally := checked(spelling, (n,)):
-                assert not writer.is_finite or (tally.is_exact and not tally.rows.tail), text
+            if listing := checked(spelling, (n,)):
+                assert not writer.is_finite or (listing.is_exact and not listing.rows.tail), text
                 compared += 1
     assert compared >= least
 
@@ -87,9 +87,9 @@ def test_exploding_dice_are_exact_when_summed_kept_high_or_counted(batch):
         limit = rng.randint(0, 16)
         ending = rng.choice(["r", f"min(r, {limit})", f"r >= {limit}", f"r = {limit}", f"r - 1d20 < {limit}"])
         text = f"{pool_reading(rng)}; {ending}"
-        tally = checked(text) or RuleTable.read(text).entry(()).tally
+        listing = checked(text) or RuleTable.read(text).entry(()).listing
         is_excused = ending == "r" and set(re.findall("!+", text)) == {"!", "!!"}
-        assert (tally.is_exact or is_excused, ending == "r" or not tally.rows.tail) == (True, True), text
+        assert (listing.is_exact or is_excused, ending == "r" or not listing.rows.tail) == (True, True), text
 
 
 def rows_of(found):

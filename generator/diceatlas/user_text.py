@@ -19,7 +19,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
-def shown(value: object) -> str:
+def excerpt(value: object) -> str:
     """Short enough to quote in a message."""
     text = printable((str(value).lower() if isinstance(value, bool) else str(value))[:41])
     return text if len(text) <= 40 else text[:37] + "..."
@@ -47,6 +47,6 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f"Use one of: {', '.join(names[:_MOST_NAMES_LISTED])}{more}"
 
 
-def squeezed(name: str) -> str:
+def match_key(name: str) -> str:
     """For matching a name whatever its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())

@@ -8,7 +8,7 @@ from itertools import accumulate
 from math import fsum, gcd, inf, log, log1p, log2
 from typing import Any
 
-from diceatlas.catalogue.faults import Near
+from diceatlas.catalogue.faults import Approx
 from diceatlas.maths.digits import to_digits
 from diceatlas.recount.counts import Counts
 
@@ -52,10 +52,10 @@ def moment_figures(counts: Counts, total: int, *, is_whole: bool) -> dict[str, A
     skewness = float(_WIDE.divide(lean, _WIDE.multiply(variance, stdev))) if variance else inf
     relative, slack = (1e-12, 1e-320) if is_whole else (1e-9, 1e-12)
     return {
-        "mean": float(mean) if is_whole else Near(float(mean), relative, slack),
-        "stdev": Near(float(stdev), relative, slack),
-        "skewness": None if abs(skewness) == inf else Near(skewness, relative, 1e-320 if is_whole else 1e-9),
-        "entropy_bits": Near(entropy_of(counts, total), relative, 1e-300 if is_whole else slack),
+        "mean": float(mean) if is_whole else Approx(float(mean), relative, slack),
+        "stdev": Approx(float(stdev), relative, slack),
+        "skewness": None if abs(skewness) == inf else Approx(skewness, relative, 1e-320 if is_whole else 1e-9),
+        "entropy_bits": Approx(entropy_of(counts, total), relative, 1e-300 if is_whole else slack),
     }
 
 
@@ -78,10 +78,10 @@ def shape_of(counts: Counts) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
-def entropy_row(outcomes: int | None, bits: Near) -> dict[str, Any]:
+def entropy_row(outcomes: int | None, bits: Approx) -> dict[str, Any]:
     return {
         "outcomes": outcomes,
         "entropy_bits": bits,
-        "max_entropy_bits": Near(log(outcomes) / log(2)) if outcomes else None,
-        "equivalent_die": Near(2**bits.value, 30 * bits.relative),
+        "max_entropy_bits": Approx(log(outcomes) / log(2)) if outcomes else None,
+        "equivalent_die": Approx(2**bits.value, 30 * bits.relative),
     }

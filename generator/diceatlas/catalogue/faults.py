@@ -33,7 +33,7 @@ Finding = Fault | Recounted
 
 
 @dataclass(frozen=True)
-class Near:
+class Approx:
     """An expected float that is not a correctly rounded quotient."""
 
     value: float

@@ -8,7 +8,7 @@ from math import log2
 
 from diceatlas.catalogue.parameters import Parameter
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.tally import Tally
+from diceatlas.maths.listing import Listing
 from diceatlas.recount.counts import Counts, Recount
 
 
@@ -44,7 +44,7 @@ class Mechanic:
     order: int
     label: str
     parameters: tuple[Parameter, ...]
-    count: Callable[..., Distribution | Tally]
+    count: Callable[..., Distribution | Listing]
     rows: Callable[..., int]
     thrown: Callable[..., Sequence[tuple[int, Sequence[int]]]]
     score: Callable[..., int | None]

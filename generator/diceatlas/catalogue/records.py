@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 Row = Mapping[str, Any]
 
 
-class Run(NamedTuple):
+class RowRun(NamedTuple):
     """Consecutive rows: the values that they all share, and the other columns."""
 
     shared: Row
@@ -17,19 +17,19 @@ class Run(NamedTuple):
         return len(next(iter(self.columns.values())))
 
 
-class Records:
+class RowBuffer:
     def __init__(self) -> None:
-        self._runs: dict[str, list[Run]] = {}
+        self._runs: dict[str, list[RowRun]] = {}
         self._rows: dict[str, list[Row]] = {}
 
     def add_run(self, table: str, shared: Row, columns: Mapping[str, Sequence[Any]]) -> None:
-        self._runs.setdefault(table, []).append(Run(shared, columns))
+        self._runs.setdefault(table, []).append(RowRun(shared, columns))
 
     def add_row(self, table: str, row: Row) -> None:
         self._rows.setdefault(table, []).append(row)
 
-    def by_table(self) -> dict[str, list[Run]]:
+    def by_table(self) -> dict[str, list[RowRun]]:
         runs = dict(self._runs)
         for table, rows in self._rows.items():
-            runs[table] = [Run({}, {name: [row[name] for row in rows] for name in rows[0]})]
+            runs[table] = [RowRun({}, {name: [row[name] for row in rows] for name in rows[0]})]
         return runs

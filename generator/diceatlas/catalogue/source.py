@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from diceatlas.catalogue.faults import Fault, Finding, differences
 from diceatlas.catalogue.parameters import Parameter, Values
-from diceatlas.catalogue.records import Records, Row
+from diceatlas.catalogue.records import Row, RowBuffer
 from diceatlas.catalogue.relations import Relation, quoted
 
 
-class Measure(NamedTuple):
+class EntrySize(NamedTuple):
     """Of one entry: its rows, and the bits of the exact counts in one of them."""
 
     rows: int
@@ -35,8 +35,8 @@ class Source:
     def name(self) -> str:
         return self.table.name
 
-    def measure(self, *values: Any) -> Measure:
-        return Measure(1)
+    def measure(self, *values: Any) -> EntrySize:
+        return EntrySize(1)
 
     def refuse_if_too_big(self, values: Values) -> None:
         """Raises BadInputError, before any work, for an entry that is plainly past a limit."""
@@ -49,7 +49,7 @@ class Source:
         """The same by another route, for verify."""
         raise NotImplementedError
 
-    def count(self, entries: Sequence[Values], records: Records) -> None:
+    def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
         for values in entries:
             for row in self.rows(*values):
                 records.add_row(self.name, {**self.named(values), **row})
@@ -99,13 +99,13 @@ def _compared(stored: Sequence[Row], expected: Sequence[Row]) -> list[str]:
     return [problem for pair in zip(stored, expected, strict=True) for problem in differences(*pair)]
 
 
-class Listed(Source):
+class ListedSource(Source):
     """A source that a grid has spelt out, so that it knows its own entries. Counting one may turn out to fail."""
 
     def entries(self) -> Iterable[Values]:
         raise NotImplementedError
 
-    def sizes(self) -> Iterable[tuple[int, Measure]]:
+    def sizes(self) -> Iterable[tuple[int, EntrySize]]:
         """How many entries there are of each measure, without listing them if they are many."""
         return ((1, self.measure(*values)) for values in self.entries())
 

@@ -13,7 +13,7 @@ from diceatlas.render.sheets import aligned
 
 if TYPE_CHECKING:
     from diceatlas.dataset.grid.blocks import Grid
-    from diceatlas.dataset.grid.estimate import Extent
+    from diceatlas.dataset.grid.estimate import TableEstimate
     from diceatlas.dataset.manifest import Manifest
 
 
@@ -60,7 +60,7 @@ def build(
     kept_grid = builder.grid_of(out) if if_stale and grid_name is None else None
     grid = kept_grid or load_grid("default" if grid_name is None else grid_name)
     if dry_run:
-        _print_survey(builder.preflight(grid, out, max_rows or DEFAULT_MAX_ROWS))
+        _print_estimates(builder.preflight(grid, out, max_rows or DEFAULT_MAX_ROWS))
         _print_cautions(grid)
     elif if_stale and builder.is_up_to_date(grid, out):
         click.echo(f"{out} is up to date.")
@@ -84,15 +84,15 @@ def _print_cautions(grid: "Grid") -> None:
             options.print_notes(f"{source.place}: {note}" for note in notes if isinstance(note, Caution))
 
 
-def _print_survey(extents: "dict[str, Extent]") -> None:
-    def rows(*parts: "Extent") -> str:
+def _print_estimates(sizes: "dict[str, TableEstimate]") -> None:
+    def rows(*parts: "TableEstimate") -> str:
         return f"{'' if all(part.is_exact for part in parts) else '~'}{sum(part.rows for part in parts):,}"
 
     table = [("table", "rolls", "rows", "estimated size")]
-    for name, extent in extents.items():
-        table.append((name, f"{extent.rolls:,}" if extent.rolls else "-", rows(extent), byte_size(extent.bytes)))
-    size = byte_size(sum(extent.bytes for extent in extents.values()))
-    table.append(("total", f"{extents['rolls'].rolls:,}", rows(*extents.values()), size))
+    for name, size in sizes.items():
+        table.append((name, f"{size.rolls:,}" if size.rolls else "-", rows(size), byte_size(size.bytes)))
+    total = byte_size(sum(size.bytes for size in sizes.values()))
+    table.append(("total", f"{sizes['rolls'].rolls:,}", rows(*sizes.values()), total))
     click.echo("\n".join(aligned(table)))
     click.echo("Sizes are SQLite and Parquet together; ~ marks an estimated count. Nothing was written.")
 

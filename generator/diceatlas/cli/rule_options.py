@@ -12,7 +12,7 @@ from diceatlas.dialects import ROLLERS
 from diceatlas.errors import BadInputError
 from diceatlas.language.errors import NotationError
 from diceatlas.text_files import read_text, read_text_file
-from diceatlas.user_text import printable, shown
+from diceatlas.user_text import excerpt, printable
 
 # Unknown options pass through, so that a roll may begin with a minus sign.
 TAKES_A_RULE = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -49,10 +49,10 @@ def read_settings(pairs: Sequence[str]) -> dict[str, str]:
         name, equals, value = pair.partition("=")
         if not equals:
             raise BadInputError(
-                f"--set needs a name and a value, as in --set skill=4, and '{shown(pair)}' is not that."
+                f"--set needs a name and a value, as in --set skill=4, and '{excerpt(pair)}' is not that."
             )
         if (name := name.strip().lower()) in settings:
-            raise BadInputError(f"--set gives {shown(name)} twice. Keep one; a table takes a list, as in skill=2,4.")
+            raise BadInputError(f"--set gives {excerpt(name)} twice. Keep one; a table takes a list, as in skill=2,4.")
         settings[name] = value
     return settings
 

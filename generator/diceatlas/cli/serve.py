@@ -7,7 +7,7 @@ import click
 
 from diceatlas.cli import options
 from diceatlas.errors import BadInputError
-from diceatlas.user_text import printable, shown
+from diceatlas.user_text import excerpt, printable
 
 
 @click.command()
@@ -31,12 +31,12 @@ def serve(folder: Path, host: str, port: int, base_url: str, cors: bool, title: 
     run(folder, host, port, hosting, lambda url: click.echo(f"Dice Atlas is at {url} (Ctrl-C stops it)"))
 
 
-def _base_path(typed: str) -> str:
+def _base_path(user_text: str) -> str:
     """Of a whole address, only the path matters."""
-    parts = [part for part in re.sub("^https?://[^/]*", "", typed.strip()).split("/") if part]
+    parts = [part for part in re.sub("^https?://[^/]*", "", user_text.strip()).split("/") if part]
     if not all(re.fullmatch(r"[A-Za-z0-9._~-]+", part) and part.strip(".") for part in parts):
         raise BadInputError(
             f"--base-url takes a path of letters, digits, dots, hyphens and underscores, such as /atlas/, "
-            f"and '{shown(typed)}' is not one."
+            f"and '{excerpt(user_text)}' is not one."
         )
     return "/" + "".join(f"{part}/" for part in parts)

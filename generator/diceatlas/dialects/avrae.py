@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import ClassVar
 
 from diceatlas.dialects.amounts import Amount, CannotCountError, UnreadableError, over_one_divisor
-from diceatlas.dialects.dice import Dice, Faces
+from diceatlas.dialects.dice import FaceSet, TermBuilder
 from diceatlas.dialects.reader import Reader
 
 _SELECTOR = r"(?P<sign>[<>])?(?P<end>(?<![<>])[hl])?(?P<face>[0-9]{1,18})"
@@ -19,18 +19,18 @@ class Avrae(Reader):
     has_blank_dice = False
     _edge = ""
     # The latest dice or set that was read, with its total. A bracket round just that passes its members on.
-    _latest: tuple[str, Dice] | None = None
+    _latest: tuple[str, TermBuilder] | None = None
 
     def translation(self) -> str:
         # Before it rolls, Avrae takes adv and dis to mean two of the leading d20.
-        edge = re.search(r"(?<!\S)(adv|dis)(?!\S)", self.typed)
+        edge = re.search(r"(?<!\S)(adv|dis)(?!\S)", self.user_text)
         if not edge and (loose := re.search(r"(?<!\S)(adv|dis)(?:advantage|antage)?(?!\S)", self.text)):
             self.surprise("Only adv and dis count in Avrae, spelt just so and in lower case.")
             edge = loose if self.as_meant else None
         if edge and not self.is_wary:
             self._edge, blank = "kh" if edge[1] == "adv" else "kl", " " * len(edge[0])
-            self.text, self.typed = (
-                text[: edge.start()] + blank + text[edge.end() :] for text in (self.text, self.typed)
+            self.text, self.user_text = (
+                text[: edge.start()] + blank + text[edge.end() :] for text in (self.text, self.user_text)
             )
         return super().translation()
 
@@ -71,7 +71,7 @@ class Avrae(Reader):
         self._latest = None if has_sign else self._latest
         return amount
 
-    def dice(self, rolled: Amount | None = None) -> Dice | None:
+    def dice(self, rolled: Amount | None = None) -> TermBuilder | None:
         dice = super().dice(rolled)
         edge, self._edge = self._edge, ""
         if edge and not (dice and dice.text == "1d20"):
@@ -79,13 +79,13 @@ class Avrae(Reader):
         if edge and dice:
             dice.text, dice.size = "2d20", 2
             self.text = f"{self.text[: self.at]}{edge}1{self.text[self.at :]}"
-            self.typed = f"{self.typed[: self.at]}{edge}1{self.typed[self.at :]}"
+            self.user_text = f"{self.user_text[: self.at]}{edge}1{self.user_text[self.at :]}"
         return dice
 
-    def operated(self, dice: Dice) -> str:
+    def operated(self, dice: TermBuilder) -> str:
         return self._operated(dice, "rr|ro|ra|e|mi|ma|k|p")
 
-    def _operated(self, dice: Dice, names: str) -> str:
+    def _operated(self, dice: TermBuilder, names: str) -> str:
         found = list(iter(lambda: self.take(f"(?P<name>{names}){_SELECTOR}"), None))
         # Like operators in a row are one, which takes whatever any of them selects.
         for name, run in groupby(filter(None, found), lambda operator: operator["name"]):
@@ -96,11 +96,11 @@ class Avrae(Reader):
                 elif any(operator["end"] for operator in operators):
                     _by_rank(dice, name, operators)
                 else:
-                    self._by_face(dice, name, Faces(list(map(self.condition, operators))))
+                    self._by_face(dice, name, FaceSet(list(map(self.condition, operators))))
         self._latest = dice.total, dice
         return dice.total
 
-    def _by_face(self, dice: Dice, name: str, chosen: Faces) -> None:
+    def _by_face(self, dice: TermBuilder, name: str, chosen: FaceSet) -> None:
         if name in ("k", "p"):
             self.is_unusual = True
             dice.filter(chosen, keeps=name == "k")
@@ -112,14 +112,14 @@ class Avrae(Reader):
             dice.explode_once(chosen, most=1)
 
 
-def _limit(dice: Dice, operators: list[re.Match[str]]) -> None:
+def _limit(dice: TermBuilder, operators: list[re.Match[str]]) -> None:
     for operator in operators:
         if operator["sign"] or operator["end"]:
             raise UnreadableError("mi and ma take a plain number, as in mi2.")
         dice.limit("max" if operator["name"] == "mi" else "min", int(operator["face"]))
 
 
-def _by_rank(dice: Dice, name: str, operators: list[re.Match[str]]) -> None:
+def _by_rank(dice: TermBuilder, name: str, operators: list[re.Match[str]]) -> None:
     if operators[1:]:
         raise CannotCountError(
             f"Avrae joins two {name} operators into one, and with ties its result depends on the order of the dice. "

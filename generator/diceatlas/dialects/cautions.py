@@ -11,15 +11,15 @@ from diceatlas.language.ast import Rule
 from diceatlas.language.caution import Caution
 from diceatlas.language.errors import NotationError
 from diceatlas.language.normal_form import Group, Pool, Question, Roll, kept_ranks
-from diceatlas.language.source_text import Source
+from diceatlas.language.source_text import SourceText
 from diceatlas.language.spelling import spell
 
 Parsed = Roll | Question | Rule
 
 
-def cautions(typed: str, parsed: Parsed) -> list[Caution]:
+def cautions(user_text: str, parsed: Parsed) -> list[Caution]:
     # Without its comment, and any /r or [[ ]] about it.
-    text = Source(typed).flat.strip()
+    text = SourceText(user_text).one_line.strip()
     # A spaced comparison within a value, as in (1d20 >= 11) * 2d6, is our own way of writing.
     is_plainly_ours = isinstance(parsed, Rule) and re.search(r"\s[<>=]", text) and not re.search(r"[^\s<>=][<>=]", text)
     if is_plainly_ours or not may_be_pasted(text):

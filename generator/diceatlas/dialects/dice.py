@@ -10,7 +10,7 @@ _MOST_FACES_LISTED = 1000
 _REROLL, _EXPLODE, _PICK = 1, 2, 3
 
 
-class Faces(NamedTuple):
+class FaceSet(NamedTuple):
     """Those that meet any of the conditions."""
 
     conditions: Sequence[Condition]
@@ -37,7 +37,7 @@ def custom_die(faces: Sequence[int]) -> str:
     return "d{" + ",".join(map(str, faces)) + "}"
 
 
-class Dice:
+class TermBuilder:
     """`count` is None where it is rolled. `faces` is empty for a group of totals, or where the sides are rolled."""
 
     def __init__(self, text: str, count: int | None, die: str, faces: Sequence[int], names: Iterator[str]) -> None:
@@ -80,7 +80,7 @@ class Dice:
             raise CannotCountError("This operator needs dice with a fixed number of sides.")
         return self.faces
 
-    def reroll(self, chosen: Faces, *, once: bool) -> None:
+    def reroll(self, chosen: FaceSet, *, once: bool) -> None:
         faces = self._known_faces()
         others = [face for face in faces if not chosen.holds(face)]
         if len(others) == len(faces):
@@ -98,7 +98,7 @@ class Dice:
                 f"each({self.text}, if {chosen.test} then 1{self.die if once else custom_die(others)} else face)"
             )
 
-    def reroll_some(self, chosen: Faces, most: int) -> None:
+    def reroll_some(self, chosen: FaceSet, most: int) -> None:
         """Rerolls, once, the first so many dice that qualify."""
         faces = [face for face in self._known_faces() if chosen.holds(face)]
         if not faces or (self.size is not None and self.size <= most):
@@ -115,7 +115,7 @@ class Dice:
         other = "highest" if end == "l" else "lowest"
         self._named(f"pool({other}($, max(size($)-{amount}, 0)), (min(size($), {amount})){self.die})")
 
-    def _exploding(self, chosen: Faces, mark: str, less: int = 0) -> str:
+    def _exploding(self, chosen: FaceSet, mark: str, less: int = 0) -> str:
         faces = self._known_faces()
         if not any(map(chosen.holds, faces)):
             raise UnreadableError("No face of this die would explode. Name one of its faces.")
@@ -124,7 +124,7 @@ class Dice:
         value = min(max(one.value, faces[0]), faces[-1]) - less
         return f"{mark}{'' if one.sign == '=' else one.sign}{value}"
 
-    def explode(self, chosen: Faces, mark: str = "!", *, rerolls_added_dice: bool = False) -> None:
+    def explode(self, chosen: FaceSet, mark: str = "!", *, rerolls_added_dice: bool = False) -> None:
         modifier = self._exploding(chosen, mark)
         if (rerolls_added_dice or not self._rerolls) and self._modify(_EXPLODE, modifier):
             self.size = self.size if mark == "!!" else None
@@ -133,18 +133,18 @@ class Dice:
         else:
             self._add(chosen, self.die + modifier)
 
-    def penetrate(self, chosen: Faces) -> None:
+    def penetrate(self, chosen: FaceSet) -> None:
         if self._stage != 0:
             raise CannotCountError("Penetrating dice cannot be counted together with a reroll. Leave one out.")
         self._add(chosen, custom_die([face - 1 for face in self.faces]) + self._exploding(chosen, "!", less=1))
 
-    def explode_once(self, chosen: Faces | None, *, most: int | None = None) -> None:
+    def explode_once(self, chosen: FaceSet | None, *, most: int | None = None) -> None:
         """Adds a die for each that qualifies, up to the `most`. With no faces chosen, any die will do."""
         many = f"count($, {chosen.test})" if chosen else "size($)"
         self._named(f"pool($, ({many if most is None else f'min({many}, {most})'}){self.die})")
         self.size = None
 
-    def _add(self, chosen: Faces, die: str) -> None:
+    def _add(self, chosen: FaceSet, die: str) -> None:
         name, first = next(self._names), self.text
         added = f"(count({name}, {chosen.test})){die}"
         self._becomes(f"(let {name} = {first}; pool({name}, {added}))")
@@ -171,11 +171,11 @@ class Dice:
                 self._named(f"{end}($, max(size($)-{amount}, 0))")
         self.size = left
 
-    def filter(self, chosen: Faces, *, keeps: bool) -> None:
+    def filter(self, chosen: FaceSet, *, keeps: bool) -> None:
         self._becomes(f"only({self.text}, {chosen.test if keeps else f'not ({chosen.test})'})")
         self.size = None
 
-    def counted(self, successes: Faces, failures: Faces | None = None) -> str:
+    def counted(self, successes: FaceSet, failures: FaceSet | None = None) -> str:
         if failures:
             return self.scored(f"({successes.test}) - ({failures.test})")
         if self.die and self._stage is not None and (one := successes.as_one(self.faces)):

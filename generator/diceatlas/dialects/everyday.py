@@ -84,9 +84,9 @@ def _applied(text: str, found: re.Match[str]) -> Iterator[str]:
     if found.re is _EDGE and term[1] not in ("", "1") and (term[1], die) != ("2", "d20"):
         return
     for modifier in _modifiers(found):
-        typed = re.findall(r"(?:!+|r[or]|[kd][hl]?|cs)[<>=]*[0-9]*", term["modifiers"])
-        if "".join(typed) == term["modifiers"]:
-            in_order = "".join(sorted([*typed, modifier], key=lambda one: _ORDER[one[0]]))
+        user_text = re.findall(r"(?:!+|r[or]|[kd][hl]?|cs)[<>=]*[0-9]*", term["modifiers"])
+        if "".join(user_text) == term["modifiers"]:
+            in_order = "".join(sorted([*user_text, modifier], key=lambda one: _ORDER[one[0]]))
             yield f"{rest[: term.start()]}{'2' if found.re is _EDGE else term[1]}{die}{in_order}{rest[term.end() :]}"
 
 
@@ -99,8 +99,8 @@ def _without_phrases(text: str) -> Iterator[str]:
         yield from _without_phrases(mended)
 
 
-def _tidied(typed: str) -> str:
-    return " ".join(plain_characters(typed).split()).removeprefix("roll ").rstrip(".?")
+def _tidied(user_text: str) -> str:
+    return " ".join(plain_characters(user_text).split()).removeprefix("roll ").rstrip(".?")
 
 
 def _within_ten_dice(found: re.Match[str]) -> tuple[int, int, str]:
@@ -112,9 +112,9 @@ def _within_ten_dice(found: re.Match[str]) -> tuple[int, int, str]:
     return rolled - spare, min(kept + gained, 10), f"+{bonus}" * bool(bonus)
 
 
-def rulebook_caveat(typed: str) -> str | None:
+def rulebook_caveat(user_text: str) -> str | None:
     """What its rewordings take for granted, if the text is in one game's shorthand."""
-    if found := _ROLL_AND_KEEP.match(text := _tidied(typed)):
+    if found := _ROLL_AND_KEEP.match(text := _tidied(user_text)):
         rolled = "{}k{}{}".format(*_within_ten_dice(found))
         change = f" Its fourth edition's ten dice rule turns {found[0]} into {rolled}." * (rolled != found[0])
         return f"This looks like Legend of the Five Rings' roll and keep, on d10s that explode.{change}"
@@ -123,9 +123,9 @@ def rulebook_caveat(typed: str) -> str | None:
     return None
 
 
-def rewordings(typed: str) -> Iterator[str]:
+def rewordings(user_text: str) -> Iterator[str]:
     """They may still be invalid."""
-    text = _STAT_BLOCK.sub(_average_left_out, _tidied(typed))
+    text = _STAT_BLOCK.sub(_average_left_out, _tidied(user_text))
     text = re.sub(rf"(?<=[0-9)])(?: (?:{_DAMAGE}))+\b", "", text)
     text = re.sub(r",? (plus|minus) ", lambda word: "+" if word[1] == "plus" else "-", text)
     # The D6 System leaves out the sides, and Legend of the Five Rings the dice.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 from diceatlas.dialects.amounts import Amount, CannotCountError
-from diceatlas.dialects.dice import Dice, Faces
+from diceatlas.dialects.dice import FaceSet, TermBuilder
 from diceatlas.dialects.reader import Reader
 from diceatlas.language.normal_form import Condition
 
@@ -39,8 +39,8 @@ class _Modifier(NamedTuple):
     face: int | None = None
     cap: int | None = None
 
-    def faces(self, usual: int) -> Faces:
-        return Faces([Condition.of(self.sign, usual if self.face is None else self.face)])
+    def faces(self, usual: int) -> FaceSet:
+        return FaceSet([Condition.of(self.sign, usual if self.face is None else self.face)])
 
 
 def _split(letters: str, names: Collection[str]) -> list[str]:
@@ -67,7 +67,7 @@ class Foundry(Reader):
             return members[0]._replace(text=f"({members[0].text})")
         return super().value()
 
-    def _modifiers(self, dice: Dice) -> Iterator[_Modifier]:
+    def _modifiers(self, dice: TermBuilder) -> Iterator[_Modifier]:
         """Those that Foundry heeds. It takes a run of letters for one modifier, and splits it only if there is none."""
         kind, heeded = ("", _OF_PLAIN_DICE) if self.as_meant else _OF_OTHERS.get(dice.die, ("", _OF_PLAIN_DICE))
         while letters := re.match("[a-z]*", self.text[self.at :])[0]:  # type: ignore[index]
@@ -92,7 +92,7 @@ class Foundry(Reader):
             self.surprise("Foundry ends a modifier at a minus sign, and subtracts what follows.")
         return _Modifier(name, sign or "=", int(face) if face else None, int(cap) if cap else None)
 
-    def operated(self, dice: Dice) -> str:
+    def operated(self, dice: TermBuilder) -> str:
         modifiers = list(self._modifiers(dice))
         scores = [modifier for modifier in modifiers if modifier.name in _SCORES]
         # On an attack roll, these are far more likely to be Roll20's critical ranges.
@@ -109,7 +109,7 @@ class Foundry(Reader):
             return self._scored(dice, scores)
         return dice.total
 
-    def _apply(self, dice: Dice, modifier: _Modifier) -> None:
+    def _apply(self, dice: TermBuilder, modifier: _Modifier) -> None:
         name, _, face, cap = modifier
         if name in _PICKS:
             dice.pick(_PICKS[name], face or 1)
@@ -129,7 +129,7 @@ class Foundry(Reader):
         elif name in ("x", "xo"):
             dice.explode_once(modifier.faces(dice.end(-1).value), most=cap)
 
-    def _scored(self, dice: Dice, scores: Sequence[_Modifier]) -> str:
+    def _scored(self, dice: TermBuilder, scores: Sequence[_Modifier]) -> str:
         match scores:
             case []:
                 return dice.total
@@ -153,6 +153,6 @@ class Foundry(Reader):
         raise CannotCountError(f"{names} cannot be counted as it stands. Use one count, and give each its number.")
 
 
-def _counted_faces(dice: Dice, count: _Modifier) -> Faces:
+def _counted_faces(dice: TermBuilder, count: _Modifier) -> FaceSet:
     """With no number, a success is the top face and a failure is a 1."""
     return count.faces(dice.end(-1).value if count.name == "cs" and count.face is None else 1)

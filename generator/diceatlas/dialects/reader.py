@@ -8,8 +8,8 @@ from itertools import count
 from typing import ClassVar, TypeVar
 
 from diceatlas.dialects.amounts import Amount, CannotCountError, UnreadableError, combined, over_one_divisor, rounded
-from diceatlas.dialects.dice import Dice, custom_die
-from diceatlas.language.errors import DoubtError, NotationError
+from diceatlas.dialects.dice import TermBuilder, custom_die
+from diceatlas.language.errors import AmbiguityError, NotationError
 from diceatlas.language.limits import MAX_SIDES
 from diceatlas.language.normal_form import Condition
 from diceatlas.language.source_text import plain_characters, whole_word_at
@@ -57,23 +57,23 @@ class Reader:
     has_blank_dice: ClassVar[bool] = True
     trailing_label: ClassVar[str] = r"\s+[^\W\d].*"
 
-    def __init__(self, typed: str, *, is_wary: bool, as_meant: bool = False) -> None:
-        self.typed, self.is_wary, self.as_meant = typed, is_wary, as_meant
+    def __init__(self, user_text: str, *, is_wary: bool, as_meant: bool = False) -> None:
+        self.user_text, self.is_wary, self.as_meant = user_text, is_wary, as_meant
         self.is_unusual = self.is_implausible = self.has_question = False
         self.surprises: list[str] = []
         self.remarks: list[str] = []
         self._uncounted: UncountedError | None = None
-        self.text, self.at, self.label = plain_characters(typed), 0, ""
-        self._terms: list[Dice] = []
+        self.text, self.at, self.label = plain_characters(user_text), 0, ""
+        self._terms: list[TermBuilder] = []
         self.names = (f"dice_{number}" for number in count(1))
 
     def translation(self) -> str:
         self._unwrap()
         start = self.at
         if unknowable := _UNKNOWABLE.search(without_labels(self.text)):
-            named = self.typed[unknowable.start() : unknowable.end()]
+            named = self.user_text[unknowable.start() : unknowable.end()]
             message = f"{named[:60]} is filled in by the roller, so it cannot be counted. Put its value in its place."
-            raise UnknowableError(message, self.typed, unknowable.start())
+            raise UnknowableError(message, self.user_text, unknowable.start())
         try:
             amount, end = self.expression(), self.at
             question = self._question()
@@ -81,12 +81,12 @@ class Reader:
             if self._uncounted:
                 raise self._uncounted
             if self.is_wary and any(term.has_odd_count for term in self._terms):
-                raise DoubtError("Keeping more dice than there are, or none, is likelier a slip.", self.typed)
+                raise AmbiguityError("Keeping more dice than there are, or none, is likelier a slip.", self.user_text)
             return self.whole(amount, start, end, question) + question
         except UnreadableError as error:
-            raise NotationError(str(error), self.typed, min(self.at, len(self.typed))) from None
+            raise NotationError(str(error), self.user_text, min(self.at, len(self.user_text))) from None
         except RecursionError:
-            raise NotationError("This nests too deeply. Use fewer brackets.", self.typed) from None
+            raise NotationError("This nests too deeply. Use fewer brackets.", self.user_text) from None
 
     def surprise(self, words: str) -> None:
         """The roller does something here that the writer is unlikely to have meant."""
@@ -99,7 +99,9 @@ class Reader:
         try:
             yield
         except CannotCountError as error:
-            self._uncounted = self._uncounted or UncountedError(str(error), self.typed, min(self.at, len(self.typed)))
+            self._uncounted = self._uncounted or UncountedError(
+                str(error), self.user_text, min(self.at, len(self.user_text))
+            )
             self._uncounted.roller = self.name
 
     def _question(self) -> str:
@@ -128,21 +130,23 @@ class Reader:
         if not is_label or (self.is_wary and not re.fullmatch(r"\s+#(?!.*d[0-9]).*", rest)):
             self.take(r"\s*")
             raise self.not_taken()
-        self.label = self.typed[len(self.text) - len(rest) : len(self.text)].strip()
+        self.label = self.user_text[len(self.text) - len(rest) : len(self.text)].strip()
 
     def not_taken(self) -> UnreadableError:
         if not self.text[self.at :].strip():
             return UnreadableError("The roll stops too early. Finish it.")
         is_comparison = self.text[self.at] in "<>=" and not self.text[: self.at].endswith(" ")
         mend = "To ask about the total, put a space before it." if is_comparison else "Check it."
-        return UnreadableError(f"'{whole_word_at(self.typed, self.at)}' cannot be read here as {self.name}'s. {mend}")
+        return UnreadableError(
+            f"'{whole_word_at(self.user_text, self.at)}' cannot be read here as {self.name}'s. {mend}"
+        )
 
     def whole(self, amount: Amount, start: int, end: int, question: str) -> str:
         if amount.is_whole:
             return amount.text
-        offers = [f"{how}({self.typed[start:end].strip()}){question}" for how in ("floor", "ceil")]
+        offers = [f"{how}({self.user_text[start:end].strip()}){question}" for how in ("floor", "ceil")]
         message = f"{self.name} keeps the fraction of a division, and outcomes here are whole numbers. Round it."
-        raise NeedsRoundingError(message, self.typed, max(self.text.find("/", start), start), offers)
+        raise NeedsRoundingError(message, self.user_text, max(self.text.find("/", start), start), offers)
 
     def take(self, pattern: str) -> re.Match[str] | None:
         if found := re.compile(pattern).match(self.text, self.at):
@@ -226,7 +230,7 @@ class Reader:
             return Amount(self.operated(dice))
         return amount if amount.constant is not None else amount._replace(text=f"({amount.text})")
 
-    def dice(self, rolled: Amount | None = None) -> Dice | None:
+    def dice(self, rolled: Amount | None = None) -> TermBuilder | None:
         special = "".join(f"|{re.escape(letter)}" for letter in self.dies)
         if not (found := self.take(rf"({'' if rolled else f'{_NUMBER}|'})d({_NUMBER}{special}|(?=\())")):
             return None
@@ -240,13 +244,13 @@ class Reader:
         else:
             sides = Amount.of(Fraction(found[2])) if found[2] else self._sides()
             if sides.constant == 0 and not self.is_wary and (size == 0 or self.has_blank_dice):
-                self._terms.append(Dice(f"{how_many}d{{0}}", size, "d{0}", (0,), self.names))
+                self._terms.append(TermBuilder(f"{how_many}d{{0}}", size, "d{0}", (0,), self.names))
                 return self._terms[-1]
             if (sides.constant is not None and sides.constant < 1) or (self.is_wary and size == 0):
                 raise UnreadableError("A term needs at least one die, of at least one side.")
             faces = range(1, min(int(sides.constant), MAX_SIDES) + 1) if sides.constant is not None else ()
             die = f"d{sides.text}" if faces else f"d({sides.text})"
-        self._terms.append(Dice(how_many + die, size, die, faces, self.names))
+        self._terms.append(TermBuilder(how_many + die, size, die, faces, self.names))
         return self._terms[-1]
 
     def _sides(self) -> Amount:
@@ -256,10 +260,10 @@ class Reader:
         sides.whole("A number of sides")
         return sides
 
-    def group(self, members: list[Amount]) -> Dice:
+    def group(self, members: list[Amount]) -> TermBuilder:
         totals = ",".join(member.whole("Each member of a group") for member in members)
         self._terms.append(
-            Dice(f"{{{totals}}}" if members[1:] else f"{{({totals})+0}}", len(members), "", (), self.names)
+            TermBuilder(f"{{{totals}}}" if members[1:] else f"{{({totals})+0}}", len(members), "", (), self.names)
         )
         return self._terms[-1]
 
@@ -267,5 +271,5 @@ class Reader:
         """From a match with groups called sign and face."""
         return Condition.of(found["sign"] or "=", int(found["face"]))
 
-    def operated(self, dice: Dice) -> str:
+    def operated(self, dice: TermBuilder) -> str:
         raise NotImplementedError

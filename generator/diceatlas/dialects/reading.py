@@ -14,11 +14,11 @@ from diceatlas.dialects.reader import NeedsRoundingError, Reader, UncountedError
 from diceatlas.dialects.roll20 import Roll20
 from diceatlas.language.ast import Rule
 from diceatlas.language.caution import Caution
-from diceatlas.language.errors import DoubtError, NotationError
+from diceatlas.language.errors import AmbiguityError, NotationError
 from diceatlas.language.parser import parse
 from diceatlas.language.rule_spelling import spell_rule
 from diceatlas.language.spelling import spell
-from diceatlas.user_text import did_you_mean, shown
+from diceatlas.user_text import did_you_mean, excerpt
 
 READERS: dict[str, type[Reader]] = {"roll20": Roll20, "foundry": Foundry, "avrae": Avrae}
 LONGEST_PASTED = 1000
@@ -42,27 +42,27 @@ def canonical(text: str) -> str:
 
 
 def read_by(reader: Reader) -> str:
-    if len(reader.typed) > LONGEST_PASTED:
-        raise NotationError(f"The limit for a roll in a dialect is {LONGEST_PASTED:,} characters.", reader.typed)
+    if len(reader.user_text) > LONGEST_PASTED:
+        raise NotationError(f"The limit for a roll in a dialect is {LONGEST_PASTED:,} characters.", reader.user_text)
     text = reader.translation()
     try:
         return canonical(text)
     except NotationError as error:
         raise NotationError(
-            f"As {reader.name} reads it, this is {shown(text)}. {error.message}", reader.typed
+            f"As {reader.name} reads it, this is {excerpt(text)}. {error.message}", reader.user_text
         ) from None
 
 
-def may_be_pasted(typed: str) -> bool:
+def may_be_pasted(user_text: str) -> bool:
     """Whether it is short, and has none of the marks of a rule."""
-    return len(typed) <= LONGEST_PASTED and not re.search(r'[;"]|\n\s*\S', without_labels(typed).strip())
+    return len(user_text) <= LONGEST_PASTED and not re.search(r'[;"]|\n\s*\S', without_labels(user_text).strip())
 
 
 def _names(readers: Sequence[Reader]) -> str:
     return " and ".join(reader.name for reader in readers)
 
 
-def _translation(text: str, readers: Sequence[Reader], typed: str) -> Translation:
+def _translation(text: str, readers: Sequence[Reader], user_text: str) -> Translation:
     """With a note of who reads it so, and of anything in that which its writer may not expect."""
     reader = readers[0]
     if any(one.has_question for one in readers):
@@ -71,23 +71,23 @@ def _translation(text: str, readers: Sequence[Reader], typed: str) -> Translatio
         how = f"Read as {_names(readers)} {'would read' if reader.is_wary else 'reads'} it"
     notes = [Caution(f"{how}: {text}")]
     if reader.label and not reader.is_wary:
-        notes.append(Caution(f"'{shown(reader.label)}' is taken for a label, and changes nothing."))
+        notes.append(Caution(f"'{excerpt(reader.label)}' is taken for a label, and changes nothing."))
     for one in readers:
-        notes += [*map(Caution, one.remarks), *_surprises(one, text, typed)]
+        notes += [*map(Caution, one.remarks), *_surprises(one, text, user_text)]
     return Translation(text, tuple(notes))
 
 
-def _surprises(reader: Reader, text: str, typed: str) -> Iterator[Caution]:
+def _surprises(reader: Reader, text: str, user_text: str) -> Iterator[Caution]:
     if reader.surprises:
         words, meant = " ".join(reader.surprises), None
         with suppress(NotationError):
-            meant = read_by(type(reader)(typed, is_wary=reader.is_wary, as_meant=True))
+            meant = read_by(type(reader)(user_text, is_wary=reader.is_wary, as_meant=True))
         if meant != text:
             lead = "For what seems meant, " + "leave out the dialect and " * (not reader.is_wary)
             yield Caution(f"{words} {lead}ask for", meant) if meant else Caution(words)
     if isinstance(reader, Roll20) and reader.has_question:
         with suppress(NotationError):
-            literal = Roll20(without_labels(typed), is_wary=reader.is_wary)
+            literal = Roll20(without_labels(user_text), is_wary=reader.is_wary)
             if (count := read_by(literal)) != text and not literal.is_unusual:
                 lead = "leave out the dialect and " * (not reader.is_wary)
                 yield Caution(
@@ -95,20 +95,20 @@ def _surprises(reader: Reader, text: str, typed: str) -> Iterator[Caution]:
                 )
 
 
-def in_dialect(typed: str, dialect: str) -> Translation:
+def in_dialect(user_text: str, dialect: str) -> Translation:
     if (key := str(dialect).strip().lower()) not in READERS:
-        raise NotationError(f"There is no dialect called '{shown(dialect)}'. {did_you_mean(key, ROLLERS)}", typed)
-    reader = READERS[key](typed, is_wary=False)
-    return _translation(read_by(reader), [reader], typed)
+        raise NotationError(f"There is no dialect called '{excerpt(dialect)}'. {did_you_mean(key, ROLLERS)}", user_text)
+    reader = READERS[key](user_text, is_wary=False)
+    return _translation(read_by(reader), [reader], user_text)
 
 
-def _ask_every_roller(typed: str) -> tuple[Readings, list[NotationError]]:
+def _ask_every_roller(user_text: str) -> tuple[Readings, list[NotationError]]:
     """The readings, and the other rollers' objections."""
     readings: Readings = {}
     objections = []
     for kind in READERS.values():
         # With no dialect named, a comparison that stands apart is a question about what was pasted.
-        reader = kind(typed, is_wary=True, as_meant=kind is Roll20)
+        reader = kind(user_text, is_wary=True, as_meant=kind is Roll20)
         try:
             readings.setdefault(read_by(reader), []).append(reader)
         except NotationError as error:
@@ -132,18 +132,18 @@ def _plausible(found: Readings) -> list[str]:
     return marked or usual or [*found]
 
 
-def as_pasted(typed: str, error: NotationError) -> Translation:
+def as_pasted(user_text: str, error: NotationError) -> Translation:
     """For text that our own notation has refused with `error`."""
-    if not may_be_pasted(typed):
+    if not may_be_pasted(user_text):
         raise error
-    found, objections = _ask_every_roller(typed)
+    found, objections = _ask_every_roller(user_text)
     # A roller that takes the text has its say, even where we cannot count what it would do.
     fractional = [objection for objection in objections if isinstance(objection, NeedsRoundingError)]
     uncounted = [objection for objection in objections if isinstance(objection, UncountedError)]
-    is_doubtful = any(isinstance(one, DoubtError) for one in (error, *objections))
+    is_doubtful = any(isinstance(one, AmbiguityError) for one in (error, *objections))
     plausible = _plausible(found)
     if len(plausible) == 1 and not (fractional or uncounted or is_doubtful):
-        text, notes = _translation(plausible[0], found[plausible[0]], typed)
+        text, notes = _translation(plausible[0], found[plausible[0]], user_text)
         others = (Caution(in_another_roller(_names(found[other])), other) for other in found if other != text)
         return Translation(text, (*notes, *others))
     if found:
@@ -153,24 +153,31 @@ def as_pasted(typed: str, error: NotationError) -> Translation:
         cause = error.message if own or is_doubtful else "Dice rollers differ on what this means."
         others_say = " Roll20 and Foundry would keep the fraction." * bool(fractional)
         others_say += "".join(f" {one.roller} reads it too. {one.message}" for one in uncounted)
-        raise NotationError(f"{cause} As each roller reads it: {each}.{others_say}", typed, error.position, offers)
+        raise NotationError(f"{cause} As each roller reads it: {each}.{others_say}", user_text, error.position, offers)
     if unknowable := next((one for one in objections if isinstance(one, UnknowableError)), None):
         raise unknowable
-    if fractional and _MARKED.match(typed):
+    if fractional and _MARKED.match(user_text):
         raise NotationError(
-            fractional[0].message, typed, fractional[0].position, [t for o in fractional[0].offers for t in _sound(o)]
+            fractional[0].message,
+            user_text,
+            fractional[0].position,
+            [t for o in fractional[0].offers for t in _sound(o)],
         )
     if uncounted and not error.offers and not is_doubtful:
-        raise NotationError(f"This is {uncounted[0].roller}'s notation. {uncounted[0].message}", typed, error.position)
-    raise _with_everyday_offers(typed, error)
+        raise NotationError(
+            f"This is {uncounted[0].roller}'s notation. {uncounted[0].message}", user_text, error.position
+        )
+    raise _with_everyday_offers(user_text, error)
 
 
 def in_another_roller(names: str) -> str:
     return f"In {names} this means another roll. For that one, ask for"
 
 
-def _with_everyday_offers(typed: str, error: NotationError) -> NotationError:
-    meant = [text for wording in islice(rewordings(typed), _MOST_REWORDINGS) for text in _sound(wording)]
+def _with_everyday_offers(user_text: str, error: NotationError) -> NotationError:
+    meant = [text for wording in islice(rewordings(user_text), _MOST_REWORDINGS) for text in _sound(wording)]
     if not meant and not error.offers:
-        meant = _sound(re.sub(r"(?<=[0-9]) +(?=(?:e|mi|ma|r[ora]|xo|k[hl]|p[hl])[<>]?[0-9])", "", typed.lower()))
-    return NotationError(rulebook_caveat(typed) or error.message, typed, error.position, meant) if meant else error
+        meant = _sound(re.sub(r"(?<=[0-9]) +(?=(?:e|mi|ma|r[ora]|xo|k[hl]|p[hl])[<>]?[0-9])", "", user_text.lower()))
+    return (
+        NotationError(rulebook_caveat(user_text) or error.message, user_text, error.position, meant) if meant else error
+    )

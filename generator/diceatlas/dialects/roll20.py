@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import ClassVar
 
 from diceatlas.dialects.amounts import Amount, CannotCountError, UnreadableError
-from diceatlas.dialects.dice import Dice, Faces
+from diceatlas.dialects.dice import FaceSet, TermBuilder
 from diceatlas.dialects.reader import Reader
 from diceatlas.language.normal_form import Condition
 
@@ -28,7 +28,7 @@ class Roll20(Reader):
     def condition(self, found: re.Match[str]) -> Condition:
         return Condition.of({"<": "<=", ">": ">="}.get(found["sign"], found["sign"] or "="), int(found["face"]))
 
-    def _operators(self, dice: Dice) -> dict[str, list[Condition]]:
+    def _operators(self, dice: TermBuilder) -> dict[str, list[Condition]]:
         """Applies all but the counting, in Roll20's order whatever order they are typed in."""
         chosen, picks = defaultdict[str, list[Condition]](list), []
         while True:
@@ -54,7 +54,7 @@ class Roll20(Reader):
             self.surprises.append("Roll20 counts the dice that meet a comparison, and does not test their total.")
         return self.take(_TARGET)
 
-    def operated(self, dice: Dice) -> str:
+    def operated(self, dice: TermBuilder) -> str:
         chosen = self._operators(dice)
         # A critical range belongs to an attack; on a pool, cs is far more likely a count.
         self.is_unusual |= "cs" in chosen and (dice.size != 1 or len(dice.faces) not in (20, 100))
@@ -76,7 +76,7 @@ class Roll20(Reader):
 
     def _die_by_die(self) -> str:
         """A group with no comma goes by its dice. Numbers added to one term go to each die that is counted."""
-        terms: list[Dice] = []
+        terms: list[TermBuilder] = []
         added = 0
         while not self.take(r"\s*\}"):
             sign = self.take(r"\s*([-+]?)\s*")
@@ -91,7 +91,7 @@ class Roll20(Reader):
         if len(terms) == 1:
             (pool,) = terms
         else:
-            pool = Dice(f"pool({', '.join(term.text for term in terms) or '(0)d6'})", None, "", (), self.names)
+            pool = TermBuilder(f"pool({', '.join(term.text for term in terms) or '(0)d6'})", None, "", (), self.names)
             pool.forget_modifiers()
         chosen = self._operators(pool)
         if not chosen.get("target"):
@@ -102,22 +102,22 @@ class Roll20(Reader):
         return _counted(pool, shifted)
 
 
-def _reroll_and_explode(dice: Dice, chosen: dict[str, list[Condition]]) -> None:
+def _reroll_and_explode(dice: TermBuilder, chosen: dict[str, list[Condition]]) -> None:
     for kinds in (("r", "ro"), ("!", "!!", "!p")):
         if sum(kind in chosen for kind in kinds) > 1:
             raise CannotCountError(f"{' and '.join(k for k in kinds if k in chosen)} cannot be counted together.")
     for name in ("r", "ro", "!", "!!", "!p"):
         if name in chosen and name[0] == "r":
-            dice.reroll(Faces(chosen[name]), once=name == "ro")
+            dice.reroll(FaceSet(chosen[name]), once=name == "ro")
         elif name in chosen and name == "!p":
-            dice.penetrate(Faces(chosen[name]))
+            dice.penetrate(FaceSet(chosen[name]))
         elif name in chosen:
-            dice.explode(Faces(chosen[name]), name, rerolls_added_dice=True)
+            dice.explode(FaceSet(chosen[name]), name, rerolls_added_dice=True)
 
 
-def _counted(dice: Dice, chosen: dict[str, list[Condition]]) -> str:
+def _counted(dice: TermBuilder, chosen: dict[str, list[Condition]]) -> str:
     if target := chosen.get("target"):
-        return dice.counted(Faces(target), Faces(chosen["f"]) if chosen.get("f") else None)
+        return dice.counted(FaceSet(target), FaceSet(chosen["f"]) if chosen.get("f") else None)
     if chosen.get("f"):
         raise UnreadableError("f takes failures from a count of successes, so it needs a target, as in 5d6>4f1.")
     return dice.total

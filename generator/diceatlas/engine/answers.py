@@ -9,7 +9,7 @@ from diceatlas.engine.metering import FULL_BUDGET, counting
 from diceatlas.engine.queries import Query, RollQuery, RuleQuery
 from diceatlas.engine.targets import Target
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.tally import Summary
+from diceatlas.maths.listing import Summary
 
 
 class Share(NamedTuple):
@@ -89,7 +89,7 @@ def share_of(query: Query, target: Target, rows: Distribution, is_exact: bool) -
 
 def answer(query: Query, budget: Budget = FULL_BUDGET) -> Answer:
     with counting(query.text, budget, query.settings, query.at):
-        tally, given = query.count()
-        counted = tally.rows if tally.is_exact else tally.deep or tally.rows
-        share = share_of(query, query.target, counted, tally.is_exact) if query.target else None
-    return Answer(query, tally.rows, tally.is_exact, tally.summary(), share, given)
+        listing, given = query.count()
+        counted = listing.rows if listing.is_exact else listing.deep or listing.rows
+        share = share_of(query, query.target, counted, listing.is_exact) if query.target else None
+    return Answer(query, listing.rows, listing.is_exact, listing.summary(), share, given)

@@ -21,15 +21,15 @@ from diceatlas.language.ast import Heading, Rule, SettingValue
 from diceatlas.language.caution import Caution
 from diceatlas.language.english import describe
 from diceatlas.language.errors import NotationError
-from diceatlas.language.normal_form import Comparison, Question, Roll, Step, pools_in
+from diceatlas.language.normal_form import Comparison, Operation, Question, Roll, pools_in
 from diceatlas.language.normalise import chained
 from diceatlas.language.parser import parse, parse_rule
-from diceatlas.language.settings import Chosen, choose, outside_their_ranges
+from diceatlas.language.settings import SettingValues, outside_their_ranges, resolve
 from diceatlas.language.spelling import spell
 from diceatlas.maths.costs import Size
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.tally import Tally
-from diceatlas.user_text import shown
+from diceatlas.maths.listing import Listing
+from diceatlas.user_text import excerpt
 
 if TYPE_CHECKING:
     from diceatlas.engine.rules.program import Program
@@ -43,7 +43,7 @@ NO_AND_YES = ("no", "yes")
 class Counted(NamedTuple):
     """`given` is the chance that a rule's conditions hold, if it has any."""
 
-    tally: Tally
+    listing: Listing
     given: Fraction | None = None
 
 
@@ -55,10 +55,10 @@ class AsTyped(NamedTuple):
     notes: tuple[Caution, ...] = ()
 
 
-def tally_of(roll: Roll) -> Tally:
-    tally = evaluate(lower(roll), explodes=any(pool.explode for pool in pools_in(roll)))
-    expect_listing(Size.of(tally.rows))
-    return tally
+def listing_of(roll: Roll) -> Listing:
+    listing = evaluate(lower(roll), explodes=any(pool.explode for pool in pools_in(roll)))
+    expect_listing(Size.of(listing.rows))
+    return listing
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class RollQuery:
     at = None
 
     @property
-    def settings(self) -> Chosen:
+    def settings(self) -> SettingValues:
         return {}
 
     @property
@@ -106,15 +106,15 @@ class RollQuery:
         if self._slips or not any(pools_in(self.roll)):
             return []
         words = f"is always {outcome}" if not self.asked else "always holds" if outcome else "can never hold"
-        return [Caution(f"Line 1: '{shown(self.question or self.label)}' {words}, whatever the dice show.")]
+        return [Caution(f"Line 1: '{excerpt(self.question or self.label)}' {words}, whatever the dice show.")]
 
     def count(self) -> Counted:
-        return Counted(tally_of(self.roll))
+        return Counted(listing_of(self.roll))
 
     def true_rows_through(self, outcome: int, *, if_cheap: bool = False) -> Distribution | None:
         """Further than the listed rows go. None if they cannot be true ones."""
         form = lower(self.roll)
-        if not form.reach.rises or (if_cheap and is_too_long_to_list_exactly(form, outcome + 1)):
+        if not form.bounds.is_monotone or (if_cheap and is_too_long_to_list_exactly(form, outcome + 1)):
             return None
         return exact_below(form, outcome + 1)
 
@@ -125,7 +125,7 @@ class RuleQuery:
 
     rule: Rule
     typed: AsTyped
-    settings: Chosen
+    settings: SettingValues
     shared: "Program | None" = field(default=None, compare=False)
 
     @property
@@ -177,14 +177,14 @@ class RuleQuery:
 
     def count(self) -> Counted:
         counted = self._program.count(self.settings)
-        expect_listing(Size.of(counted.tally.rows))
+        expect_listing(Size.of(counted.listing.rows))
         return counted
 
     def true_rows_through(self, outcome: int, *, if_cheap: bool = False) -> Distribution | None:
         if if_cheap:
             return None
-        tally = self._program.count(self.settings, outcome).tally
-        return tally.rows if tally.is_exact else None
+        listing = self._program.count(self.settings, outcome).listing
+        return listing.rows if listing.is_exact else None
 
     def __getstate__(self) -> dict[str, object]:
         return {"rule": self.rule, "settings": self.settings, "typed": self.typed, "shared": None}
@@ -240,16 +240,16 @@ def read_query(text: str, settings: Mapping[str, object] | None = None, dialect:
     text, typed, parsed = in_our_notation(text, dialect)
     with counting(text):
         if isinstance(parsed, Rule):
-            return RuleQuery(parsed, typed, choose(parsed.heading, settings or {}))
-        choose(Heading(), settings or {})
+            return RuleQuery(parsed, typed, resolve(parsed.heading, settings or {}))
+        resolve(Heading(), settings or {})
         if not isinstance(parsed, Question):
             return RollQuery(text, typed, parsed)
         left, comparison, right = parsed.left, parsed.comparison, parsed.right
         if any(pools_in(right)):
             if any(pools_in(left)):
-                return RollQuery(text, typed, chained(left, [Step("-", right)]), parsed, Target(comparison, 0))
+                return RollQuery(text, typed, chained(left, [Operation("-", right)]), parsed, Target(comparison, 0))
             left, comparison, right = right, _FLIPPED[comparison], left
-        return RollQuery(text, typed, left, parsed, Target(comparison, tally_of(right).rows.lowest))
+        return RollQuery(text, typed, left, parsed, Target(comparison, listing_of(right).rows.lowest))
 
 
 def refuse_if_past_every_budget(text: str) -> None:

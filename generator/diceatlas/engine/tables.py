@@ -15,11 +15,11 @@ from diceatlas.engine.rules.program import Program
 from diceatlas.language.ast import Rule, SettingValue
 from diceatlas.language.parser import parse_rule
 from diceatlas.language.parser.heading import TABLE_COLUMNS
-from diceatlas.language.settings import Chosen, SettingError, choose_ranges, find_setting
+from diceatlas.language.settings import SettingError, SettingValues, find_setting, resolve_ranges
 from diceatlas.maths.costs import Size
 from diceatlas.maths.digits import all_to_digits, to_digits
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.tally import Tally
+from diceatlas.maths.listing import Listing
 
 MOST_COMBINATIONS = 1_000_000
 Values = tuple[SettingValue, ...]
@@ -30,15 +30,15 @@ class Entry(NamedTuple):
 
     values: Values
     rows: Distribution
-    tally: Tally
+    listing: Listing
     given: Any
 
     @classmethod
     def stored(cls, values: Sequence[SettingValue], rows: Distribution, *, is_exact: bool = True) -> "Entry":
         """From a dataset's rows, which do not keep the chance of what is given."""
         possible = Distribution.from_counts({outcome: ways for outcome, ways in rows if ways}, rows.total)
-        open_ended = Tally(possible, is_exact, possible.lowest if is_exact else None, None, possible)
-        return cls(tuple(values), rows, open_ended if rows.tail else Tally.bounded(possible), None)
+        open_ended = Listing(possible, is_exact, possible.lowest if is_exact else None, None, possible)
+        return cls(tuple(values), rows, open_ended if rows.tail else Listing.bounded(possible), None)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class RuleTable:
     def read(cls, text: str, settings: Mapping[str, object] | None = None) -> "RuleTable":
         with counting(text):
             rule = parse_rule(text)
-            return cls(rule, choose_ranges(rule.heading, settings or {}))
+            return cls(rule, resolve_ranges(rule.heading, settings or {}))
 
     @classmethod
     def read_as_typed(
@@ -65,7 +65,7 @@ class RuleTable:
     def typed(self) -> AsTyped:
         return self.translated_from or AsTyped(self.rule.text)
 
-    def query(self, chosen: Chosen) -> RuleQuery:
+    def query(self, chosen: SettingValues) -> RuleQuery:
         return RuleQuery(self.rule, self.typed, chosen, self._program)
 
     @property
@@ -93,7 +93,7 @@ class RuleTable:
 
     def narrowed(self, settings: Mapping[str, object]) -> "RuleTable":
         with counting(self.rule.text):
-            chosen = choose_ranges(self.rule.heading, settings)
+            chosen = resolve_ranges(self.rule.heading, settings)
         names = {find_setting(self.rule.heading, name).name for name in settings}
         return replace(self, ranges={name: chosen[name] if name in names else own for name, own in self.ranges.items()})
 
@@ -108,13 +108,13 @@ class RuleTable:
     def entry(self, values: Values, budget: Budget = FULL_BUDGET) -> Entry:
         program, chosen = self._program, dict(zip(self.ranges, values, strict=True))
         with counting(self.rule.text, budget, chosen, self.rule.body.value.at):
-            tally, given = program.count(chosen)
-            rows = tally.rows
+            listing, given = program.count(chosen)
+            rows = listing.rows
             if results := len(self.results):
                 rows = Distribution(range(results), [rows.ways_exactly(place) for place in range(results)], rows.total)
             else:
                 expect_listing(Size.of(rows))
-        return Entry(values, rows, tally, given)
+        return Entry(values, rows, listing, given)
 
     def combinations(self) -> Iterator[Values]:
         if self.size > MOST_COMBINATIONS:
@@ -128,13 +128,13 @@ class RuleTable:
 
     def columns(self, entries: Iterable[Entry]) -> dict[str, list[Any]]:
         columns: dict[str, list[Any]] = {name: [] for name in (*self.ranges, *TABLE_COLUMNS)}
-        for values, rows, tally, _ in entries:
+        for values, rows, listing, _ in entries:
             total, through = rows.total, list(accumulate(rows.ways))
             shared = {
                 **dict(zip(self.ranges, values, strict=True)),
                 "total_ways": to_digits(total),
                 "tail_probability": rows.tail / total,
-                "is_exact": int(tally.is_exact),
+                "is_exact": int(listing.is_exact),
             }
             for name, value in shared.items():
                 columns[name] += [value] * len(rows)

@@ -96,7 +96,7 @@ class Name(Node):
 
 
 @dataclass(frozen=True, eq=False)
-class Use(Node):
+class DefinitionCall(Node):
     definition: Definition
     arguments: tuple[Node, ...]
 
@@ -110,7 +110,7 @@ class Modifier(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Term(Node):
+class DiceTerm(Node):
     """Dice with their modifiers. `literal` is the same term as a plain roll, if no number in it is a bracket."""
 
     count: Node
@@ -120,7 +120,7 @@ class Term(Node):
 
 
 @dataclass(frozen=True, eq=False)
-class Symbols(Node):
+class SymbolDice(Node):
     """Dice whose faces each carry some words."""
 
     count: Node
@@ -149,7 +149,7 @@ class Of(Node):
 
 
 @dataclass(frozen=True, eq=False)
-class Call(Node):
+class BuiltinCall(Node):
     """`face` is set for a function whose last argument is read for each die."""
 
     name: str
@@ -162,7 +162,7 @@ class Negation(Node):
     of: Node
 
 
-class Step(NamedTuple):
+class Operation(NamedTuple):
     sign: str
     operand: Node
     at: int
@@ -173,7 +173,7 @@ class Arithmetic(Node):
     """Additions and subtractions, or multiplications and divisions, from left to right."""
 
     first: Node
-    steps: tuple[Step, ...]
+    steps: tuple[Operation, ...]
 
     @property
     def is_sum(self) -> bool:
@@ -183,7 +183,7 @@ class Arithmetic(Node):
 @dataclass(frozen=True, eq=False)
 class Comparison(Node):
     first: Node
-    steps: tuple[Step, ...]
+    steps: tuple[Operation, ...]
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from diceatlas.budget import check
 from diceatlas.language import ast
 from diceatlas.language.ast import Heading, Node
-from diceatlas.language.builtins import FUNCTIONS, Takes
+from diceatlas.language.builtins import BUILTINS, ArgumentKind
 from diceatlas.language.errors import NotationError
-from diceatlas.language.source_text import Source
-from diceatlas.user_text import did_you_mean, nearest, shown
+from diceatlas.language.source_text import SourceText
+from diceatlas.user_text import did_you_mean, excerpt, nearest
 
 
 class Sort(Enum):
@@ -38,8 +38,8 @@ class Kind(NamedTuple):
 _NUMBER, _QUESTION = Kind(Sort.NUMBER), Kind(Sort.QUESTION)
 
 
-class Checker:
-    def __init__(self, source: Source, heading: Heading, face_words: set[str]) -> None:
+class TypeChecker:
+    def __init__(self, source: SourceText, heading: Heading, face_words: set[str]) -> None:
         self._source, self._heading, self._face_words = source, heading, face_words
         self._known = heading.words | face_words
         self._kinds: dict[ast.Variable, Kind] = {}
@@ -58,7 +58,7 @@ class Checker:
             if word not in results:
                 listed = ", ".join(dict.fromkeys(f'"{text}"' for text, _ in words))
                 mend = did_you_mean(word, results) if results else f"List them, worst first, as in: results {listed}."
-                raise self._source.error(f"'{shown(word)}' is not among the rule's results. {mend}", place)
+                raise self._source.error(f"'{excerpt(word)}' is not among the rule's results. {mend}", place)
         return kind.sort is Sort.QUESTION
 
     def kind(self, node: Node) -> Kind:
@@ -73,16 +73,16 @@ class Checker:
                 return Kind(Sort.NUMBERED_WORD if setting.numbers else Sort.WORD, words)
             case ast.Name(ast.Variable() as variable):
                 return self._kinds.get(variable, _NUMBER)
-            case ast.Use(definition, arguments):
+            case ast.DefinitionCall(definition, arguments):
                 return self._use(definition, arguments)
-            case ast.Symbols(count, faces):
+            case ast.SymbolDice(count, faces):
                 self._number(count)
                 is_one = isinstance(count, ast.Number) and count.value == 1
                 return Kind(Sort.SYMBOLS, frozenset((word, node.at) for face in faces for word in face), not is_one)
             case ast.Of(count, value):
                 self._number(count)
                 return self._as_pool(self._one(value))
-            case ast.Call():
+            case ast.BuiltinCall():
                 return self._call(node)
             case ast.Comparison():
                 self._comparison(node)
@@ -143,14 +143,16 @@ class Checker:
 
     def _no_total(self, kind: Kind, at: int) -> NotationError:
         example = min(kind.words, default=("hit", 0))[0]
-        return self._source.error(f'Symbol dice have no total. Count one word, as in count(p, "{shown(example)}").', at)
+        return self._source.error(
+            f'Symbol dice have no total. Count one word, as in count(p, "{excerpt(example)}").', at
+        )
 
     def _number(self, node: Node) -> None:
         kind = self.kind(node)
         if kind.sort is Sort.SYMBOLS or kind.is_many:
             raise self._no_total(kind, node.at)
         if not kind.is_number:
-            word = shown(min(kind.words)[0])
+            word = excerpt(min(kind.words)[0])
             message = f'A number is needed here, and this is a word. Compare it, as in ... = "{word}", which is 1 or 0.'
             raise self._source.error(message, node.at)
 
@@ -169,7 +171,7 @@ class Checker:
             offers = self._source.replaced(node.at, node.end, f'"{near}"') if near else []
             mend = f"Did you mean {near}?" if near else "Check its spelling and its capitals."
             raise self._source.error(
-                f"No setting, result or face has the word '{shown(node.text)}'. {mend}", node.at, offers
+                f"No setting, result or face has the word '{excerpt(node.text)}'. {mend}", node.at, offers
             )
 
     def _comparison(self, node: ast.Comparison) -> None:
@@ -191,17 +193,17 @@ class Checker:
                     raise self._source.error("This compares a word with a number, which are never equal.", step.at)
                 self._refuse_typo(operand, other)
 
-    def _call(self, node: ast.Call) -> Kind:
-        signature, pools = FUNCTIONS[node.name], []
+    def _call(self, node: ast.BuiltinCall) -> Kind:
+        signature, pools = BUILTINS[node.name], []
         for index, argument in enumerate(node.arguments):
             takes = signature.of_argument(index)
             self._refuse_slip(node, takes, argument)
-            if takes is Takes.POOL:
+            if takes is ArgumentKind.POOL:
                 pools.append((self.kind(argument), argument))
             elif node.face:
                 die = pools[0][0]._replace(is_many=False)
                 self._kinds[node.face] = _NUMBER if die.is_number else die
-                if takes is Takes.FACE:
+                if takes is ArgumentKind.FACE:
                     return self._as_pool(self._one(argument))
                 self._test(argument, die)
             else:
@@ -220,16 +222,16 @@ class Checker:
         else:
             self._refuse_typo(test, die)
 
-    def _refuse_slip(self, call: ast.Call, takes: Takes, argument: Node) -> None:
+    def _refuse_slip(self, call: ast.BuiltinCall, takes: ArgumentKind, argument: Node) -> None:
         source = self._source
-        if takes is Takes.AMOUNT and isinstance(argument, ast.Term):
+        if takes is ArgumentKind.AMOUNT and isinstance(argument, ast.DiceTerm):
             start, end = source.text.index("(", call.at) + 1, call.end - 1
             offers = source.replaced(start, end, f"pool({source.text[start:end]})")
             message = f"The second part of {call.name} says how many, and this is dice. To put dice together, use pool."
             raise source.error(f"{message} For a rolled amount, give it a name with let.", argument.at, offers)
-        if takes not in (Takes.POOL, Takes.NUMBERS) or call.name == "pool":
+        if takes not in (ArgumentKind.POOL, ArgumentKind.NUMBERS) or call.name == "pool":
             return
-        is_count = isinstance(argument, ast.Term) and any(modifier.name == "cs" for modifier in argument.modifiers)
+        is_count = isinstance(argument, ast.DiceTerm) and any(modifier.name == "cs" for modifier in argument.modifiers)
         if (is_count or isinstance(argument, ast.Arithmetic)) and _has_dice(argument):
             text = source.text[argument.at : argument.end]
             readings = [f"pool({text})"]
@@ -243,7 +245,7 @@ class Checker:
             message += " To put dice together, use pool."
             raise source.error(message, argument.at, source.replaced(argument.at, argument.end, *readings))
 
-    def _misplaced_bonus(self, call: ast.Call, argument: ast.Arithmetic, problem: str) -> NotationError:
+    def _misplaced_bonus(self, call: ast.BuiltinCall, argument: ast.Arithmetic, problem: str) -> NotationError:
         """In a pool, the bonus would be one more die, which nobody means."""
         source, cut = self._source, argument.steps[0].at
         dice, bonus = source.text[argument.at : cut].rstrip(), source.text[cut : argument.end]
@@ -258,11 +260,11 @@ class Checker:
 
 def _is_dice_and_a_bonus(node: ast.Arithmetic) -> bool:
     are_numbers = all(isinstance(step.operand, ast.Number) for step in node.steps)
-    return node.is_sum and are_numbers and isinstance(node.first, ast.Term)
+    return node.is_sum and are_numbers and isinstance(node.first, ast.DiceTerm)
 
 
 def _has_dice(node: Node) -> bool:
     """Whether dice are thrown in this arithmetic itself, and not merely inside a function in it."""
     if isinstance(node, ast.Arithmetic | ast.Negation):
         return any(map(_has_dice, node.parts))
-    return isinstance(node, ast.Term)
+    return isinstance(node, ast.DiceTerm)

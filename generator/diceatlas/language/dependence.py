@@ -19,7 +19,7 @@ Inputs = frozenset[Setting | Randomness]
 _NONE: Inputs = frozenset()
 
 
-class Dependence:
+class Dependencies:
     """A name depends on all that it is ever given, and a definition's argument on what every use passes."""
 
     def __init__(self, body: ast.Block) -> None:
@@ -32,17 +32,23 @@ class Dependence:
             self._visited: set[Node] = set()
             self._visit(body, _NONE)
 
-    def is_on_dice(self, node: Node) -> bool:
+    def depends_on_dice(self, node: Node) -> bool:
         return Randomness.DICE in self._of_value[node]
 
-    def is_on_explosions(self, node: Node) -> bool:
+    def depends_on_explosions(self, node: Node) -> bool:
         return Randomness.EXPLOSIONS in self._of_value[node]
 
     def mixes_explosions(self) -> bool:
         """Whether any pool is made of dice that explode into more dice, and others that explode into higher faces."""
-        pools = (node for node in self._visited if isinstance(node, ast.Call) and node.name == "pool")
+        pools = (node for node in self._visited if isinstance(node, ast.BuiltinCall) and node.name == "pool")
         return any(
-            len({Randomness.COMPOUNDING in self._of_value[part] for part in pool.parts if self.is_on_explosions(part)})
+            len(
+                {
+                    Randomness.COMPOUNDING in self._of_value[part]
+                    for part in pool.parts
+                    if self.depends_on_explosions(part)
+                }
+            )
             > 1
             for pool in pools
         )
@@ -68,7 +74,7 @@ class Dependence:
         match node:
             case ast.Name(declaration):
                 return frozenset([declaration]) if isinstance(declaration, Setting) else self._of_value[declaration]
-            case ast.Use(definition, arguments):
+            case ast.DefinitionCall(definition, arguments):
                 for parameter, argument in zip(definition.parameters, arguments, strict=True):
                     self._give(parameter, self._visit(argument, guards))
                 return self._visit(definition.body, guards)
@@ -82,19 +88,19 @@ class Dependence:
                     tests |= self._visit(test, guards | tests)
                     values |= self._visit(value, guards | tests)
                 return tests | values | self._visit(otherwise, guards | tests)
-            case ast.Call(_, (pool, last), face) if face:
+            case ast.BuiltinCall(_, (pool, last), face) if face:
                 self._give(face, dice := self._visit(pool, guards))
                 return dice | self._visit(last, guards | dice)
         inputs = _NONE
         for part in node.parts:
             is_guarded = isinstance(node, ast.Logic | ast.Comparison | ast.Of)
             inputs |= self._visit(part, guards | inputs if is_guarded else guards)
-        if isinstance(node, ast.Term) and any(modifier.name[0] == "!" for modifier in node.modifiers):
+        if isinstance(node, ast.DiceTerm) and any(modifier.name[0] == "!" for modifier in node.modifiers):
             inputs |= {Randomness.EXPLOSIONS}
-        compounds = isinstance(node, ast.Term) and any(modifier.name == "!!" for modifier in node.modifiers)
+        compounds = isinstance(node, ast.DiceTerm) and any(modifier.name == "!!" for modifier in node.modifiers)
         if compounds or (Randomness.EXPLOSIONS in inputs and isinstance(node, ast.Of | ast.Braces)):
             inputs |= {Randomness.COMPOUNDING}
-        return inputs | {Randomness.DICE} if isinstance(node, ast.Term | ast.Symbols) else inputs
+        return inputs | {Randomness.DICE} if isinstance(node, ast.DiceTerm | ast.SymbolDice) else inputs
 
     def _statement(self, statement: Node, guards: Inputs, limits: Inputs) -> Inputs:
         """`limits` are those of the repeats that it stands in. Gives what guards the statements after it."""

@@ -1,7 +1,7 @@
 """A roll in plain English, so that a reader can see whether it is the one they meant."""
 
 from diceatlas.language import normal_form
-from diceatlas.language.normal_form import Chain, Condition, Die, Pick, Pool, Roll
+from diceatlas.language.normal_form import Arithmetic, Condition, Die, Pick, Pool, Roll
 from diceatlas.language.spelling import spell_faces
 
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -22,7 +22,7 @@ def describe(roll: Roll) -> str:
             return f"roll {_dice(3, die)}, take the middle one"
         case normal_form.Nth(rank, of):
             return f"{_handling(of)}, take the {_place(rank)}highest"
-        case normal_form.Match(pool):
+        case normal_form.LargestMatch(pool):
             return f"{_handling(pool)}, count the largest set of equal dice"
         case normal_form.Extreme(name, members):
             return f"take the {'highest' if name == 'max' else 'lowest'} of {_list(members)}"
@@ -32,7 +32,7 @@ def describe(roll: Roll) -> str:
             return (
                 f"take {_noun(roll)}" if isinstance(of, normal_form.Number) else f"{describe(of)}, then flip the sign"
             )
-        case Chain(first, steps):
+        case Arithmetic(first, steps):
             return describe(first) + "".join(
                 f", then {_VERBS[step.sign]} {_noun(step.operand)}"
                 + (" and drop any fraction" if step.sign == "/" else "")

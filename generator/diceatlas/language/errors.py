@@ -71,5 +71,5 @@ class OverBudgetError(NotationError):
     """A valid roll that would take more work or memory than is allowed."""
 
 
-class DoubtError(NotationError):
+class AmbiguityError(NotationError):
     """Text that may be a slip in our own notation, so that no roller's reading of it is taken on trust."""

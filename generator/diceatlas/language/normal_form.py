@@ -141,7 +141,7 @@ class Nth:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class LargestMatch:
     pool: Pool
 
 
@@ -162,25 +162,25 @@ class Negation:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Operation:
     sign: str
     operand: "Roll"
     position: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
-class Chain:
+class Arithmetic:
     """Additions and subtractions, or multiplications and divisions, from left to right."""
 
     first: "Roll"
-    steps: tuple[Step, ...]
+    steps: tuple[Operation, ...]
 
     @property
     def is_sum(self) -> bool:
         return self.steps[0].sign in "+-"
 
 
-Roll: TypeAlias = Number | Pool | Group | Middle | Nth | Match | Extreme | Absolute | Negation | Chain
+Roll: TypeAlias = Number | Pool | Group | Middle | Nth | LargestMatch | Extreme | Absolute | Negation | Arithmetic
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,11 +197,11 @@ def pools_in(roll: Roll) -> Iterator[Pool]:
             yield roll
         case Middle(die):
             yield Pool(3, die)
-        case Nth(of=inner) | Match(inner) | Absolute(inner) | Negation(inner):
+        case Nth(of=inner) | LargestMatch(inner) | Absolute(inner) | Negation(inner):
             yield from pools_in(inner)
         case Group(members) | Extreme(members=members):
             for member in members:
                 yield from pools_in(member)
-        case Chain(first, steps):
+        case Arithmetic(first, steps):
             for operand in (first, *(step.operand for step in steps)):
                 yield from pools_in(operand)

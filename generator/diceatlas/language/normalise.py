@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from diceatlas.language import ast, normal_form
 from diceatlas.language.ast import Node
-from diceatlas.language.normal_form import Chain, Pool, Question, Roll, Step
+from diceatlas.language.normal_form import Arithmetic, Operation, Pool, Question, Roll
 
 
 class _NotPlainError(Exception):
@@ -34,10 +34,10 @@ def _roll(node: Node) -> Roll:
 def _smaller_first(roll: Roll, sign: str) -> Roll:
     """Two single plain dice, and nothing else, joined by `sign`: the smaller goes first."""
     match roll:
-        case Chain(Pool(1) as left, (Step(operand=Pool(1) as right) as step,)) if step.sign == sign:
+        case Arithmetic(Pool(1) as left, (Operation(operand=Pool(1) as right) as step,)) if step.sign == sign:
             plain = all(pool.is_bare and not pool.die.faces for pool in (left, right))
             if plain and left.die.sides > right.die.sides:
-                return Chain(right, (Step(sign, left),))
+                return Arithmetic(right, (Operation(sign, left),))
     return roll
 
 
@@ -45,25 +45,27 @@ def _unordered(node: Node) -> Roll:
     match node:
         case ast.Number(value):
             return normal_form.Number(value)
-        case ast.Term(literal=literal) if literal:
+        case ast.DiceTerm(literal=literal) if literal:
             return literal
         case ast.Braces(members, _, picks) if picks is not None:
             rolls = tuple(map(_roll, members))
             if picks:
                 return normal_form.Group(rolls, picks)
-            return chained(rolls[0], [Step("+", roll) for roll in rolls[1:]]) if rolls[1:] else rolls[0]
+            return chained(rolls[0], [Operation("+", roll) for roll in rolls[1:]]) if rolls[1:] else rolls[0]
         case ast.Nth(ast.Number(rank), ast.Braces(members, _, picks)) if picks is not None:
             if picks or len(members) > 1 or rank == 1:
                 return normal_form.Nth(rank, normal_form.Group(tuple(map(_roll, members)), picks))
-        case ast.Nth(ast.Number(rank), ast.Term(literal=Pool() as pool)):
+        case ast.Nth(ast.Number(rank), ast.DiceTerm(literal=Pool() as pool)):
             return normal_form.Nth(rank, pool)
-        case ast.Call(name, arguments):
+        case ast.BuiltinCall(name, arguments):
             return _call(name, arguments)
         case ast.Negation(of):
             operand = _roll(of)
             return operand.of if isinstance(operand, normal_form.Negation) else normal_form.Negation(operand)
         case ast.Arithmetic(first, steps):
-            return chained(_unordered(first), [Step(step.sign, _unordered(step.operand), step.at) for step in steps])
+            return chained(
+                _unordered(first), [Operation(step.sign, _unordered(step.operand), step.at) for step in steps]
+            )
     raise _NotPlainError
 
 
@@ -74,20 +76,20 @@ def _call(name: str, arguments: Sequence[Node]) -> Roll:
         return normal_form.Absolute(_smaller_first(_roll(arguments[0]), "-"))
     if name == "match" and isinstance(pool := _roll(arguments[0]), Pool):  # noqa: SIM102
         if not (pool.explode or pool.picks or pool.count):
-            return normal_form.Match(pool)
+            return normal_form.LargestMatch(pool)
     raise _NotPlainError
 
 
-def chained(first: Roll, steps: list[Step]) -> Chain:
+def chained(first: Roll, steps: list[Operation]) -> Arithmetic:
     """A chain with the brackets that change nothing taken out."""
     is_sum = steps[0].sign in "+-"
-    flat: list[Step] = []
-    for index, step in enumerate([Step("+" if is_sum else "*", first), *steps]):
+    flat: list[Operation] = []
+    for index, step in enumerate([Operation("+" if is_sum else "*", first), *steps]):
         inner = step.operand
-        if isinstance(inner, Chain) and inner.is_sum == is_sum:
+        if isinstance(inner, Arithmetic) and inner.is_sum == is_sum:
             no_division = all(later.sign == "*" for later in inner.steps)
             if index == 0 or step.sign == "+" or (step.sign == "*" and no_division):
                 flat += [replace(step, operand=inner.first), *inner.steps]
                 continue
         flat.append(replace(step, operand=_smaller_first(inner, "+")))
-    return Chain(flat[0].operand, tuple(flat[1:]))
+    return Arithmetic(flat[0].operand, tuple(flat[1:]))

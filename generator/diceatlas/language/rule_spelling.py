@@ -89,7 +89,7 @@ def _arguments(nodes: Sequence[Node]) -> str:
     return ", ".join(map(spell_value, nodes))
 
 
-def _term(node: ast.Term) -> str:
+def _term(node: ast.DiceTerm) -> str:
     if node.literal:
         return spell(node.literal)
     die = spell_faces(node.die) if isinstance(node.die, normal_form.Die) else f"({spell_value(node.die)})"
@@ -141,13 +141,13 @@ def _single(node: Node) -> str:
             return f'"{text}"'
         case ast.Name(of):
             return of.name
-        case ast.Use(definition, arguments):
+        case ast.DefinitionCall(definition, arguments):
             return definition.name + (f"({_arguments(arguments)})" if arguments else "")
-        case ast.Call(name, arguments):
+        case ast.BuiltinCall(name, arguments):
             return f"{name}({_arguments(arguments)})"
-        case ast.Term():
+        case ast.DiceTerm():
             return _term(node)
-        case ast.Symbols(count, faces):
+        case ast.SymbolDice(count, faces):
             return f"({spell_value(count)})d{{{_quoted([' '.join(face) for face in faces])}}}".removeprefix("(1)")
         case ast.Braces(members, modifiers, picks):
             spelt = (f"{name}({spell_value(value)})" for name, _, value in modifiers if value)

@@ -10,9 +10,9 @@ from diceatlas.language.ast import Heading, Setting, SettingValue
 from diceatlas.language.errors import NotationError
 from diceatlas.language.limits import MAX_OUTCOME, MAX_SETTING_VALUES
 from diceatlas.language.rule_spelling import spell_values
-from diceatlas.user_text import did_you_mean, plain_numerals, shown, squeezed, whole_number
+from diceatlas.user_text import did_you_mean, excerpt, match_key, plain_numerals, whole_number
 
-Chosen = dict[str, SettingValue]
+SettingValues = dict[str, SettingValue]
 _RANGE = re.compile(r"(.*?[0-9])\s*(?:\.\.\.?|…|-|\bto\b)\s*(.+)")
 
 
@@ -25,7 +25,7 @@ def find_setting(heading: Heading, name: object) -> Setting:
     if setting := settings.get(str(name).strip().lower()):
         return setting
     mend = did_you_mean(str(name), settings) if settings else "It has none; add one, as in: setting skill = 1..6."
-    raise SettingError(f"This rule has no setting called '{shown(name)}'. {mend}")
+    raise SettingError(f"This rule has no setting called '{excerpt(name)}'. {mend}")
 
 
 def read_value(heading: Heading, setting: Setting, given: object) -> SettingValue:
@@ -34,7 +34,7 @@ def read_value(heading: Heading, setting: Setting, given: object) -> SettingValu
     number = whole_number(given) if isinstance(given, str) else number
     if not setting.has_words:
         if number is None or abs(number) > MAX_OUTCOME:
-            quoted = "that" if number else f"'{shown(given)}'"
+            quoted = "that" if number else f"'{excerpt(given)}'"
             raise SettingError(
                 f"{setting.name} takes a whole number, such as {setting.default}, and {quoted} is not one."
             )
@@ -42,7 +42,7 @@ def read_value(heading: Heading, setting: Setting, given: object) -> SettingValu
     text = str(given).strip().strip('"“”') if number is None or abs(number) <= MAX_OUTCOME else ""
     for is_meant in (
         lambda word: word == text,
-        lambda word: squeezed(text) and squeezed(text) in (squeezed(word), squeezed(heading.words_for(word))),
+        lambda word: match_key(text) and match_key(text) in (match_key(word), match_key(heading.words_for(word))),
         lambda word: number is not None and setting.numbers.get(word) == number,
     ):
         if len(found := [word for word in setting.values if is_meant(word)]) == 1:
@@ -50,7 +50,7 @@ def read_value(heading: Heading, setting: Setting, given: object) -> SettingValu
     words = list(map(str, setting.values))
     near = did_you_mean(text, words)
     raise SettingError(
-        f"{setting.name} has no value '{shown(text)}'. {near}" + f" It has: {', '.join(words)}." * near.endswith("?")
+        f"{setting.name} has no value '{excerpt(text)}'. {near}" + f" It has: {', '.join(words)}." * near.endswith("?")
     )
 
 
@@ -66,7 +66,7 @@ def read_values(heading: Heading, setting: Setting, given: object) -> list[Setti
         items = [piece for piece in given.split(",") if piece.strip()] if isinstance(given, str) else [given]
     if isinstance(given, str) and not setting.has_words and re.search(r"[0-9],[0-9]{3}\b", given):
         raise SettingError(
-            f"'{shown(given)}' may be one number or a list. Take out the comma, or put a space after it."
+            f"'{excerpt(given)}' may be one number or a list. Take out the comma, or put a space after it."
         )
     values: dict[SettingValue, None] = {}
     for item in items:
@@ -87,7 +87,7 @@ def read_values(heading: Heading, setting: Setting, given: object) -> list[Setti
     return list(values)
 
 
-def choose(heading: Heading, given: Mapping[str, object]) -> Chosen:
+def resolve(heading: Heading, given: Mapping[str, object]) -> SettingValues:
     """One value of each setting: its default, unless another is given."""
     chosen = {setting.name: setting.default for setting in heading.settings}
     for name, value in given.items():
@@ -96,7 +96,7 @@ def choose(heading: Heading, given: Mapping[str, object]) -> Chosen:
     return chosen
 
 
-def choose_ranges(heading: Heading, given: Mapping[str, object]) -> dict[str, Sequence[SettingValue]]:
+def resolve_ranges(heading: Heading, given: Mapping[str, object]) -> dict[str, Sequence[SettingValue]]:
     ranges = {setting.name: setting.values for setting in heading.settings}
     for name, values in given.items():
         setting = find_setting(heading, name)
@@ -111,8 +111,8 @@ def outside_their_ranges(heading: Heading, ranges: Mapping[str, Sequence[Setting
         listed = set(setting.values)
         if beyond := [value for value in ranges[setting.name] if value not in listed]:
             notes.append(
-                f"{setting.name} = {shown(spell_values(beyond))} is outside the values that the rule was written for "
-                f"({shown(spell_values(setting.values))})."
+                f"{setting.name} = {excerpt(spell_values(beyond))} is outside the values that the rule was written for "
+                f"({excerpt(spell_values(setting.values))})."
             )
     return notes
 

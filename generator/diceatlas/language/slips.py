@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 from diceatlas.language import ast, normal_form
 from diceatlas.language.ast import Node, Rule
-from diceatlas.language.builtins import FUNCTIONS, Takes
+from diceatlas.language.builtins import BUILTINS, ArgumentKind
 from diceatlas.language.caution import Caution
-from diceatlas.language.dependence import Dependence
+from diceatlas.language.dependence import Dependencies
 from diceatlas.language.errors import line_of
 from diceatlas.language.parser import is_valid
 from diceatlas.language.rule_spelling import Binding, spell_value
-from diceatlas.language.source_text import Source
-from diceatlas.user_text import shown
+from diceatlas.language.source_text import SourceText
+from diceatlas.user_text import excerpt
 
 _MOST_SLIPS = 10
 # In these, a value of any kind stands without brackets.
-_OPEN_PLACES = ast.Block | ast.Let | ast.Set | ast.Given | ast.Call | ast.Use | ast.Define
+_OPEN_PLACES = ast.Block | ast.Let | ast.Set | ast.Given | ast.BuiltinCall | ast.DefinitionCall | ast.Define
 
 
 class Edit(NamedTuple):
@@ -40,7 +40,7 @@ class Slip(NamedTuple):
 
 def slips_in(rule: Rule) -> list[tuple[Node, Caution]]:
     """Each with the part of the rule that it is about."""
-    finder = _Finder(rule)
+    finder = _SlipFinder(rule)
     return [(slip.node, finder.caution(slip)) for slip in islice(finder.slips(), _MOST_SLIPS)]
 
 
@@ -49,7 +49,7 @@ def about_line(rule: Rule, node: Node, words: str) -> str:
 
 
 def quoted(node: Node) -> str:
-    return f"'{shown(spell_value(node))}'"
+    return f"'{excerpt(spell_value(node))}'"
 
 
 def _side(node: Node) -> str:
@@ -66,7 +66,7 @@ def _constant(node: Node) -> int | None:
 def _range_in(node: Node) -> tuple[int, int] | None:
     """The ends of `7-9`."""
     match node:
-        case ast.Arithmetic(ast.Number(low), (ast.Step("-", ast.Number(high), _),)) if low < high:
+        case ast.Arithmetic(ast.Number(low), (ast.Operation("-", ast.Number(high), _),)) if low < high:
             return low, high
     return None
 
@@ -76,9 +76,9 @@ def _throws(node: Node) -> bool:
     seen, waiting = set(), [node]
     while waiting:
         for part in ast.walk(waiting.pop()):
-            if isinstance(part, ast.Term | ast.Symbols):
+            if isinstance(part, ast.DiceTerm | ast.SymbolDice):
                 return True
-            if isinstance(part, ast.Use) and part.definition not in seen:
+            if isinstance(part, ast.DefinitionCall) and part.definition not in seen:
                 seen.add(part.definition)
                 waiting.append(part.definition.body)
     return False
@@ -89,15 +89,15 @@ def _is_an_equation(comparison: ast.Comparison) -> bool:
 
 
 def _is_dice(node: Node) -> bool:
-    return isinstance(node, ast.Term) and all(modifier.name != "cs" for modifier in node.modifiers)
+    return isinstance(node, ast.DiceTerm) and all(modifier.name != "cs" for modifier in node.modifiers)
 
 
 def _is_pool(node: Node) -> bool:
-    gives_pool = isinstance(node, ast.Call) and FUNCTIONS[node.name].gives_pool
-    return gives_pool or _is_dice(node) or isinstance(node, ast.Symbols | ast.Of | ast.Braces)
+    gives_pool = isinstance(node, ast.BuiltinCall) and BUILTINS[node.name].gives_pool
+    return gives_pool or _is_dice(node) or isinstance(node, ast.SymbolDice | ast.Of | ast.Braces)
 
 
-class _Finder:
+class _SlipFinder:
     def __init__(self, rule: Rule) -> None:
         self._rule = rule
         self._nodes = sorted(ast.walk_with_definitions(rule.body), key=lambda node: node.at)
@@ -106,20 +106,23 @@ class _Finder:
         for node in self._nodes:
             if isinstance(node, ast.Let | ast.Set):
                 self._given[node.variable].append(node.value)
-            elif isinstance(node, ast.Use):
+            elif isinstance(node, ast.DefinitionCall):
                 for parameter, argument in zip(node.definition.parameters, node.arguments, strict=True):
                     self._given[parameter].append(argument)
 
     @cached_property
-    def _dependence(self) -> Dependence:
-        return Dependence(self._rule.body)
+    def _dependence(self) -> Dependencies:
+        return Dependencies(self._rule.body)
 
     def slips(self) -> Iterator[Slip]:
         for node in self._nodes:
             match node:
-                case ast.Call():
+                case ast.BuiltinCall():
                     yield from self._test_without_face(node)
-                    if node.name != "pool" and FUNCTIONS[node.name].takes[0] in (Takes.POOL, Takes.NUMBERS):
+                    if node.name != "pool" and BUILTINS[node.name].takes[0] in (
+                        ArgumentKind.POOL,
+                        ArgumentKind.NUMBERS,
+                    ):
                         yield from self._total_for_dice(node, node.name, node.arguments[0])
                 case ast.Nth():
                     yield from self._total_for_dice(node, "@", node.of)
@@ -128,14 +131,14 @@ class _Finder:
                     yield from self._number_for_a_condition(node)
                 case ast.Comparison() if _is_an_equation(node):
                     yield from self._several_values_for_one(node)
-                case ast.Term():
+                case ast.DiceTerm():
                     yield from self._roll_for_sides(node)
                 case ast.Of():
                     yield from self._copies_for_throws(node)
 
     def caution(self, slip: Slip) -> Caution:
         words = about_line(self._rule, slip.node, slip.problem)
-        offer = Source(self._rule.text).edited(slip.edits) if slip.edits else ""
+        offer = SourceText(self._rule.text).edited(slip.edits) if slip.edits else ""
         if not offer or not is_valid(offer):
             return Caution(words)
         return Caution(f"{words} {slip.meant}, ask for", offer, self._rule.text)
@@ -150,7 +153,7 @@ class _Finder:
             match node:
                 case ast.Name(declaration) if self._given[declaration]:
                     waiting += self._given[declaration]
-                case ast.Use(definition):
+                case ast.DefinitionCall(definition):
                     waiting.append(definition.body)
                 case ast.Block(_, value):
                     waiting.append(value)
@@ -181,11 +184,11 @@ class _Finder:
     def _listed(self, node: Node) -> Sequence[Node]:
         """The members, if it is a list in braces of numbers with no dice."""
         match self._origins(node):
-            case [ast.Braces(members, ()) as braces] if members[1:] and not self._dependence.is_on_dice(braces):
+            case [ast.Braces(members, ()) as braces] if members[1:] and not self._dependence.depends_on_dice(braces):
                 return members
         return ()
 
-    def _test_without_face(self, call: ast.Call) -> Iterator[Slip]:
+    def _test_without_face(self, call: ast.BuiltinCall) -> Iterator[Slip]:
         """`count(8d6, {5, 6})`"""
         pool, test = call.arguments[0], call.arguments[-1]
         names = [part for part in ast.walk_with_definitions(test) if isinstance(part, ast.Name)]
@@ -193,7 +196,7 @@ class _Finder:
             return
         problem = f"{quoted(test)} never reads face, so it is the same for every die."
         if of_pool := [name for name in names if isinstance(pool, ast.Name) and name.of is pool.of]:
-            is_read_whole = any(isinstance(self._parents[name], ast.Call | ast.Nth) for name in of_pool)
+            is_read_whole = any(isinstance(self._parents[name], ast.BuiltinCall | ast.Nth) for name in of_pool)
             edits = [] if is_read_whole else [Edit(name.at, name.end, "face") for name in of_pool]
             yield Slip(test, problem, "To read each die", edits)
         elif call.name == "count" and _is_dice(test) and (members := self._listed(pool)):
@@ -226,7 +229,7 @@ class _Finder:
             match origin:
                 case ast.Name(ast.Setting() as setting):
                     return not setting.has_words and 0 not in setting.values
-                case ast.Term(literal=normal_form.Pool(die=die, count=None)):
+                case ast.DiceTerm(literal=normal_form.Pool(die=die, count=None)):
                     return die.values[0] > 0
             return _constant(origin) not in (None, 0, 1)
 
@@ -236,7 +239,7 @@ class _Finder:
         """`r = 7 or 11`"""
         numbers = list(filter(self._is_plainly_a_number, logic.operands))
         parent = self._parents.get(logic)
-        is_a_whole_test = isinstance(parent, ast.Call) and parent.face and numbers == list(logic.operands)
+        is_a_whole_test = isinstance(parent, ast.BuiltinCall) and parent.face and numbers == list(logic.operands)
         if numbers and not is_a_whole_test and not self._is_compared_whole(logic):
             problem = f"{quoted(numbers[0])} stands alone beside '{logic.word}', where any number but 0 is simply true."
             yield Slip(logic, problem, "To compare each", self._each_compared(logic, numbers))
@@ -303,22 +306,22 @@ class _Finder:
         """`let roll = 2d6 + 1; match(roll)`"""
         origins = self._origins(pool)
         is_total = not any(_is_pool(origin) or isinstance(origin, ast.Name | ast.Nth) for origin in origins)
-        if is_total and any(map(self._dependence.is_on_dice, origins)):
+        if is_total and any(map(self._dependence.depends_on_dice, origins)):
             problem = f"{function} looks at single dice, and {quoted(pool)} is only one number."
             edits = [] if origins[1:] else self._dice_instead(reading, pool, origins[0])
             yield Slip(reading, problem, "To look at the dice themselves", edits)
 
     def _dice_instead(self, reading: Node, pool: Node, total: Node) -> list[Edit]:
-        if total is pool and isinstance(total, ast.Comparison) and isinstance(reading, ast.Call):
+        if total is pool and isinstance(total, ast.Comparison) and isinstance(reading, ast.BuiltinCall):
             # The bracket was closed too late.
             rest = "".join(f" {step.sign} {_side(step.operand)}" for step in total.steps)
             is_simple = not reading.arguments[1:]
             return self._instead_of(reading, f"{reading.name}({spell_value(total.first)}){rest}") if is_simple else []
-        parts = list(total.arguments) if isinstance(total, ast.Call) and total.name == "sum" else []
+        parts = list(total.arguments) if isinstance(total, ast.BuiltinCall) and total.name == "sum" else []
         if isinstance(total, ast.Arithmetic) and total.is_sum:
             parts = [total.first, *(step.operand for step in total.steps if step.sign == "+")]
         dice = [part for part in parts if all(map(_is_pool, self._origins(part)))]
-        if not dice or len(dice) < sum(map(self._dependence.is_on_dice, total.parts)):
+        if not dice or len(dice) < sum(map(self._dependence.depends_on_dice, total.parts)):
             return []
         together = f"pool({', '.join(map(spell_value, dice))})" if dice[1:] else spell_value(dice[0])
         if len(dice) == len(list(total.parts)):
@@ -330,12 +333,12 @@ class _Finder:
             return []
         # The total is still wanted, and must be of the same throw.
         assert isinstance(total, ast.Arithmetic)
-        name, steps = self._new_name("dice"), (ast.Step("+", total.first, 0), *total.steps)
+        name, steps = self._new_name("dice"), (ast.Operation("+", total.first, 0), *total.steps)
         rest = "".join(f" {sign} {spell_value(part, Binding.PRODUCT)}" for sign, part, _ in steps if part not in dice)
         statements = f"let {name} = {together}; let {let.variable.name} = {name}{rest}"
         return [Edit(let.at, let.end, statements), Edit(pool.at, pool.end, name)]
 
-    def _roll_for_sides(self, term: ast.Term) -> Iterator[Slip]:
+    def _roll_for_sides(self, term: ast.DiceTerm) -> Iterator[Slip]:
         """`6d(4d6kh3)`"""
         if isinstance(term.die, Node) and _throws(term.die):
             throws = f"{spell_value(term.count, Binding.NTH)} of {spell_value(term.die, Binding.NTH)}"
@@ -348,7 +351,7 @@ class _Finder:
         if _throws(of.value) or _constant(of.count) in (0, 1):
             return
         origins, problem = self._origins(of.value), f"{quoted(of)} is copies of one and the same value."
-        if self._dependence.is_on_dice(of.value):
+        if self._dependence.depends_on_dice(of.value):
             again = spell_value(origins[0], Binding.NTH) if not origins[1:] and _throws(origins[0]) else ""
             edits = [Edit(of.value.at, of.value.end, again)] if again else []
             mend = "" if again else " For a new throw each time, use define in place of let."

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from diceatlas.language.errors import LINE_BREAK, DoubtError, NotationError
+from diceatlas.language.errors import LINE_BREAK, AmbiguityError, NotationError
 from diceatlas.language.limits import MAX_CHARACTERS
 from diceatlas.user_text import printable
 
@@ -21,21 +21,21 @@ def _lower(text: str) -> str:
     return lowered if len(lowered) == len(text) else "".join(c.lower()[0] for c in text)
 
 
-def plain_characters(typed: str) -> str:
+def plain_characters(user_text: str) -> str:
     """In lower case, with look-alikes replaced, and of the same length."""
-    return _lower(re.sub(r"\s", " ", typed).translate(_PLAIN))
+    return _lower(re.sub(r"\s", " ", user_text).translate(_PLAIN))
 
 
-def whole_word_at(typed: str, position: int) -> str:
+def whole_word_at(user_text: str, position: int) -> str:
     """For a message. It never starts or stops inside a word."""
-    start = position - len(found[0]) if (found := re.search(r"[^\W\d]+$", typed[:position][-40:])) else position
-    start = start if typed[position : position + 1].isalpha() else position
-    words = re.match(r"\s*\S{0,40}(?: +\S{1,20}(?!\S)){0,2}", typed[start:])
+    start = position - len(found[0]) if (found := re.search(r"[^\W\d]+$", user_text[:position][-40:])) else position
+    start = start if user_text[position : position + 1].isalpha() else position
+    words = re.match(r"\s*\S{0,40}(?: +\S{1,20}(?!\S)){0,2}", user_text[start:])
     return printable(words[0].strip() if words else "")
 
 
-def _cleaned(typed: str) -> str:
-    text = LINE_BREAK.sub(lambda found: "\n".rjust(len(found[0])), typed.translate(_STRAIGHT_QUOTES))
+def _cleaned(user_text: str) -> str:
+    text = LINE_BREAK.sub(lambda found: "\n".rjust(len(found[0])), user_text.translate(_STRAIGHT_QUOTES))
     pieces = _QUOTE_OR_COMMENT.split(re.sub(r"[^\S\n]|\ufeff", " ", text))
     for index, piece in enumerate(pieces):
         if index % 2 == 0:
@@ -45,26 +45,26 @@ def _cleaned(typed: str) -> str:
     return "".join(pieces)
 
 
-class Source:
-    """`text` is in lower case outside quotes, with comments blanked. `flat` also has a space for each line break."""
+class SourceText:
+    """`text` is in lower case outside quotes, with comments blanked. `one_line` has no line breaks either."""
 
-    def __init__(self, typed: str) -> None:
-        self.typed = typed
-        if len(typed) > MAX_CHARACTERS:
-            message = f"That is {len(typed):,} characters; the limit is {MAX_CHARACTERS:,}. Shorten it."
-            raise NotationError(message, typed, MAX_CHARACTERS)
-        plain = _cleaned(typed)
+    def __init__(self, user_text: str) -> None:
+        self.user_text = user_text
+        if len(user_text) > MAX_CHARACTERS:
+            message = f"That is {len(user_text):,} characters; the limit is {MAX_CHARACTERS:,}. Shorten it."
+            raise NotationError(message, user_text, MAX_CHARACTERS)
+        plain = _cleaned(user_text)
         wrapping = _CHAT_WRAPPING.fullmatch(plain)
         assert wrapping and wrapping.lastgroup
         start, end = wrapping.span(wrapping.lastgroup)
         self.text = (" " * start + plain[start:end]).rstrip()
-        self.flat = self.text.replace("\n", " ")
+        self.one_line = self.text.replace("\n", " ")
 
     def error(self, message: str, position: int, offers: Sequence[str] = ()) -> NotationError:
-        return NotationError(message, self.typed, position, offers)
+        return NotationError(message, self.user_text, position, offers)
 
-    def doubt(self, message: str, position: int, offers: Sequence[str] = ()) -> DoubtError:
-        return DoubtError(message, self.typed, position, offers)
+    def ambiguity(self, message: str, position: int, offers: Sequence[str] = ()) -> AmbiguityError:
+        return AmbiguityError(message, self.user_text, position, offers)
 
     def replaced(self, start: int, end: int, *replacements: str) -> list[str]:
         """The whole text with a stretch of it swapped for each replacement. A rule keeps its comments and layout."""
@@ -72,8 +72,8 @@ class Source:
 
     def edited(self, edits: Iterable[tuple[int, int, str]]) -> str:
         """The whole text with each of these stretches, from a start to an end, swapped for other text."""
-        has_lines = LINE_BREAK.search(self.typed.strip())
-        text = self.typed if has_lines else self.text
+        has_lines = LINE_BREAK.search(self.user_text.strip())
+        text = self.user_text if has_lines else self.text
         for start, end, new in sorted(edits, reverse=True):
             text = text[:start] + new + text[end:]
         return text if has_lines else text.strip()

@@ -1,7 +1,7 @@
 """The canonical spelling of a roll. It is a key in stored datasets, so it must never change."""
 
 from diceatlas.language import normal_form
-from diceatlas.language.normal_form import Chain, Condition, Die, Pick, Pool, Question, Roll
+from diceatlas.language.normal_form import Arithmetic, Condition, Die, Pick, Pool, Question, Roll
 
 
 def spell(roll: Roll | Question) -> str:
@@ -18,15 +18,15 @@ def spell(roll: Roll | Question) -> str:
             return "mid" + spell_faces(die)
         case normal_form.Nth(rank, of):
             return f"{rank}@{spell(of)}"
-        case normal_form.Match(pool):
+        case normal_form.LargestMatch(pool):
             return f"match({spell(pool)})"
         case normal_form.Extreme(name, members):
             return f"{name}({','.join(map(spell, members))})"
         case normal_form.Absolute(of):
             return f"abs({spell(of)})"
         case normal_form.Negation(of):
-            return f"-({spell(of)})" if isinstance(of, Chain) else f"-{spell(of)}"
-        case Chain(first, steps):
+            return f"-({spell(of)})" if isinstance(of, Arithmetic) else f"-{spell(of)}"
+        case Arithmetic(first, steps):
             return _operand(first, roll) + "".join(step.sign + _operand(step.operand, roll) for step in steps)
 
 
@@ -36,8 +36,8 @@ def spell_faces(die: Die) -> str:
     return "{" + ",".join(map(str, die.faces)) + "}" if die.faces else str(die.sides)
 
 
-def _operand(operand: Roll, chain: Chain) -> str:
-    binds_no_tighter = isinstance(operand, Chain) and (operand.is_sum or not chain.is_sum)
+def _operand(operand: Roll, chain: Arithmetic) -> str:
+    binds_no_tighter = isinstance(operand, Arithmetic) and (operand.is_sum or not chain.is_sum)
     return f"({spell(operand)})" if binds_no_tighter else spell(operand)
 
 

@@ -3,7 +3,7 @@
 from diceatlas.budget import check
 from diceatlas.language import ast
 from diceatlas.language.ast import Node, Variable
-from diceatlas.language.builtins import FUNCTIONS, Takes
+from diceatlas.language.builtins import BUILTINS, ArgumentKind
 
 
 def read_as_pools(body: ast.Block) -> set[Variable]:
@@ -26,15 +26,15 @@ def read_as_pools(body: ast.Block) -> set[Variable]:
                     visit(condition, False)
                     visit(value, as_pool)
                 visit(otherwise, as_pool)
-            case ast.Use(definition, arguments):
+            case ast.DefinitionCall(definition, arguments):
                 if (definition, as_pool) not in seen:
                     seen.add((definition, as_pool))
                     visit(definition.body, as_pool)
                 for parameter, argument in zip(definition.parameters, arguments, strict=True):
                     visit(argument, parameter in pools)
-            case ast.Call(name, arguments):
+            case ast.BuiltinCall(name, arguments):
                 for index, argument in enumerate(arguments):
-                    visit(argument, FUNCTIONS[name].of_argument(index) in (Takes.POOL, Takes.NUMBERS))
+                    visit(argument, BUILTINS[name].of_argument(index) in (ArgumentKind.POOL, ArgumentKind.NUMBERS))
             case ast.Nth(rank, of):
                 visit(rank, False)
                 visit(of, True)

@@ -116,7 +116,7 @@ def power(die: Size, dice: int, step: int = 1, *, plain: bool = False) -> float:
     return 400 * die.count + min(dense_power(die, dice, step), sparse_power(die, dice))
 
 
-def kept(die: Size, dice: int, first: int, stop: int, horizon: int | None = None) -> float:
+def kept(die: Size, dice: int, first: int, stop: int, limit: int | None = None) -> float:
     """The work of `ranks.kept_total`."""
     first, stop = max(first, 0), min(stop, dice)
     keep, bits, from_top = stop - first, dice * die.bits, first <= dice - stop
@@ -136,9 +136,9 @@ def kept(die: Size, dice: int, first: int, stop: int, horizon: int | None = None
         steps = faces * ((first + keep) ** 2 - first**2 / 2) / 2
         return setup + 3 * steps * _polynomial_sum(length / 4, bits / 2) + _conversion(length, bits)
     typical = length * (die.count - 1) / (2 * die.count + 4)
-    if horizon is not None:
-        typical = min(typical, max(horizon - keep * die.low, 1))
-        faces = min(faces, max(horizon // keep - die.low, 1)) if from_top else faces
+    if limit is not None:
+        typical = min(typical, max(limit - keep * die.low, 1))
+        faces = min(faces, max(limit // keep - die.low, 1)) if from_top else faces
     each = keep * (_polynomial_product(typical, bits) + 3 * _FLINT_CALL) + 3 * _polynomial_sum(length, bits)
     return setup + faces * each + _conversion(length, bits)
 

@@ -80,14 +80,14 @@ class Distribution:
         """Only these rows; the others join the tail."""
         return Distribution(self.outcomes[start:stop], self.ways[start:stop], self.total)
 
-    def below(self, horizon: int) -> "Distribution":
-        return self.rows(0, bisect_left(self.outcomes, horizon))
+    def below(self, limit: int) -> "Distribution":
+        return self.rows(0, bisect_left(self.outcomes, limit))
 
-    def capped(self, horizon: int) -> "Distribution":
-        """The lesser of this roll and `horizon`, given that its tail lies at or above the horizon."""
-        near = self.below(horizon)
+    def capped(self, limit: int) -> "Distribution":
+        """The lesser of this roll and `limit`, given that its tail lies at or above the horizon."""
+        near = self.below(limit)
         if rest := near.tail:
-            return Distribution([*near.outcomes, horizon], [*near.ways, rest], self.total)
+            return Distribution([*near.outcomes, limit], [*near.ways, rest], self.total)
         return self
 
     def mirrored(self, ends: int = 0) -> "Distribution":

@@ -47,15 +47,15 @@ def explosions_within(dice: int, chance: float, bits: int) -> int:
     return bisect_left(range(limit), True, key=enough)
 
 
-def exploding_sum(die: ExplodingDie, dice: int, horizon: int) -> Distribution:
-    """The true ways of every total score below `horizon`, with no limit on explosions."""
+def exploding_sum(die: ExplodingDie, dice: int, limit: int) -> Distribution:
+    """The true ways of every total score below `limit`, with no limit on explosions."""
     stopped = repeated(gather(die.stopping), dice)
     # An exploding face that scores nothing is merely a reroll.
     scoring = list(gather(face for face in die.exploding if face[0]))
     if not scoring:
         return stopped
     faces = weight(die.stopping) + weight(scoring)
-    room = max(horizon - stopped.lowest, 1)
+    room = max(limit - stopped.lowest, 1)
     most = (room - 1) // scoring[0][0]
     # The series of (1 - E(x) / faces)^-dice, by the recurrence that its derivative gives, at the amounts that can be.
     added, coming = {0: faces**most}, [score for score, _ in scoring if score < room]

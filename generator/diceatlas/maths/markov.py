@@ -10,7 +10,7 @@ from operator import itemgetter, mul, truediv
 from typing import Any
 
 from diceatlas.budget import check, expect
-from diceatlas.maths.tally import LISTED_UNTIL_ONE_IN
+from diceatlas.maths.listing import LISTED_UNTIL_ONE_IN
 from diceatlas.maths.ways import BYTES_TO_REGROW, Ways
 
 # A chain with more states is taken to have no end of them.
@@ -53,7 +53,7 @@ def advance(states: Ways, one_pass: Pass) -> tuple[Ways, Ways]:
     return Ways(reached, states.total * common), Ways(exits, states.total * common)
 
 
-class Chain:
+class AbsorbingChain:
     """The states that can be reached, nearest first. Exits are numbered among them, and have no edges.
 
     If it `is_whole`, none is missing. Otherwise its furthest states have no edges either.
@@ -71,7 +71,7 @@ class Chain:
         self._bits = 0.0
 
     @classmethod
-    def explored(cls, start: Ways, one_pass: Pass, runs_on: Callable[[list[State]], bool]) -> "Chain":
+    def explored(cls, start: Ways, one_pass: Pass, runs_on: Callable[[list[State]], bool]) -> "AbsorbingChain":
         """`runs_on` may tell from the latest passes that the states are too many, which spares listing them."""
         chain, next_look, may_fade = cls(list(start.counts)), _PASSES_BEFORE_LOOKING_AHEAD, True
         for place, depth in enumerate(chain._depths):
@@ -109,7 +109,7 @@ class Chain:
         self._bits += len(ways) * depth * log2(total)
         check()
 
-    def _closed(self) -> "Chain":
+    def _closed(self) -> "AbsorbingChain":
         """As far as it has been explored."""
         closed = copy(self)
         closed.edges, closed.loses_ways = self.edges + [_NO_EDGES] * (len(self.states) - len(self.edges)), True

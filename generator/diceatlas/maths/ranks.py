@@ -24,8 +24,8 @@ def weight(faces: RankedFaces) -> int:
     return sum(ways for _, ways in faces)
 
 
-def kept_total(faces: RankedFaces, dice: int, first: int, stop: int, horizon: int | None = None) -> Distribution:
-    """The total score of the kept ranks. Totals from `horizon` up may be left out or partial."""
+def kept_total(faces: RankedFaces, dice: int, first: int, stop: int, limit: int | None = None) -> Distribution:
+    """The total score of the kept ranks. Totals from `limit` up may be left out or partial."""
     first, stop = max(first, 0), min(stop, dice)
     if stop <= first:
         return Distribution.certain(0, weight(faces) ** dice)
@@ -39,10 +39,10 @@ def kept_total(faces: RankedFaces, dice: int, first: int, stop: int, horizon: in
         faces, first, stop = faces[::-1], dice - stop, dice - first
     if stop - first == 1:
         return _one_rank(faces, dice, first)
-    return _several_ranks(faces, dice, first, stop, horizon)
+    return _several_ranks(faces, dice, first, stop, limit)
 
 
-def _several_ranks(faces: RankedFaces, dice: int, first: int, stop: int, horizon: int | None) -> Distribution:
+def _several_ranks(faces: RankedFaces, dice: int, first: int, stop: int, limit: int | None) -> Distribution:
     """Counted on scores that start from 0 and have no common step."""
     floor, keep, total = min(faces)[0], stop - first, weight(faces) ** dice
     step = gcd(*(score - floor for score, _ in faces))
@@ -51,7 +51,7 @@ def _several_ranks(faces: RankedFaces, dice: int, first: int, stop: int, horizon
     if first:
         totals = _middle(faces, dice, first, stop, ring)
     else:
-        totals = _best(faces, dice, stop, None if horizon is None else -((keep * floor - horizon) // step), ring)
+        totals = _best(faces, dice, stop, None if limit is None else -((keep * floor - limit) // step), ring)
     return from_polynomial(totals, keep * floor, total, step)
 
 
@@ -90,7 +90,7 @@ def _closing_ways(ways: int, worse: int, dice: int, stop: int) -> Iterator[tuple
         yield dice - others, closing
 
 
-def _best(faces: RankedFaces, dice: int, keep: int, horizon: int | None, ring: Ring) -> Polynomial:
+def _best(faces: RankedFaces, dice: int, keep: int, limit: int | None, ring: Ring) -> Polynomial:
     """Condition on the face of the last kept die and on how many dice are better: those are a plain sum."""
     worse = weight(faces)
     result, better, base = ring(()), ring(()), faces[0][0]
@@ -98,7 +98,7 @@ def _best(faces: RankedFaces, dice: int, keep: int, horizon: int | None, ring: R
     for score, ways in faces:
         worse -= ways
         base = min(base, score)
-        room = None if horizon is None else horizon - keep * base
+        room = None if limit is None else limit - keep * base
         if room is None or room > 0:
             excess, totals = better.right_shift(base), ring(())
             for count, closing in _closing_ways(ways, worse, dice, keep):

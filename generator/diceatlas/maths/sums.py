@@ -92,25 +92,25 @@ def repeated(die: Distribution, dice: int) -> Distribution:
     return result
 
 
-def add(left: Distribution, right: Distribution, horizon: int | None = None) -> Distribution:
-    """Totals from `horizon` up may be left out."""
-    if horizon is not None:
-        left, right = left.below(horizon - right.lowest), right.below(horizon - left.lowest)
+def add(left: Distribution, right: Distribution, limit: int | None = None) -> Distribution:
+    """Totals from `limit` up may be left out."""
+    if limit is not None:
+        left, right = left.below(limit - right.lowest), right.below(limit - left.lowest)
     if not left or not right:
         return Distribution((), (), left.total * right.total)
     if len(left) * len(right) > _FEW_PAIRS:
         step, sizes = spacing(left, right), (costs.Size.of(left), costs.Size.of(right))
         if costs.dense_sum(*sizes, step) < costs.pairwise(*sizes):
-            return _dense_sum(left, right, step, horizon)
+            return _dense_sum(left, right, step, limit)
     short, long = sorted((left, right), key=len)
-    return _pairs(short, long, operator.add, None if horizon is None else lambda x: horizon - x)
+    return _pairs(short, long, operator.add, None if limit is None else lambda x: limit - x)
 
 
-def _dense_sum(left: Distribution, right: Distribution, step: int, horizon: int | None) -> Distribution:
+def _dense_sum(left: Distribution, right: Distribution, step: int, limit: int | None) -> Distribution:
     """Long operands go in slices, so that no one product takes much memory or time."""
     sizes, total = (costs.Size.of(left), costs.Size.of(right)), left.total * right.total
     lowest, bits = left.lowest + right.lowest, log2(total)
-    top = left.highest + right.highest if horizon is None else min(left.highest + right.highest, horizon - 1)
+    top = left.highest + right.highest if limit is None else min(left.highest + right.highest, limit - 1)
     length = (top - lowest) // step + 1
     foresee(costs.seconds(costs.dense_sum(*sizes, step)))
     expect(0, length * (44 + bits / 7.5) + min(costs.dense_bytes(length, bits), _BYTES_A_PRODUCT))
@@ -162,12 +162,12 @@ def combine(left: Distribution, right: Distribution, operation: Callable[[int, i
     )
 
 
-def multiply(left: Distribution, right: Distribution, horizon: int | None = None) -> Distribution:
-    """Products from `horizon` up may be left out."""
+def multiply(left: Distribution, right: Distribution, limit: int | None = None) -> Distribution:
+    """Products from `limit` up may be left out."""
     short, long = sorted((left, right), key=len)
-    if horizon is None or min(left.lowest, right.lowest) < 0:
+    if limit is None or min(left.lowest, right.lowest) < 0:
         return _pairs(short, long, operator.mul)
-    return _pairs(short, long, operator.mul, lambda x: -(-horizon // x) if x else inf)
+    return _pairs(short, long, operator.mul, lambda x: -(-limit // x) if x else inf)
 
 
 def gather(counts: Iterable[tuple[int, int]], total: int | None = None) -> Distribution:

@@ -29,7 +29,7 @@ def certain(value: Any) -> Ways:
     return Ways({value: 1}, 1)
 
 
-def mixed(parts: Iterable[tuple[Fraction | int, Ways]]) -> Ways:
+def mixture(parts: Iterable[tuple[Fraction | int, Ways]]) -> Ways:
     """Each part with its chance."""
     parts = list(parts)
     if len(parts) == 1 and parts[0][0] == 1:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from diceatlas.errors import FailedError
 from diceatlas.processes.signals import signals_held
-from diceatlas.processes.worker import Kind, Message, Worker, WorkerDiedError
+from diceatlas.processes.worker import Message, MessageKind, Worker, WorkerDiedError
 
 T = TypeVar("T")
 
@@ -70,7 +70,7 @@ class _Batch:
             self._yielded += message is not None
             self.send_more()
             if message:
-                if message.kind is Kind.FAILED:
+                if message.kind is MessageKind.FAILED:
                     raise message.value
                 yield message.value
 

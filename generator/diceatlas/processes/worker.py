@@ -40,14 +40,14 @@ class OutOfTimeError(Exception):
     pass
 
 
-class Kind(Enum):
+class MessageKind(Enum):
     PART = auto()
     DONE = auto()
     FAILED = auto()
 
 
 class Message(NamedTuple):
-    kind: Kind
+    kind: MessageKind
     value: Any
 
 
@@ -92,7 +92,7 @@ class Worker:
 
     def result(self) -> Any:
         kind, value = self.receive()
-        if kind is Kind.FAILED:
+        if kind is MessageKind.FAILED:
             raise value
         return value
 
@@ -136,12 +136,12 @@ def _run(task: bytes, connection: Connection) -> None:
         result = pickle.loads(task)()
         if isinstance(result, Iterator):
             for part in result:
-                connection.send(Message(Kind.PART, part))
+                connection.send(Message(MessageKind.PART, part))
             result = None
-        connection.send(Message(Kind.DONE, result))
+        connection.send(Message(MessageKind.DONE, result))
     except Exception as error:
         error.add_note(f"In a worker:\n{traceback.format_exc()}")
-        connection.send(Message(Kind.FAILED, error))
+        connection.send(Message(MessageKind.FAILED, error))
 
 
 def _run_in_a_fork(task: bytes, limits: Limits, connection: Connection) -> None:
@@ -162,7 +162,7 @@ def _run_in_a_fork(task: bytes, limits: Limits, connection: Connection) -> None:
         with suppress(EOFError, OSError):
             while connection not in wait([reader, connection]):
                 message = reader.recv()
-                if message.kind is not Kind.PART:
+                if message.kind is not MessageKind.PART:
                     last = message
                     break
                 connection.send(message)
@@ -172,7 +172,7 @@ def _run_in_a_fork(task: bytes, limits: Limits, connection: Connection) -> None:
         ending = -os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     # GMP and FLINT abort when they cannot allocate.
     cause = {signal.SIGPROF.value: OutOfTimeError, signal.SIGABRT.value: MemoryError}.get(ending, WorkerDiedError)
-    connection.send(last or Message(Kind.FAILED, cause()))
+    connection.send(last or Message(MessageKind.FAILED, cause()))
 
 
 def _impose(limits: Limits) -> None:

@@ -28,14 +28,14 @@ def recount(roll: Roll, bits: int) -> Recount:
             return _pool(of, picks, bits) if isinstance(of, Pool) else _group(of.members, picks, bits)
         case normal_form.Extreme(name, members):
             return _group(members, (Pick("kh" if name == "max" else "kl", 1),), bits)
-        case normal_form.Match(pool):
+        case normal_form.LargestMatch(pool):
             faces = _die(pool)
             return Recount(largest_set(Counter(faces.values()), pool.dice), sum(faces.values()) ** pool.dice)
         case normal_form.Absolute(of):
             return _mapped(recount(of, bits), abs)
         case normal_form.Negation(of):
             return _mapped(recount(of, bits), int.__neg__)
-        case normal_form.Chain(first, steps):
+        case normal_form.Arithmetic(first, steps):
             return reduce(lambda left, s: _step(left, s.sign, recount(s.operand, bits)), steps, recount(first, bits))
 
 

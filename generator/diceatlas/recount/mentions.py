@@ -27,10 +27,10 @@ class Reader:
         match node:
             case ast.Name(declaration):
                 names = frozenset([declaration])
-            case ast.Use(definition):
+            case ast.DefinitionCall(definition):
                 inner = self(definition.body)
                 names, throws = names | inner.names.difference(definition.parameters), throws or inner.throws
-            case ast.Call(face=face) if face:
+            case ast.BuiltinCall(face=face) if face:
                 names -= {face}
             case ast.Set(variable):
                 names |= {variable}
@@ -38,7 +38,7 @@ class Reader:
                 names, throws = names - _declared(body) - {rounds}, True
             case ast.Block(statements):
                 names -= _declared(statements)
-        return Mentions(names, throws or isinstance(node, ast.Term | ast.Symbols))
+        return Mentions(names, throws or isinstance(node, ast.DiceTerm | ast.SymbolDice))
 
 
 def _declared(statements: tuple[Node, ...]) -> set[Declaration]:

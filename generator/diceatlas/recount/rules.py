@@ -122,7 +122,7 @@ class RuleRecount:
         values = self._outcomes(node, run)
         return _stepping(lambda names: [({name: value}, share) for value, share in values(names)], wanted)
 
-    def _counts_of(self, let: ast.Let, later: Sequence[Node]) -> list[ast.Call]:
+    def _counts_of(self, let: ast.Let, later: Sequence[Node]) -> list[ast.BuiltinCall]:
         """If a pool is only ever counted, by tests that are fixed from the start, those counts."""
         bodies = [node.definition.body if isinstance(node, ast.Define) else node for node in later]
         nodes = [node for body in bodies for node in ast.walk(body)]
@@ -130,7 +130,9 @@ class RuleRecount:
             return []
         uses = [node for node in nodes if isinstance(node, ast.Name) and node.of is let.variable]
         counts = [
-            node for node in nodes if isinstance(node, ast.Call) and node.name == "count" and node.arguments[0] in uses
+            node
+            for node in nodes
+            if isinstance(node, ast.BuiltinCall) and node.name == "count" and node.arguments[0] in uses
         ]
         tests = [self.mentions(count.arguments[1]) for count in counts]
         are_fixed = all(
@@ -142,7 +144,7 @@ class RuleRecount:
         is_all = len(counts) == len(uses) and not has_inner_definition
         return counts if is_all and are_fixed and self.mentions(let).throws else []
 
-    def _tallying(self, let: ast.Let, counts: Sequence[ast.Call]) -> Callable[[Names, Pick], Any]:
+    def _tallying(self, let: ast.Let, counts: Sequence[ast.BuiltinCall]) -> Callable[[Names, Pick], Any]:
         """The name then holds those counts, and throws with equal counts are one."""
         unthrown = self._walker.unthrown(let.value)
         tests = [(count.face, self._walker.number(count.arguments[1])) for count in counts]

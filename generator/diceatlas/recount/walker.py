@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from diceatlas.language import ast, normal_form, normalise
 from diceatlas.language.ast import Declaration, Node
-from diceatlas.language.builtins import FUNCTIONS as SIGNATURES
-from diceatlas.language.builtins import ROUNDINGS, Takes
+from diceatlas.language.builtins import BUILTINS as SIGNATURES
+from diceatlas.language.builtins import ROUNDINGS, ArgumentKind
 from diceatlas.recount.replay import Pick, Spread, every_way, one_by_one
 from diceatlas.recount.table_top import (
     FUNCTIONS,
@@ -84,7 +84,7 @@ class Walker:
             case ast.Name(declaration):
                 assert not dice or self._recount.keeps_dice(declaration), "a total is being read as dice"
                 return lambda names, pick: names[declaration]
-            case ast.Use(definition, arguments):
+            case ast.DefinitionCall(definition, arguments):
                 body = self.value(definition.body, dice=dice)
                 given = [
                     (name, self.held(name, value)) for name, value in zip(definition.parameters, arguments, strict=True)
@@ -133,13 +133,15 @@ class Walker:
         if node in self.tallied:
             pool, place = self.tallied[node]
             return lambda names, pick: names[pool][place]
-        if isinstance(node, ast.Term) and (not dice or any(modifier.name == "cs" for modifier in node.modifiers)):
+        if isinstance(node, ast.DiceTerm) and (not dice or any(modifier.name == "cs" for modifier in node.modifiers)):
             term = self._term(node)
             return lambda names, pick: pick(partial(thrown.total, self._bits)) if (thrown := term(names, pick)) else 0
-        if isinstance(node, ast.Term):
+        if isinstance(node, ast.DiceTerm):
             return self._term_dice(node)
-        is_count = isinstance(node, ast.Call) and node.name == "count"
-        if isinstance(node, ast.Symbols | ast.Of) or (isinstance(node, ast.Call) and node.name in (*PER_DIE, "pool")):
+        is_count = isinstance(node, ast.BuiltinCall) and node.name == "count"
+        if isinstance(node, ast.SymbolDice | ast.Of) or (
+            isinstance(node, ast.BuiltinCall) and node.name in (*PER_DIE, "pool")
+        ):
             unthrown = self._die_by_die(node) if is_count else self.unthrown(node)
             start, add = (Dice(), _with_faces) if dice and not is_count else (0, _with_total)
             return lambda names, pick: pick(partial(one_by_one, unthrown(names, pick), start, add))
@@ -157,17 +159,17 @@ class Walker:
             case ast.Nth(rank, of):
                 nth, ranked = self.number(rank), self.dice(of)
                 return lambda names, pick: sum(ranked(names, pick)[at_least(1, nth(names, pick)) - 1 :][:1])
-        assert isinstance(node, ast.Call)
+        assert isinstance(node, ast.BuiltinCall)
         function, signature = FUNCTIONS[node.name], SIGNATURES[node.name]
         runs = [
             self.dice(argument)
-            if signature.of_argument(index) in (Takes.POOL, Takes.NUMBERS)
+            if signature.of_argument(index) in (ArgumentKind.POOL, ArgumentKind.NUMBERS)
             else self._operand(argument, node.name in ROUNDINGS)
             for index, argument in enumerate(node.arguments)
         ]
         return lambda names, pick: function(*[run(names, pick) for run in runs])
 
-    def _term(self, node: ast.Term) -> Callable[[Names, Pick], Term | None]:
+    def _term(self, node: ast.DiceTerm) -> Callable[[Names, Pick], Term | None]:
         count, sides = self.number(node.count), None if isinstance(node.die, normal_form.Die) else self.number(node.die)
         values = [(name, sign, self.number(value) if value else None) for name, sign, value in node.modifiers]
 
@@ -184,7 +186,7 @@ class Walker:
 
         return term
 
-    def _term_dice(self, node: ast.Term) -> Run:
+    def _term_dice(self, node: ast.DiceTerm) -> Run:
         term = self._term(node)
 
         def run(names: Names, pick: Pick) -> Dice:
@@ -199,25 +201,25 @@ class Walker:
     def unthrown(self, node: Node) -> Unthrown:
         """Independent dice are left unthrown. Any other pool is thrown, and its dice are then certain."""
         match node:
-            case ast.Term(modifiers=modifiers) if all(name[0] in "r!" for name, _, _ in modifiers):
+            case ast.DiceTerm(modifiers=modifiers) if all(name[0] in "r!" for name, _, _ in modifiers):
                 term = self._term(node)
                 return lambda names, pick: [one.one_die(self._bits)] * one.dice if (one := term(names, pick)) else []
-            case ast.Symbols(count, faces):
+            case ast.SymbolDice(count, faces):
                 many, die = self.number(count), {(face,): Fraction(faces.count(face), len(faces)) for face in faces}
                 return lambda names, pick: [die] * at_least(0, many(names, pick))
             case ast.Of(count, value):
                 many, spread = self.number(count), self.spread(value)
                 return lambda names, pick: [_alone(spread(names)) for _ in range(at_least(0, many(names, pick)))]
-            case ast.Call("pool", arguments):
+            case ast.BuiltinCall("pool", arguments):
                 parts = list(map(self.unthrown, arguments))
                 return lambda names, pick: [die for part in parts for die in part(names, pick)]
-            case ast.Call("each" | "only"):
+            case ast.BuiltinCall("each" | "only"):
                 return self._die_by_die(node)
         run = self.dice(node)
         return lambda names, pick: [{(face,): Fraction(1)} for face in run(names, pick)]
 
     def _die_by_die(self, call: Node) -> Unthrown:
-        assert isinstance(call, ast.Call) and call.face
+        assert isinstance(call, ast.BuiltinCall) and call.face
         inner, becomes = self.unthrown(call.arguments[0]), self.replacing(call.name, call.face, call.arguments[1])
         return lambda names, pick: [becomes(names, die) for die in inner(names, pick)]
 

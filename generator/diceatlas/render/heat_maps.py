@@ -41,12 +41,12 @@ def _at_least(outcome: int, entry: Entry) -> Cell:
 
 
 def _mean(entry: Entry) -> Cell:
-    mean = entry.tally.summary().mean
+    mean = entry.listing.summary().mean
     return Cell(figure(mean), float(mean))
 
 
 def _summary(name: str, entry: Entry) -> Cell:
-    return Cell(figure(getattr(entry.tally.summary(), name)))
+    return Cell(figure(getattr(entry.listing.summary(), name)))
 
 
 @dataclass(frozen=True)

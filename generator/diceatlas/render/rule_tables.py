@@ -18,7 +18,7 @@ def given_notes(table: RuleTable) -> list[str]:
 
 
 def exactness_notes(entries: Sequence[Entry]) -> list[str]:
-    if not all(entry.tally.is_exact for entry in entries):
+    if not all(entry.listing.is_exact for entry in entries):
         return ["Some of this cannot be counted to the last way: each chance is within 1e-12 of the truth."]
     if any(entry.rows.tail for entry in entries):
         return ["Some of this has no top. The listed rows are exact, and stop once less than 1e-12 is left."]
@@ -36,7 +36,7 @@ def value_in_words(heading: Heading, setting: Setting, value: SettingValue) -> s
 
 def percent_in(entry: Entry, ways: int) -> str:
     chance = Fraction(ways, entry.rows.total)
-    return percent_of(chance) if entry.tally.is_exact else approximate_percent(chance)
+    return percent_of(chance) if entry.listing.is_exact else approximate_percent(chance)
 
 
 def readable(table: RuleTable, entries: Sequence[Entry], leaving_out: Sequence[str] = ()) -> Iterator[list[str]]:
@@ -62,6 +62,6 @@ def readable(table: RuleTable, entries: Sequence[Entry], leaving_out: Sequence[s
 
 
 def _figures(entry: Entry) -> list[str]:
-    summary = entry.tally.summary()
+    summary = entry.listing.summary()
     ends = ("…" if end is None else str(end) for end in (summary.min_outcome, summary.max_outcome))
     return [figure(summary.mean), figure(summary.stdev), str(summary.median), *ends]

@@ -9,7 +9,7 @@ from diceatlas.engine.answers import Answer
 from diceatlas.language.settings import in_words
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.figures import equivalent_die
-from diceatlas.maths.tally import Summary
+from diceatlas.maths.listing import Summary
 from diceatlas.render.notes import notes_of
 from diceatlas.render.numbers import figure, one_in, percent
 from diceatlas.render.sheets import aligned

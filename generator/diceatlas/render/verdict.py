@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from diceatlas.engine.answers import Answer
 from diceatlas.maths.digits import fraction_text
-from diceatlas.maths.tally import LISTED_UNTIL_ONE_IN
+from diceatlas.maths.listing import LISTED_UNTIL_ONE_IN
 from diceatlas.render.numbers import one_in, percent, percent_of
 
 NEXT_TO_NOTHING = "below 2e-10%"

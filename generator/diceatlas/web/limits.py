@@ -21,7 +21,7 @@ TABLE_BUDGET = Budget(seconds=10, megabytes=200)
 SQL_BUDGET = Budget(seconds=1, megabytes=60)
 
 
-class NotLightError(Exception):
+class TooHeavyError(Exception):
     """No page catches this."""
 
 

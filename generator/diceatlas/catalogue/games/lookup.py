@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from diceatlas.catalogue.games import format_1_ranges
 from diceatlas.catalogue.games.game import Game
 from diceatlas.errors import BadInputError
-from diceatlas.user_text import printable, squeezed
+from diceatlas.user_text import match_key, printable
 
 NOT_AFFILIATED = "Game names belong to their publishers. Dice Atlas is not affiliated with any of them."
 Games = Mapping[str, Game]
@@ -21,7 +21,7 @@ class GameError(BadInputError):
 
 
 def _names(game: Game) -> list[str]:
-    return [squeezed(name) for name in (game.key, game.name, *game.heading.aliases)]
+    return [match_key(name) for name in (game.key, game.name, *game.heading.aliases)]
 
 
 def _is_part(wanted: str, name: str) -> bool:
@@ -41,13 +41,13 @@ def games_named(text: str, games: Games) -> list[Game]:
     """
     if text in games:
         return [games[text]]
-    first = _named(squeezed(text), (games[key] for key in format_1_ranges() if key in games))
-    return first if len(first) == 1 else _named(squeezed(text), games.values())
+    first = _named(match_key(text), (games[key] for key in format_1_ranges() if key in games))
+    return first if len(first) == 1 else _named(match_key(text), games.values())
 
 
 def games_like(text: str, games: Games) -> list[Game]:
     by_name = {name: game for game in games.values() for name in _names(game)}
-    return list(dict.fromkeys(by_name[name] for name in get_close_matches(squeezed(text)[:60], by_name, 3, 0.7)))
+    return list(dict.fromkeys(by_name[name] for name in get_close_matches(match_key(text)[:60], by_name, 3, 0.7)))
 
 
 def find_game(text: str, games: Games) -> Game:

@@ -12,7 +12,7 @@ MECHANICS: dict[str, Mechanic] = {
 }
 
 
-def home_of(label: str) -> tuple[Mechanic, tuple[int, ...]] | None:
+def mechanic_of(label: str) -> tuple[Mechanic, tuple[int, ...]] | None:
     """The table and parameters of a canonical spelling; None if it belongs in `expressions`."""
     for mechanic in MECHANICS.values():
         if point := mechanic.point_of(label):

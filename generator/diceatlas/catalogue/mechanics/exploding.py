@@ -11,17 +11,17 @@ from math import comb
 from diceatlas.catalogue.mechanic import Mechanic, like_dice
 from diceatlas.catalogue.parameters import DICE, SIDES
 from diceatlas.maths.explosions import ExplodingDie, exploding_sum, explosions_within
+from diceatlas.maths.listing import DEPTH_BITS, Listing
 from diceatlas.maths.ranks import plain_faces
-from diceatlas.maths.tally import DEPTH_BITS, Tally
 from diceatlas.recount.counts import Recount, alternating_sum, collect
 
 _SPARE_DICE = 2
 
 
-def count(dice: int, sides: int) -> Tally:
+def count(dice: int, sides: int) -> Listing:
     die = ExplodingDie(above=[], exploding=[(sides, 1)], below=plain_faces(sides - 1))
     deep = exploding_sum(die, dice, (dice + explosions_within(dice, 1 / sides, DEPTH_BITS)) * sides)
-    return Tally.open_topped(deep, deep)
+    return Listing.unbounded_above(deep, deep)
 
 
 def rows(dice: int, sides: int) -> int:

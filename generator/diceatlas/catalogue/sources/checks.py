@@ -2,7 +2,7 @@
 
 from math import log
 
-from diceatlas.catalogue.faults import Near
+from diceatlas.catalogue.faults import Approx
 from diceatlas.catalogue.parameters import Parameter
 from diceatlas.catalogue.records import Row
 from diceatlas.catalogue.relations import Relation, logarithm_column
@@ -30,4 +30,4 @@ class Checks(Source):
         return [{"entropy_bits": entropy(Distribution.from_run(0, [100 - percent, percent], 100))}]
 
     def recount(self, percent: int) -> list[Row]:
-        return [{"entropy_bits": Near(-sum(p / 100 * log(p / 100, 2) for p in (percent, 100 - percent) if p))}]
+        return [{"entropy_bits": Approx(-sum(p / 100 * log(p / 100, 2) for p in (percent, 100 - percent) if p))}]

@@ -7,9 +7,9 @@ from dataclasses import replace
 from math import log, log2
 
 from diceatlas.catalogue import arithmetic
-from diceatlas.catalogue.faults import Fault, Near, differences
+from diceatlas.catalogue.faults import Approx, Fault, differences
 from diceatlas.catalogue.parameters import SIDES, Values
-from diceatlas.catalogue.records import Records, Row
+from diceatlas.catalogue.records import Row, RowBuffer
 from diceatlas.catalogue.relations import Column, Relation, logarithm_column
 from diceatlas.catalogue.source import Source
 from diceatlas.maths.figures import equivalent_die
@@ -47,7 +47,7 @@ class SingleDice(Source):
     parameters = (replace(SIDES, limits=range(1, 2**20 + 1)),)
     table = ENTROPY
 
-    def count(self, entries: Sequence[Values], records: Records) -> None:
+    def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
         for (sides,) in entries:
             records.add_row(self.name, entropy_row(f"1d{sides}", int(sides), log2(int(sides))))
 
@@ -75,6 +75,6 @@ class SingleDice(Source):
                 )
                 continue
             row = connection.execute(ENTROPY.in_key_order("roll"), [label]).fetchone()
-            expected = arithmetic.entropy_row(int(die[1]), Near(log(int(die[1]), 2)))
+            expected = arithmetic.entropy_row(int(die[1]), Approx(log(int(die[1]), 2)))
             for problem in differences(dict(zip(ENTROPY.column_names, row, strict=True)), expected):
                 yield Fault(self.name, self.in_words(label), problem)

@@ -8,10 +8,10 @@ from itertools import product
 from diceatlas.catalogue.faults import Fault
 from diceatlas.catalogue.games.game import SHARED_SETTINGS, Game
 from diceatlas.catalogue.parameters import Values
-from diceatlas.catalogue.records import Records, Row
+from diceatlas.catalogue.records import Row, RowBuffer
 from diceatlas.catalogue.relations import Column, Relation, count_column
-from diceatlas.catalogue.source import Listed, Measure
-from diceatlas.catalogue.sources.rules import naming, text_row
+from diceatlas.catalogue.source import EntrySize, ListedSource
+from diceatlas.catalogue.sources.rules import errors_in, text_row
 from diceatlas.engine.tables import Entry
 from diceatlas.errors import BadInputError
 from diceatlas.maths.digits import from_digits, to_digits
@@ -64,7 +64,7 @@ def _result_facts(game: Game) -> list[Row]:
 def odds_rows(game: Game, entries: Iterable[Entry]) -> Iterator[Row]:
     facts = _result_facts(game)
     for entry in entries:
-        if not entry.tally.is_exact or entry.rows.tail:
+        if not entry.listing.is_exact or entry.rows.tail:
             raise BadInputError(f"{game.key} is not exact, and a game in game_odds must be. Cap its dice with min.")
         setting, total = game.shared_settings(entry.values), entry.rows.total
         at_least, total_ways = total, to_digits(total)
@@ -87,7 +87,7 @@ def _in_key_order(game: Game) -> list[tuple[int | str, ...]]:
 
 
 @dataclass(frozen=True)
-class GameOdds(Listed):
+class GameOdds(ListedSource):
     """An entry is a whole game."""
 
     games: Mapping[str, Game]
@@ -107,14 +107,14 @@ class GameOdds(Listed):
     def texts(self) -> list[Row]:
         return [text_row(game) for game in self.games.values()]
 
-    def measure(self, key: str) -> Measure:
+    def measure(self, key: str) -> EntrySize:
         table = self.games[key].table
-        return Measure(table.size * len(table.results), _USUAL_BITS)
+        return EntrySize(table.size * len(table.results), _USUAL_BITS)
 
-    def count(self, entries: Sequence[Values], records: Records) -> None:
+    def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
         for game in (self.games[str(key)] for (key,) in entries):
             records.add_row("games", game.about)
-            with naming(f"{game.key}.dice"):
+            with errors_in(f"{game.key}.dice"):
                 for row in odds_rows(game, map(game.table.entry, _in_key_order(game))):
                     records.add_row(self.name, row)
 

@@ -5,7 +5,7 @@ from math import comb, log2, perm, prod
 from diceatlas.catalogue.parameters import DICE, SIDES
 from diceatlas.catalogue.records import Row
 from diceatlas.catalogue.relations import Relation, count_column
-from diceatlas.catalogue.source import Measure, Source
+from diceatlas.catalogue.source import EntrySize, Source
 from diceatlas.maths.digits import to_digits
 
 
@@ -33,8 +33,8 @@ class Pools(Source):
         ("dice", "sides"),
     )
 
-    def measure(self, dice: int, sides: int) -> Measure:
-        return Measure(1, 2 * dice * log2(sides))
+    def measure(self, dice: int, sides: int) -> EntrySize:
+        return EntrySize(1, 2 * dice * log2(sides))
 
     def rows(self, dice: int, sides: int) -> list[Row]:
         return [_row(sides**dice, comb(sides + dice - 1, dice), perm(sides, dice))]

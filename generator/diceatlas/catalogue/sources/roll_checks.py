@@ -9,9 +9,9 @@ from math import log2
 from typing import Any
 
 from diceatlas.catalogue import arithmetic
-from diceatlas.catalogue.faults import Fault, Near, brief, differences, listed
+from diceatlas.catalogue.faults import Approx, Fault, brief, differences, listed
 from diceatlas.catalogue.mechanic import Mechanic
-from diceatlas.catalogue.mechanics import MECHANICS, home_of
+from diceatlas.catalogue.mechanics import MECHANICS, mechanic_of
 from diceatlas.catalogue.parameters import Values, values_at
 from diceatlas.catalogue.sources.roll_summaries import dice_and_sides
 from diceatlas.engine.closed_form.evaluate import is_too_long_to_list_exactly, refuse_if_plainly_too_big
@@ -91,7 +91,7 @@ class _RollCheck:
         return {name: values[0] for name, values in self._columns(table, "roll").items()}
 
     def faults(self) -> Iterator[Fault]:
-        home, form = home_of(self.label), lower(self.roll)
+        home, form = mechanic_of(self.label), lower(self.roll)
         # A listed roll stayed in expressions if its own table did not exist yet.
         if home and not self.mechanic and not self._has_table(home[0].name):
             home = None
@@ -121,8 +121,8 @@ class _RollCheck:
         yield from self._against_integers(columns, counts, total, values)
         columns.clear()
         truth = _second_opinion(self.roll, self.mechanic, values, total)
-        is_exact = form.reach.rises and not (tail and is_too_long_to_list_exactly(form, max(counts) + 1))
-        is_exact |= form.reach.rises and bool(summary["is_exact"])
+        is_exact = form.bounds.is_monotone and not (tail and is_too_long_to_list_exactly(form, max(counts) + 1))
+        is_exact |= form.bounds.is_monotone and bool(summary["is_exact"])
         yield from self._against_recount(counts, total, tail, truth, is_exact)
         if not any(pool.explode for pool in pools_in(self.roll)) and (total, tail) != (truth.total, 0):
             yield self._fault("total_ways is not the number of throws, or tail_ways is not 0", "rolls")
@@ -209,7 +209,7 @@ class _RollCheck:
             "is_exact": int(is_exact),
         }
         if not is_exact:
-            bounds = lower(self.roll).reach
+            bounds = lower(self.roll).bounds
             expected["min_outcome"] = bounds.low if bounds.low in counts else None
             expected["max_outcome"] = bounds.high if bounds.high in counts else None
         elif tail:
@@ -219,7 +219,7 @@ class _RollCheck:
             # Nearly all the spread lies deeper than the recount looked.
             del expected["skewness"]
         yield from (self._fault(problem, "rolls") for problem in differences(summary, expected))
-        bits: Near = figures["entropy_bits"]
+        bits: Approx = figures["entropy_bits"]
         entropy = self._row("entropy")
         right = arithmetic.entropy_row(None if tail else len(counts), bits)
         problems = differences(entropy, right) if entropy else ["it has no row"]

@@ -9,7 +9,7 @@ from diceatlas.language.english import describe
 from diceatlas.language.normal_form import Roll, pools_in
 from diceatlas.maths import figures
 from diceatlas.maths.digits import to_digits
-from diceatlas.maths.tally import Tally
+from diceatlas.maths.listing import Listing
 
 
 def rolls_table(mechanics: Iterable[Mechanic]) -> Relation:
@@ -52,9 +52,9 @@ def dice_and_sides(roll: Roll) -> Row:
     return {"dice": sum(pool.dice for pool in pools), "sides": sides.pop() if len(sides) == 1 else None}
 
 
-def summary_row(roll: Roll, tally: Tally, columns: figures.Columns) -> Row:
+def summary_row(roll: Roll, listing: Listing, columns: figures.Columns) -> Row:
     """All but the roll's label, its table, and whether it is common."""
-    rows, summary = tally.rows, tally.summary(columns)
+    rows, summary = listing.rows, listing.summary(columns)
     return {
         "description": describe(roll),
         **dice_and_sides(roll),
@@ -71,5 +71,5 @@ def summary_row(roll: Roll, tally: Tally, columns: figures.Columns) -> Row:
         "is_symmetric": int(summary.is_symmetric),
         "entropy_bits": summary.entropy_bits,
         "shape": None if rows.tail else figures.shape(rows, columns.ways),
-        "is_exact": int(tally.is_exact),
+        "is_exact": int(listing.is_exact),
     }

@@ -11,22 +11,22 @@ from diceatlas.catalogue.faults import Fault
 from diceatlas.catalogue.mechanic import ExtraColumn, Mechanic
 from diceatlas.catalogue.mechanics import MECHANICS
 from diceatlas.catalogue.parameters import Values
-from diceatlas.catalogue.records import Records
+from diceatlas.catalogue.records import RowBuffer
 from diceatlas.catalogue.relations import Column, Index, Relation, count_column, logarithm_column
-from diceatlas.catalogue.source import Listed, Measure, Source
+from diceatlas.catalogue.source import EntrySize, ListedSource, Source
 from diceatlas.catalogue.sources.entropy import entropy_row
 from diceatlas.catalogue.sources.roll_summaries import summary_row
 from diceatlas.engine.closed_form.evaluate import refuse_if_plainly_too_big
 from diceatlas.engine.closed_form.lower import lower
 from diceatlas.engine.metering import counting
-from diceatlas.engine.queries import tally_of
+from diceatlas.engine.queries import listing_of
 from diceatlas.errors import BadInputError
 from diceatlas.language.errors import NotationError
 from diceatlas.language.parser import parse_roll
 from diceatlas.maths import figures
 from diceatlas.maths.digits import to_digits
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.tally import Tally
+from diceatlas.maths.listing import Listing
 
 # Rolls this small (in rows times squared bits) are far inside the work limit.
 _PLAINLY_LIGHT = 2e7
@@ -67,24 +67,26 @@ class _Rolls(Source):
 
         return check_rolls(connection, self.name, keys)
 
-    def _add(self, records: Records, values: Values, tally: Tally, extras: Mapping[str, Any], is_common: bool) -> None:
-        label, rows = self.key_of(values), tally.rows
+    def _add(
+        self, records: RowBuffer, values: Values, listing: Listing, extras: Mapping[str, Any], is_common: bool
+    ) -> None:
+        label, rows = self.key_of(values), listing.rows
         columns = figures.columns(rows)
         common = dict(zip(figures.COLUMN_NAMES, columns.in_order(), strict=True))
         shared = {"roll": label, **(self.named(values) if self.parameters else {})}
         records.add_run(self.name, shared, {**common, **extras})
-        summary = summary_row(parse_roll(label), tally, columns)
+        summary = summary_row(parse_roll(label), listing, columns)
         records.add_row("rolls", {"roll": label, "mechanic": self.name, "is_common": int(is_common), **summary})
         records.add_row("entropy", entropy_row(label, None if rows.tail else len(rows), summary["entropy_bits"]))
 
 
-def _forecast(label: str) -> Measure:
+def _estimate(label: str) -> EntrySize:
     """Raises NotationError for a roll that is plainly past a limit."""
     form = lower(parse_roll(label))
     with counting(label):
         size = refuse_if_plainly_too_big(form).size
     # The forecast of an unbounded roll looks about twice as far as its rows will run.
-    return Measure(size.count if form.reach.is_bounded else size.count // 2 + 1, size.bits, is_exact=False)
+    return EntrySize(size.count if form.bounds.is_bounded else size.count // 2 + 1, size.bits, is_exact=False)
 
 
 def _extra_column(extra: ExtraColumn) -> Column:
@@ -114,23 +116,23 @@ class MechanicRolls(_Rolls):
     def key_of(self, values: Values) -> str:
         return self.mechanic.label_of(values)
 
-    def measure(self, *values: int | str) -> Measure:
-        return Measure(self.mechanic.rows(*values), self.mechanic.bits(values), not self.mechanic.is_unbounded)
+    def measure(self, *values: int | str) -> EntrySize:
+        return EntrySize(self.mechanic.rows(*values), self.mechanic.bits(values), not self.mechanic.is_unbounded)
 
     def refuse_if_too_big(self, values: Values) -> None:
         rows, bits, _ = self.measure(*values)
         try:
             if rows * (bits + 50) ** 2 > _PLAINLY_LIGHT:
-                _forecast(self.key_of(values))
+                _estimate(self.key_of(values))
         except NotationError as error:
             raise BadInputError(f"{self.key_of(values)}: {error.message}") from None
 
-    def count(self, entries: Sequence[Values], records: Records) -> None:
+    def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
         for values in entries:
             counted = self.mechanic.count(*values)
-            tally = Tally.bounded(counted) if isinstance(counted, Distribution) else counted
-            extras = {extra.name: _extra(extra, tally.rows, values) for extra in self.mechanic.extra_columns}
-            self._add(records, values, tally, extras, self.mechanic.is_common(*values))
+            listing = Listing.bounded(counted) if isinstance(counted, Distribution) else counted
+            extras = {extra.name: _extra(extra, listing.rows, values) for extra in self.mechanic.extra_columns}
+            self._add(records, values, listing, extras, self.mechanic.is_common(*values))
 
 
 def _extra(extra: ExtraColumn, rows: Distribution, values: Values) -> list[float | str]:
@@ -140,7 +142,7 @@ def _extra(extra: ExtraColumn, rows: Distribution, values: Values) -> list[float
 
 
 @dataclass(frozen=True)
-class Expressions(_Rolls, Listed):
+class Expressions(_Rolls, ListedSource):
     """`places` has each label, with the block that lists it. An entry is both, so that a worker needs no list."""
 
     places: Mapping[str, str]
@@ -160,17 +162,17 @@ class Expressions(_Rolls, Listed):
     def key_of(self, values: Values) -> str:
         return str(values[0])
 
-    def measure(self, label: str, place: str) -> Measure:
+    def measure(self, label: str, place: str) -> EntrySize:
         try:
-            return _forecast(label)
+            return _estimate(label)
         except NotationError as error:
             raise BadInputError(f"{place}: {label}: {error.message}") from None
 
-    def count(self, entries: Sequence[Values], records: Records) -> None:
+    def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
         for values in entries:
             label = self.key_of(values)
             try:
                 with counting(label):
-                    self._add(records, values, tally_of(parse_roll(label)), {}, is_common=False)
+                    self._add(records, values, listing_of(parse_roll(label)), {}, is_common=False)
             except NotationError as error:
                 raise BadInputError(f"{values[1]}: {error}") from None

@@ -10,7 +10,7 @@ from diceatlas.catalogue.records import Row
 from diceatlas.engine.tables import Entry
 from diceatlas.language.parser import parse_rule
 from diceatlas.maths.digits import from_digits
-from diceatlas.maths.tally import LISTED_UNTIL_ONE_IN
+from diceatlas.maths.listing import LISTED_UNTIL_ONE_IN
 from diceatlas.recount.rules import RuleOdds, RuleRecount
 
 _DEPTH_BITS = 110
@@ -87,4 +87,4 @@ def _as_odds(entry: Entry, is_stored_exact: bool) -> RuleOdds:
     chances = {outcome: Fraction(ways, rows.total) for outcome, ways in rows}
     if not is_stored_exact:
         return RuleOdds(chances, Fraction(1, LISTED_UNTIL_ONE_IN))
-    return RuleOdds(chances, Fraction(0 if entry.tally.is_exact else rows.tail, rows.total))
+    return RuleOdds(chances, Fraction(0 if entry.listing.is_exact else rows.tail, rows.total))

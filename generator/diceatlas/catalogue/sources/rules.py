@@ -13,9 +13,9 @@ from diceatlas.budget import Budget, BudgetSpentError, metered
 from diceatlas.catalogue.faults import Fault, Finding, Recounted
 from diceatlas.catalogue.games.game import Game
 from diceatlas.catalogue.parameters import Parameter, Values
-from diceatlas.catalogue.records import Records, Row
+from diceatlas.catalogue.records import Row, RowBuffer
 from diceatlas.catalogue.relations import Column, Relation, count_column
-from diceatlas.catalogue.source import Listed, Measure
+from diceatlas.catalogue.source import EntrySize, ListedSource
 from diceatlas.engine.metering import FULL_BUDGET
 from diceatlas.engine.tables import Entry, RuleTable
 from diceatlas.errors import BadInputError
@@ -83,7 +83,7 @@ def _shared_table(text: str) -> RuleTable:
 
 
 @contextmanager
-def naming(place: str) -> Iterator[None]:
+def errors_in(place: str) -> Iterator[None]:
     try:
         yield
     except NotationError as error:
@@ -91,7 +91,7 @@ def naming(place: str) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class RuleSource(Listed):
+class RuleSource(ListedSource):
     """`place` is what messages call its text. A game that ships with the atlas is asked for by its name alone."""
 
     game: Game
@@ -133,14 +133,14 @@ class RuleSource(Listed):
         return [text_row(self.game)]
 
     def _entry(self, values: Values, budget: Budget = FULL_BUDGET) -> Entry:
-        with naming(self.place or self.game.key):
+        with errors_in(self.place or self.game.key):
             return _shared_table(self.game.text).entry(tuple(values), budget)
 
     @cached_property
-    def _typical(self) -> Measure:
+    def _typical(self) -> EntrySize:
         """How many numbers a rule gives is known only by counting it, so a few combinations stand for all."""
         if results := self.game.table.results:
-            return Measure(len(results), _USUAL_BITS)
+            return EntrySize(len(results), _USUAL_BITS)
         ranges = [sorted(values) for values in self.game.table.ranges.values()]
         chooser = Random(0)
         spots = dict.fromkeys(
@@ -148,15 +148,15 @@ class RuleSource(Listed):
         )
         counted = [self._entry(values).rows for values in spots]
         bits = max(rows.total.bit_length() for rows in counted)
-        return Measure(round(sum(map(len, counted)) / len(counted)), 2 * bits, is_exact=not ranges)
+        return EntrySize(round(sum(map(len, counted)) / len(counted)), 2 * bits, is_exact=not ranges)
 
-    def measure(self, *values: int | str) -> Measure:
+    def measure(self, *values: int | str) -> EntrySize:
         return self._typical
 
-    def sizes(self) -> list[tuple[int, Measure]]:
+    def sizes(self) -> list[tuple[int, EntrySize]]:
         return [(self.game.table.size, self._typical)]
 
-    def count(self, entries: Sequence[Values], records: Records) -> None:
+    def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
         records.add_run(self.name, {}, self.game.table.columns(map(self._entry, entries)))
 
     def in_words(self, key: Values) -> str:

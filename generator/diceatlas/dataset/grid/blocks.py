@@ -9,10 +9,10 @@ from itertools import pairwise
 
 from diceatlas.catalogue.contents import Catalogue
 from diceatlas.catalogue.parameters import Parameter, Point, Values, values_at
-from diceatlas.catalogue.source import Listed, Source
+from diceatlas.catalogue.source import ListedSource, Source
 
 Runs = tuple[range, ...]
-Block = tuple[Runs, ...]
+GridBlock = tuple[Runs, ...]
 # Chooses which values of a run to visit, and how many of the run's values each stands for.
 Sampler = Callable[[range], Iterable[tuple[int, int]]]
 
@@ -34,7 +34,7 @@ def every_value(run: range) -> Iterator[tuple[int, int]]:
 class Region:
     """The union of some blocks, cut along its first parameter into runs that share the rest."""
 
-    def __init__(self, parameters: Sequence[Parameter], blocks: Iterable[Block]) -> None:
+    def __init__(self, parameters: Sequence[Parameter], blocks: Iterable[GridBlock]) -> None:
         self.parameters, self.blocks = parameters, list(blocks)
 
     @cached_property
@@ -102,9 +102,9 @@ class Grid:
     """
 
     catalogue: Catalogue
-    blocks: Mapping[str, Sequence[Block]]
+    blocks: Mapping[str, Sequence[GridBlock]]
     origin: str = ""
-    places: Mapping[tuple[str, Block], str] = field(default_factory=dict)
+    places: Mapping[tuple[str, GridBlock], str] = field(default_factory=dict)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Grid) and self.as_data() == other.as_data()
@@ -114,7 +114,7 @@ class Grid:
 
     def entries(self, source: Source) -> Iterable[Values]:
         """In the order of the table's key."""
-        if isinstance(source, Listed):
+        if isinstance(source, ListedSource):
             return source.entries()
         return (values_at(point, source.parameters) for point in self.region(source.name).points())
 
@@ -129,7 +129,7 @@ class Grid:
         """The clean form, which reads back as the same grid."""
         data: dict[str, list[dict[str, object]]] = {}
         for source in self.catalogue.sources:
-            if isinstance(source, Listed):
+            if isinstance(source, ListedSource):
                 blocks = source.blocks()
             else:
                 blocks = ((source.name, _block_data(source, block)) for block in self.blocks.get(source.name, ()))
@@ -138,7 +138,7 @@ class Grid:
         return data
 
 
-def _block_data(source: Source, block: Block) -> dict[str, object]:
+def _block_data(source: Source, block: GridBlock) -> dict[str, object]:
     data: dict[str, object] = {}
     for parameter, runs in zip(source.parameters, block, strict=True):
         # Names are always written out, as a later release may know more of them.

@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import prod
 
 from diceatlas.catalogue.parameters import values_at
-from diceatlas.catalogue.source import Listed, Measure, Source
+from diceatlas.catalogue.source import EntrySize, ListedSource, Source
 from diceatlas.dataset.grid.blocks import Grid, Sampler, every_value
 from diceatlas.errors import BadInputError
 
@@ -23,13 +23,13 @@ def stored_bytes(rows: float, bits: float) -> float:
 
 
 @dataclass
-class Extent:
+class TableEstimate:
     rolls: int = 0
     rows: int = 0
     bytes: float = 0
     is_exact: bool = True
 
-    def add(self, count: int, measure: Measure) -> None:
+    def add(self, count: int, measure: EntrySize) -> None:
         self.rolls += count
         self.rows += count * measure.rows
         self.bytes += stored_bytes(count * measure.rows, measure.bits)
@@ -45,13 +45,13 @@ def _ends_and_middle(run: range) -> Iterator[tuple[int, int]]:
     return ((value, 1) for value in dict.fromkeys((run[-1], run[len(run) // 2], run[0])))
 
 
-def _measure(grid: Grid, source: Source, sampler: Sampler, max_rows: int) -> Extent:
-    extent = Extent(is_exact=sampler is every_value)
+def _measure(grid: Grid, source: Source, sampler: Sampler, max_rows: int) -> TableEstimate:
+    size = TableEstimate(is_exact=sampler is every_value)
     for sampled, (point, weight) in enumerate(grid.region(source.name).walk(sampler)):
-        extent.add(weight, source.measure(*values_at(point, source.parameters)))
-        if extent.rows > 2 * max_rows and sampled > _SAMPLES_BEFORE_GIVING_UP:
+        size.add(weight, source.measure(*values_at(point, source.parameters)))
+        if size.rows > 2 * max_rows and sampled > _SAMPLES_BEFORE_GIVING_UP:
             break
-    return extent
+    return size
 
 
 def _check_work(grid: Grid, source: Source) -> None:
@@ -63,35 +63,35 @@ def _check_work(grid: Grid, source: Source) -> None:
             raise BadInputError(f"{grid.place_of(source.name, point)}: {error}") from None
 
 
-def _check_rows(grid: Grid, extents: dict[str, Extent], max_rows: int, margin: float = 1) -> None:
-    rows = sum(extent.rows for extent in _with_derived(grid, extents).values())
+def _check_rows(grid: Grid, sizes: dict[str, TableEstimate], max_rows: int, margin: float = 1) -> None:
+    rows = sum(size.rows for size in _with_derived(grid, sizes).values())
     if rows > max_rows * margin:
-        largest = max(extents, key=lambda name: extents[name].rows)
+        largest = max(sizes, key=lambda name: sizes[name].rows)
         raise BadInputError(
             f"{grid.origin}: it makes about {rows:,} rows or more, most of them in [[{largest}]], and the limit is "
             f"{max_rows:,}. Narrow that block, or raise the limit with --max-rows."
         )
 
 
-def _with_derived(grid: Grid, extents: dict[str, Extent]) -> dict[str, Extent]:
+def _with_derived(grid: Grid, sizes: dict[str, TableEstimate]) -> dict[str, TableEstimate]:
     """By table, with those that follow from the rest."""
-    tables, catalogue = dict(extents), grid.catalogue
+    tables, catalogue = dict(sizes), grid.catalogue
     if odds := tables.get("game_odds"):
-        tables["games"] = Extent(0, odds.rolls, 800 * odds.rolls)
+        tables["games"] = TableEstimate(0, odds.rolls, 800 * odds.rolls)
     if rules := len(catalogue.stored_games):
-        tables["rules"] = Extent(0, rules, 3000 * rules)
-    outcome_tables = [extent for name, extent in extents.items() if catalogue.by_name[name].holds_rolls]
-    rolls = sum(extent.rolls for extent in outcome_tables)
-    is_exact = all(extent.rolls <= _COUNTED_ONE_BY_ONE_UP_TO for extent in outcome_tables)
-    single_dice = extents.get("entropy", Extent()).rows
-    tables["rolls"] = Extent(rolls, rolls, 400 * rolls, is_exact)
-    tables["entropy"] = Extent(0, rolls + single_dice, 80 * (rolls + single_dice), is_exact and not single_dice)
+        tables["rules"] = TableEstimate(0, rules, 3000 * rules)
+    outcome_tables = [size for name, size in sizes.items() if catalogue.by_name[name].holds_rolls]
+    rolls = sum(size.rolls for size in outcome_tables)
+    is_exact = all(size.rolls <= _COUNTED_ONE_BY_ONE_UP_TO for size in outcome_tables)
+    single_dice = sizes.get("entropy", TableEstimate()).rows
+    tables["rolls"] = TableEstimate(rolls, rolls, 400 * rolls, is_exact)
+    tables["entropy"] = TableEstimate(0, rolls + single_dice, 80 * (rolls + single_dice), is_exact and not single_dice)
     return tables
 
 
-def survey(grid: Grid, max_rows: int = DEFAULT_MAX_ROWS) -> dict[str, Extent]:
+def estimate(grid: Grid, max_rows: int = DEFAULT_MAX_ROWS) -> dict[str, TableEstimate]:
     """The extent of each table that the grid fills. Raises BadInputError past a limit."""
-    extents: dict[str, Extent] = {}
+    sizes: dict[str, TableEstimate] = {}
     ranged = [source for source in grid.catalogue.sources if source.name in grid.blocks]
     for source in ranged:
         if len(blocks := grid.blocks[source.name]) > _MANY_BLOCKS:
@@ -99,15 +99,15 @@ def survey(grid: Grid, max_rows: int = DEFAULT_MAX_ROWS) -> dict[str, Extent]:
             widest = max(blocks, key=lambda block: prod(sum(map(len, runs)) for runs in block))
             alone = _measure(replace(grid, blocks={source.name: [widest]}), source, _strata, max_rows)
             _check_rows(grid, {source.name: alone}, max_rows, margin=1.5)
-        extents[source.name] = _measure(grid, source, _strata, max_rows)
-        _check_rows(grid, extents, max_rows, margin=1.5)
+        sizes[source.name] = _measure(grid, source, _strata, max_rows)
+        _check_rows(grid, sizes, max_rows, margin=1.5)
     for source in ranged:
         _check_work(grid, source)
     for source in ranged:
-        if extents[source.name].rolls <= _COUNTED_ONE_BY_ONE_UP_TO:
-            extents[source.name] = _measure(grid, source, every_value, max_rows)
+        if sizes[source.name].rolls <= _COUNTED_ONE_BY_ONE_UP_TO:
+            sizes[source.name] = _measure(grid, source, every_value, max_rows)
     for source in grid.catalogue.sources:
-        for count, measure in source.sizes() if isinstance(source, Listed) else ():
-            extents.setdefault(source.name, Extent()).add(count, measure)
-    _check_rows(grid, extents, max_rows)
-    return _with_derived(grid, extents)
+        for count, measure in source.sizes() if isinstance(source, ListedSource) else ():
+            sizes.setdefault(source.name, TableEstimate()).add(count, measure)
+    _check_rows(grid, sizes, max_rows)
+    return _with_derived(grid, sizes)

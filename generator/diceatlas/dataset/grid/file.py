@@ -8,13 +8,13 @@ from pathlib import Path
 
 from diceatlas.catalogue.contents import STANDARD, Catalogue
 from diceatlas.catalogue.games import GAMES
-from diceatlas.catalogue.mechanics import home_of
+from diceatlas.catalogue.mechanics import mechanic_of
 from diceatlas.catalogue.parameters import Parameter
-from diceatlas.catalogue.source import Listed
+from diceatlas.catalogue.source import ListedSource
 from diceatlas.catalogue.sources.game_odds import GameOdds
 from diceatlas.catalogue.sources.rolls import Expressions
 from diceatlas.catalogue.sources.rules import RuleSource
-from diceatlas.dataset.grid.blocks import Block, Grid, Region
+from diceatlas.dataset.grid.blocks import Grid, GridBlock, Region
 from diceatlas.dataset.grid.rules import read_rule_block
 from diceatlas.dataset.grid.values import plain_name, read_values, unknown
 from diceatlas.errors import BadInputError
@@ -22,7 +22,7 @@ from diceatlas.language.errors import NotationError
 from diceatlas.language.parser import parse_roll
 from diceatlas.language.spelling import spell
 from diceatlas.text_files import read_text_file
-from diceatlas.user_text import shown
+from diceatlas.user_text import excerpt
 
 _SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 _EXAMPLE = 'A block looks like [[nds]] with dice = "1..10" and sides = 6 on the lines below it.'
@@ -61,9 +61,9 @@ def _parsed(text: str, source: str) -> dict[str, object]:
         at_line = re.search(r"at line (\d+)", str(error))
         lines = text.split("\n")[: int(at_line[1])] if at_line else text.rstrip().split("\n")
         header = next((line for line in reversed(lines) if line.startswith('[["')), "")
-        block = f" in [[{shown(header.split(chr(34))[1])}]]," if header else ""
+        block = f" in [[{excerpt(header.split(chr(34))[1])}]]," if header else ""
         raise BadInputError(
-            f"{source}:{block} '{shown(lines[-1].strip())}' is not valid TOML: {error}. "
+            f"{source}:{block} '{excerpt(lines[-1].strip())}' is not valid TOML: {error}. "
             'Name each parameter once, and put ranges and rolls in quotes, as in dice = "1..10".'
         ) from None
     except (ValueError, RecursionError):
@@ -72,14 +72,14 @@ def _parsed(text: str, source: str) -> dict[str, object]:
 
 def read_grid(data: Mapping[str, object], origin: str, known: Catalogue = STANDARD, folder: Path | None = None) -> Grid:
     """Rule files lie relative to `folder`. A manifest's grid has none, and names no file."""
-    reader = _Reader(known, folder)
-    for typed_name, blocks in data.items():
+    reader = _GridReader(known, folder)
+    for written_name, blocks in data.items():
         if not isinstance(blocks, dict | list) or (not blocks and isinstance(blocks, list)):
-            raise BadInputError(f"{origin}: {shown(typed_name)} stands outside any block. {_EXAMPLE}")
+            raise BadInputError(f"{origin}: {excerpt(written_name)} stands outside any block. {_EXAMPLE}")
         for number, block in enumerate([blocks] if isinstance(blocks, dict) else blocks, 1):
-            place = f"{origin}: [[{shown(typed_name)}]] block {number}"
+            place = f"{origin}: [[{excerpt(written_name)}]] block {number}"
             try:
-                reader.read(plain_name(typed_name), block, place)
+                reader.read(plain_name(written_name), block, place)
             except BadInputError as error:
                 raise BadInputError(f"{place}: {error}") from None
     if not data:
@@ -87,15 +87,15 @@ def read_grid(data: Mapping[str, object], origin: str, known: Catalogue = STANDA
     return reader.grid(origin)
 
 
-class _Reader:
+class _GridReader:
     def __init__(self, known: Catalogue, folder: Path | None) -> None:
         self._known, self._folder = known, folder
-        self._places: dict[tuple[str, Block], str] = {}
+        self._places: dict[tuple[str, GridBlock], str] = {}
         self._rolls: dict[str, str] = {}
         self._games: set[str] = set()
         self._rules: dict[str, RuleSource] = {}
         self._readers: dict[str, Callable[[Mapping[str, object], str], None]] = {
-            **{s.name: partial(self._ranges, s.name, {}) for s in known.sources if not isinstance(s, Listed)},
+            **{s.name: partial(self._ranges, s.name, {}) for s in known.sources if not isinstance(s, ListedSource)},
             "second_highest": partial(self._ranges, "nth_highest", {"nth": 2}),
             "expressions": self._expressions,
             "games": self._game_names,
@@ -115,7 +115,7 @@ class _Reader:
             raise BadInputError(f"{min(both)} names both a game and a rule. Give the rule another name.")
 
     def grid(self, origin: str) -> Grid:
-        blocks: dict[str, list[Block]] = {}
+        blocks: dict[str, list[GridBlock]] = {}
         for name, block in self._places:
             blocks.setdefault(name, []).append(block)
         for of_one_source in blocks.values():
@@ -141,7 +141,7 @@ class _Reader:
 
     def _expressions(self, block: Mapping[str, object], place: str) -> None:
         for label in _labels(_by_name(block, ["roll"], ["roll"])["roll"]):
-            if (home := home_of(label)) and home[0].name in self._known.by_name:
+            if (home := mechanic_of(label)) and home[0].name in self._known.by_name:
                 runs = tuple((range(value, value + 1),) for value in home[1])
                 self._places.setdefault((home[0].name, runs), place)
             else:
@@ -165,10 +165,10 @@ class _Reader:
 
 def _by_name(block: Mapping[str, object], known: list[str], required: list[str]) -> dict[str, object]:
     given: dict[str, object] = {}
-    for typed, value in block.items():
-        name = plain_name(typed)
+    for user_text, value in block.items():
+        name = plain_name(user_text)
         if name not in known:
-            raise unknown("parameter", typed, known)
+            raise unknown("parameter", user_text, known)
         if name in given:
             raise BadInputError(f"{name} is given twice. Keep one.")
         given[name] = value
@@ -182,8 +182,8 @@ def _labels(rolls: object) -> Iterator[str]:
         raise BadInputError('roll is empty. List at least one, as in roll = ["2d6+1d4"].')
     for text in rolls if isinstance(rolls, list) else [rolls]:
         if not isinstance(text, str):
-            raise BadInputError(f'{shown(text)} is not a roll in quotes, as in roll = ["2d6+1d4"].')
+            raise BadInputError(f'{excerpt(text)} is not a roll in quotes, as in roll = ["2d6+1d4"].')
         try:
             yield spell(parse_roll(text))
         except NotationError as error:
-            raise BadInputError(f'"{shown(text)}": {error}') from None
+            raise BadInputError(f'"{excerpt(text)}": {error}') from None

@@ -6,25 +6,25 @@ from pathlib import Path
 from unicodedata import normalize
 
 from diceatlas.catalogue.games.game import Game
-from diceatlas.catalogue.sources.rules import RuleSource, naming
+from diceatlas.catalogue.sources.rules import RuleSource, errors_in
 from diceatlas.engine.tables import RuleTable
 from diceatlas.errors import BadInputError
-from diceatlas.language.settings import choose_ranges, find_setting
+from diceatlas.language.settings import find_setting, resolve_ranges
 from diceatlas.text_files import read_text_file
-from diceatlas.user_text import shown
+from diceatlas.user_text import excerpt
 
 _LONGEST_NAME = 60
 _EXAMPLE = 'Give file = "heist.dice", or else name = "heist" and text = """...""".'
 
 
-def table_name(typed: str) -> str:
+def table_name(user_text: str) -> str:
     """It must do as a table, a file and an address, on any system."""
-    plain = re.sub(r"[\u0300-\u036f]", "", normalize("NFKD", typed)).casefold()
+    plain = re.sub(r"[\u0300-\u036f]", "", normalize("NFKD", user_text)).casefold()
     name = "_".join(re.findall("[a-z0-9]+", plain))
     if not 0 < len(name) <= _LONGEST_NAME:
         raise BadInputError(
-            f"'{shown(typed)}' cannot name a table, which takes 1 to {_LONGEST_NAME} letters from a to z, or digits. "
-            'Rename the file, or give a name in a [[rules]] block, as in name = "heist".'
+            f"'{excerpt(user_text)}' cannot name a table, which takes 1 to {_LONGEST_NAME} letters from a to z, "
+            'or digits. Rename the file, or give a name in a [[rules]] block, as in name = "heist".'
         )
     return name
 
@@ -40,16 +40,16 @@ def read_rule_block(block: Mapping[str, object], folder: Path | None, place: str
     if name is not None and not isinstance(name, str):
         raise BadInputError('name needs quotes, as in name = "heist".')
     if files is None and name and isinstance(text, str):
-        texts = [(name, text, f"{place}: the rule {shown(name)}")]
+        texts = [(name, text, f"{place}: the rule {excerpt(name)}")]
     elif text is None and files and folder:
         texts = _read_files(files if isinstance(files, list) else [files], folder, name)
     else:
         raise BadInputError(f"it needs one rule, or a list of files. {_EXAMPLE}")
     tables = []
     for _, text, where in texts:
-        with naming(where.removeprefix(f"{place}: ")):
+        with errors_in(where.removeprefix(f"{place}: ")):
             tables.append(RuleTable.read(text))
-    with naming(texts[0][2].removeprefix(f"{place}: ")):
+    with errors_in(texts[0][2].removeprefix(f"{place}: ")):
         tables = _with_ranges(tables, given)
     return [
         RuleSource(Game(table_name(name), table), where) for (name, _, where), table in zip(texts, tables, strict=True)
@@ -63,7 +63,7 @@ def _read_files(files: list[object], folder: Path, name: str | None) -> list[tup
     texts = []
     for file in files:
         if not isinstance(file, str):
-            raise BadInputError(f"{shown(file)} is not a file's name in quotes. {_EXAMPLE}")
+            raise BadInputError(f"{excerpt(file)} is not a file's name in quotes. {_EXAMPLE}")
         texts.append((name or Path(file).stem, read_text_file(folder / file, file), file))
     return texts
 
@@ -75,5 +75,6 @@ def _with_ranges(tables: list[RuleTable], given: Mapping[str, object]) -> list[R
             find_setting(tables[0].rule.heading, name)
     chosen = ({name: values for name, values in given.items() if name.lower() in table.ranges} for table in tables)
     return [
-        RuleTable(table.rule, choose_ranges(table.rule.heading, own)) for table, own in zip(tables, chosen, strict=True)
+        RuleTable(table.rule, resolve_ranges(table.rule.heading, own))
+        for table, own in zip(tables, chosen, strict=True)
     ]

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from diceatlas.catalogue.parameters import Parameter
 from diceatlas.dataset.grid.blocks import Runs, merged
 from diceatlas.errors import BadInputError
-from diceatlas.user_text import did_you_mean, plain_numerals, shown, whole_number
+from diceatlas.user_text import did_you_mean, excerpt, plain_numerals, whole_number
 
 _RANGE_SIGN = r"\s*(?:\.\.\.?|[-–—−‐‑]|\bto\b)\s*"
 _ITEM = re.compile(rf"(?P<low>[-+−]?d?[0-9]+|d%)(?:{_RANGE_SIGN}(?P<high>d?[0-9]+|d%))?")
@@ -19,7 +19,7 @@ def plain_name(name: str) -> str:
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> BadInputError:
-    return BadInputError(f"there is no {kind} called '{shown(name)}'. {did_you_mean(plain_name(name), known)}")
+    return BadInputError(f"there is no {kind} called '{excerpt(name)}'. {did_you_mean(plain_name(name), known)}")
 
 
 def read_values(parameter: Parameter, value: object) -> Runs:
@@ -35,7 +35,7 @@ def _names(parameter: Parameter, item: object) -> Iterator[range]:
     names = list(parameter.choices)
     by_spelling = {spelling: name for name, spelling in parameter.choices.items()}
     if not isinstance(item, str):
-        raise unknown(parameter.name, shown(item), names)
+        raise unknown(parameter.name, excerpt(item), names)
     for piece in filter(str.strip, re.split("[,;]", item)):
         name = by_spelling.get(piece.strip(), plain_name(piece))
         if name not in names:
@@ -53,28 +53,28 @@ def _numbers(parameter: Parameter, item: object) -> Iterator[range]:
     if isinstance(item, float):
         raise BadInputError(f"{name} is {item}, a fraction. Use a whole number.")
     if not isinstance(item, str):
-        raise BadInputError(f'{name} is {shown(item)}. Use a number, a range such as "1..10", or a list of them.')
+        raise BadInputError(f'{name} is {excerpt(item)}. Use a number, a range such as "1..10", or a list of them.')
     text = plain_numerals(item).replace("…", "...").strip().lower()
     if re.search(r"(?<![0-9,.])[0-9]{1,3}(,[0-9]{3})+(?![0-9]|,[0-9])", text) or re.search(r"[0-9],0[0-9]", text):
         raise BadInputError(
-            f'{name} is "{shown(item)}", which may be one number or a list. '
+            f'{name} is "{excerpt(item)}", which may be one number or a list. '
             "Take the comma out of a number, or put a space after it in a list."
         )
     for piece in filter(None, map(str.strip, re.split("[,;]", text))):
         found = _ITEM.fullmatch(piece)
         if not found and re.search(r"[0-9][./][0-9]|[¼-¾]", piece):
-            raise BadInputError(f'{name} is "{shown(piece)}", a fraction. Use whole numbers, or a range like "1..5".')
+            raise BadInputError(f'{name} is "{excerpt(piece)}", a fraction. Use whole numbers, or a range like "1..5".')
         if not found or ("d" in piece and name not in _DIE_SIZES) or re.match("[-+−]d", piece):
-            raise BadInputError(f'{name} is "{shown(piece)}". Use a number, a range such as "1..10", or a list.')
+            raise BadInputError(f'{name} is "{excerpt(piece)}". Use a number, a range such as "1..10", or a list.')
         low, high = (_whole(parameter, part) for part in (found["low"], found["high"] or found["low"]))
         if low > high:
-            raise BadInputError(f'{name} is "{shown(piece)}", a reversed range. Write "{high}..{low}".')
+            raise BadInputError(f'{name} is "{excerpt(piece)}", a reversed range. Write "{high}..{low}".')
         yield _within_limits(parameter, low, high)
 
 
 def _whole(parameter: Parameter, text: str) -> int:
     if (number := 100 if text == "d%" else whole_number(text.removeprefix("d"))) is None:
-        raise BadInputError(f"{parameter.name} is {shown(text)}, and the limit is {parameter.limits[-1]:,}.")
+        raise BadInputError(f"{parameter.name} is {excerpt(text)}, and the limit is {parameter.limits[-1]:,}.")
     return number
 
 

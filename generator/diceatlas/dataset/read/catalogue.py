@@ -14,7 +14,7 @@ from diceatlas.engine.tables import RuleTable
 from diceatlas.language.errors import NotationError
 
 
-def catalogue_held(connection: sqlite3.Connection, manifest: Manifest | None, known: Catalogue = STANDARD) -> Catalogue:
+def load_catalogue(connection: sqlite3.Connection, manifest: Manifest | None, known: Catalogue = STANDARD) -> Catalogue:
     """Of the `known` sources, those that it has; its own games and rules; and any other table that it describes.
 
     A table that its manifest names is missing, and not newer than the dataset, if the database lacks it.

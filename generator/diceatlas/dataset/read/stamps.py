@@ -16,28 +16,28 @@ from diceatlas.dataset import layout
 from diceatlas.dataset.manifest import read_manifest
 
 
-class Mark(NamedTuple):
+class BuildStamp(NamedTuple):
     format_version: int
     build_id: str
 
 
-def database_mark(connection: sqlite3.Connection, path: Path) -> Mark | None:
+def database_stamp(connection: sqlite3.Connection, path: Path) -> BuildStamp | None:
     try:
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         layout.refuse_newer(version, path)
-        return Mark(version, connection.execute("SELECT build_id FROM dataset_info").fetchone()[0])
+        return BuildStamp(version, connection.execute("SELECT build_id FROM dataset_info").fetchone()[0])
     except (sqlite3.Error, TypeError):
         return None
 
 
-def parquet_mark(file: BinaryIO, path: Path) -> Mark | None:
+def parquet_stamp(file: BinaryIO, path: Path) -> BuildStamp | None:
     try:
         metadata = pq.read_metadata(file).metadata or {}
-        mark = Mark(int(metadata[b"format_version"]), metadata[b"diceatlas_build_id"].decode())
+        stamp = BuildStamp(int(metadata[b"format_version"]), metadata[b"diceatlas_build_id"].decode())
     except (OSError, pa.ArrowException, KeyError, ValueError):
         return None
-    layout.refuse_newer(mark.format_version, path)
-    return mark
+    layout.refuse_newer(stamp.format_version, path)
+    return stamp
 
 
 def listed_tables(folder: Path) -> list[str]:
@@ -49,37 +49,37 @@ def listed_tables(folder: Path) -> list[str]:
     return [table for table in tables if table and re.fullmatch(r"\w+", table)]
 
 
-def read_marks(folder: Path, tables: Iterable[str] | None = None) -> dict[str, Mark | None]:
+def read_stamps(folder: Path, tables: Iterable[str] | None = None) -> dict[str, BuildStamp | None]:
     """For each file of these tables, or of the folder's own, that is present; None if it bears no mark.
 
     Refuses a newer format.
     """
     names = layout.data_files(listed_tables(folder) or STANDARD.exported if tables is None else tables)
     paths = {name: layout.locate(folder, name) for name in (layout.MANIFEST, *names)}
-    marks: dict[str, Mark | None] = {name: None for name, path in paths.items() if path.exists()}
-    for name in marks:
+    stamps: dict[str, BuildStamp | None] = {name: None for name, path in paths.items() if path.exists()}
+    for name in stamps:
         path = paths[name]
         try:
             if name == layout.MANIFEST:
                 manifest = read_manifest(folder)
-                marks[name] = Mark(manifest.format_version, manifest.build_id)
+                stamps[name] = BuildStamp(manifest.format_version, manifest.build_id)
             elif name != layout.DATABASE:
                 with path.open("rb") as file:
-                    marks[name] = parquet_mark(file, path)
+                    stamps[name] = parquet_stamp(file, path)
             elif layout.is_our_database(path):
                 with closing(layout.open_read_only(path)) as connection:
-                    marks[name] = database_mark(connection, path)
+                    stamps[name] = database_stamp(connection, path)
         except (OSError, ValueError):
             continue
-    return marks
+    return stamps
 
 
-def mixture(marks: Mapping[str, Mark | None]) -> str | None:
+def describe_mixed_builds(stamps: Mapping[str, BuildStamp | None]) -> str | None:
     """Names the files of each build, if there is more than one."""
     builds = defaultdict(list)
-    for name, mark in marks.items():
-        if mark:
-            builds[str(mark.build_id)].append(name)
+    for name, stamp in stamps.items():
+        if stamp:
+            builds[str(stamp.build_id)].append(name)
     if len(builds) < 2:
         return None
     *minority, (main_build, _) = sorted(builds.items(), key=lambda build: len(build[1]))

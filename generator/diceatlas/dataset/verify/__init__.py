@@ -17,8 +17,8 @@ from diceatlas.dataset import layout
 from diceatlas.dataset.grid.blocks import Grid
 from diceatlas.dataset.grid.file import read_grid
 from diceatlas.dataset.manifest import Manifest, read_manifest
-from diceatlas.dataset.read.catalogue import catalogue_held
-from diceatlas.dataset.read.stamps import mixture, read_marks
+from diceatlas.dataset.read.catalogue import load_catalogue
+from diceatlas.dataset.read.stamps import describe_mixed_builds, read_stamps
 from diceatlas.dataset.verify import contents, files
 from diceatlas.errors import BadInputError
 from diceatlas.processes.batch import results_in_order
@@ -75,16 +75,16 @@ def verify(
     is_full: bool = False,
 ) -> Report:
     """If it `is_full`, every row of a rule's own table is recounted, however long that takes."""
-    if not (marks := read_marks(folder)):
+    if not (stamps := read_stamps(folder)):
         raise layout.no_dataset(folder)
     report = Report()
-    if mixed := mixture(marks):
+    if mixed := describe_mixed_builds(stamps):
         report.faults.append(Fault(str(folder), "", mixed))
-    versions = Counter(mark.format_version for mark in marks.values() if mark and mark.format_version >= 1)
-    for name, mark in marks.items():
-        if not mark and name == layout.MANIFEST:
+    versions = Counter(stamp.format_version for stamp in stamps.values() if stamp and stamp.format_version >= 1)
+    for name, stamp in stamps.items():
+        if not stamp and name == layout.MANIFEST:
             continue
-        if not mark or not versions or mark.format_version != versions.most_common(1)[0][0]:
+        if not stamp or not versions or stamp.format_version != versions.most_common(1)[0][0]:
             report.faults.append(Fault(name, "", "its format version or build mark is missing or wrong"))
     manifest, catalogue, grid = _read_claims(folder, known, report)
     report.games, report.without_a_source = len(catalogue.stored_games), [table.name for table in catalogue.described]
@@ -107,7 +107,7 @@ def _read_claims(folder: Path, known: Catalogue, report: Report) -> tuple[Manife
         report.faults.append(Fault(layout.MANIFEST, "", f"cannot be read: {error}"))
     # A database that will not open is reported by the tasks.
     with suppress(sqlite3.Error), closing(layout.open_read_only(folder / layout.DATABASE)) as connection:
-        catalogue = catalogue_held(connection, manifest, known)
+        catalogue = load_catalogue(connection, manifest, known)
     if not manifest:
         return None, catalogue, None
     expected = set(layout.data_files(catalogue.exported))

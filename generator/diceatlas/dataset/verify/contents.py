@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from diceatlas.catalogue.faults import Fault, Finding, differences
-from diceatlas.catalogue.source import Listed, Source
+from diceatlas.catalogue.source import ListedSource, Source
 from diceatlas.catalogue.sources.rules import RULES
 from diceatlas.dataset import layout
 from diceatlas.dataset.grid.blocks import Grid
@@ -30,7 +30,10 @@ def check_coverage(folder: Path, grid: Grid, source: Source) -> Iterator[Fault]:
 
 def check_texts(folder: Path, grid: Grid) -> Iterator[Fault]:
     wanted = {
-        row["name"]: row for source in grid.catalogue.sources if isinstance(source, Listed) for row in source.texts()
+        row["name"]: row
+        for source in grid.catalogue.sources
+        if isinstance(source, ListedSource)
+        for row in source.texts()
     }
     with closing(layout.open_read_only(folder / layout.DATABASE)) as connection:
         for values in connection.execute(RULES.in_key_order()):

@@ -10,10 +10,10 @@ from pathlib import Path
 from diceatlas.about import version
 from diceatlas.dataset import layout
 from diceatlas.dataset.grid.blocks import Grid
-from diceatlas.dataset.grid.estimate import DEFAULT_MAX_ROWS, Extent, survey
+from diceatlas.dataset.grid.estimate import DEFAULT_MAX_ROWS, TableEstimate, estimate
 from diceatlas.dataset.grid.file import read_grid
 from diceatlas.dataset.manifest import Manifest, Resource, file_sha256, read_manifest
-from diceatlas.dataset.read.stamps import mixture, read_marks
+from diceatlas.dataset.read.stamps import describe_mixed_builds, read_stamps
 from diceatlas.dataset.write.build_id import build_id_of
 from diceatlas.dataset.write.chunks import chunk_tasks, to_batch
 from diceatlas.dataset.write.folder import check_folder, flush_to_disk, staging_in, swap_in
@@ -28,13 +28,13 @@ Progress = Callable[[str, int, int], None]
 _DISK_MARGIN = 1.1
 
 
-def preflight(grid: Grid, folder: Path, max_rows: int = DEFAULT_MAX_ROWS) -> dict[str, Extent]:
-    extents = survey(grid, max_rows)
+def preflight(grid: Grid, folder: Path, max_rows: int = DEFAULT_MAX_ROWS) -> dict[str, TableEstimate]:
+    sizes = estimate(grid, max_rows)
     try:
-        check_folder(folder, grid.catalogue.exported, _DISK_MARGIN * sum(extent.bytes for extent in extents.values()))
+        check_folder(folder, grid.catalogue.exported, _DISK_MARGIN * sum(size.bytes for size in sizes.values()))
     except OSError as error:
         raise BadInputError(f"{folder} cannot be used: {error.strerror}. Choose another --out.") from None
-    return extents
+    return sizes
 
 
 def grid_of(folder: Path) -> Grid | None:
@@ -46,8 +46,8 @@ def grid_of(folder: Path) -> Grid | None:
 
 
 def is_up_to_date(grid: Grid, folder: Path) -> bool:
-    marks, files = read_marks(folder, grid.catalogue.exported), layout.data_files(grid.catalogue.exported)
-    if len(marks) <= len(files) or not all(marks.values()) or mixture(marks):
+    stamps, files = read_stamps(folder, grid.catalogue.exported), layout.data_files(grid.catalogue.exported)
+    if len(stamps) <= len(files) or not all(stamps.values()) or describe_mixed_builds(stamps):
         return False
     manifest = read_manifest(folder)
     sizes = {path: resource.bytes for path, resource in manifest.resources.items()}
@@ -62,7 +62,7 @@ def build(
     progress: Progress = lambda *_: None,
     max_rows: int = DEFAULT_MAX_ROWS,
 ) -> Manifest:
-    expected_rows = sum(extent.rows for extent in preflight(grid, folder, max_rows).values())
+    expected_rows = sum(size.rows for size in preflight(grid, folder, max_rows).values())
     try:
         with staging_in(folder) as staging:
             manifest = _write(grid, staging, jobs, lambda stage, done: progress(stage, done, expected_rows))

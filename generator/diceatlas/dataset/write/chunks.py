@@ -9,12 +9,12 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from diceatlas.catalogue.parameters import Values
-from diceatlas.catalogue.records import Records, Run
+from diceatlas.catalogue.records import RowBuffer, RowRun
 from diceatlas.catalogue.relations import Relation
-from diceatlas.catalogue.source import Listed, Source
+from diceatlas.catalogue.source import ListedSource, Source
 from diceatlas.dataset.grid.blocks import Grid
 from diceatlas.dataset.write.parquet import arrow_schema
-from diceatlas.dataset.write.sqlite_chunks import make_piece
+from diceatlas.dataset.write.sqlite_chunks import serialize_chunk
 
 # In rows, where a count's length and an entry's own overhead count as further rows.
 _CHUNK_WEIGHT = 25_000
@@ -52,32 +52,32 @@ def chunk_tasks(grid: Grid) -> Iterator[Callable[[], Chunk]]:
         name: table for name, table in catalogue.tables.items() if name not in catalogue.by_name or table.is_shared
     }
     # Listed sources go first: only they can still turn out to be invalid, as by dividing by zero.
-    for source in sorted(catalogue.sources, key=lambda source: not isinstance(source, Listed)):
+    for source in sorted(catalogue.sources, key=lambda source: not isinstance(source, ListedSource)):
         for entries in _cut(grid, source):
             yield partial(_counted, source.for_a_worker(entries), entries, {**common, source.name: source.table})
-    texts = Records()
+    texts = RowBuffer()
     for source in catalogue.sources:
-        for row in source.texts() if isinstance(source, Listed) else ():
+        for row in source.texts() if isinstance(source, ListedSource) else ():
             texts.add_row("rules", row)
     yield partial(_as_chunk, "rules", texts, common)
 
 
 def _counted(source: Source, entries: Sequence[Values], tables: Mapping[str, Relation]) -> Chunk:
-    records = Records()
+    records = RowBuffer()
     source.count(entries, records)
     return _as_chunk(source.name, records, tables)
 
 
-def _as_chunk(source: str, records: Records, tables: Mapping[str, Relation]) -> Chunk:
+def _as_chunk(source: str, records: RowBuffer, tables: Mapping[str, Relation]) -> Chunk:
     runs = records.by_table()
     for name, (first, *_) in runs.items():
         if odd := {*first.shared, *first.columns} ^ set(tables[name].column_names):
             raise ValueError(f"The rows made for {name} do not match its declaration, in {', '.join(sorted(odd))}.")
     batches = {name: to_batch(runs[name], tables[name]) for name in runs if not tables[name].is_shared}
-    return Chunk(source, list(runs), make_piece({tables[name]: runs[name] for name in runs}), batches)
+    return Chunk(source, list(runs), serialize_chunk({tables[name]: runs[name] for name in runs}), batches)
 
 
-def to_batch(runs: Sequence[Run], relation: Relation) -> pa.RecordBatch:
+def to_batch(runs: Sequence[RowRun], relation: Relation) -> pa.RecordBatch:
     schema = arrow_schema(relation)
     owners = b"".join(index.to_bytes(4, sys.byteorder) * run.length for index, run in enumerate(runs))
     indices = pa.Array.from_buffers(pa.int32(), len(owners) // 4, [None, pa.py_buffer(owners)])

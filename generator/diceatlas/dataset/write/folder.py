@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from diceatlas.dataset import layout
-from diceatlas.dataset.read.stamps import listed_tables, read_marks
+from diceatlas.dataset.read.stamps import listed_tables, read_stamps
 from diceatlas.errors import BadInputError, FailedError
 from diceatlas.processes.signals import signals_held
 
@@ -41,16 +41,16 @@ def check_folder(folder: Path, tables: Iterable[str], needed_bytes: float) -> No
     for path in (_nearest_existing(folder), folder / layout.PARQUET_FOLDER):
         if path.exists() and not path.is_dir():
             raise BadInputError(f"{path} is a file, and a folder is needed there. Choose another --out.")
-    marks = read_marks(folder, tables)
-    listed = layout.data_files(listed_tables(folder)) if marks.get(layout.MANIFEST) else []
+    stamps = read_stamps(folder, tables)
+    listed = layout.data_files(listed_tables(folder)) if stamps.get(layout.MANIFEST) else []
     has_database = layout.is_our_database(folder / layout.DATABASE)
-    for name, mark in marks.items():
+    for name, stamp in stamps.items():
         path = folder / name
         if not path.exists():
             continue
         # A file with no mark is a damaged one of ours if the rest of the set vouches for it.
         vouched = has_database and _is_damaged_manifest(path) if name == layout.MANIFEST else name in listed
-        if path.is_dir() or not (mark or vouched or (name == layout.DATABASE and has_database)):
+        if path.is_dir() or not (stamp or vouched or (name == layout.DATABASE and has_database)):
             raise BadInputError(f"{path} was not made by diceatlas. Move it away, or choose another --out.")
     free = shutil.disk_usage(_nearest_existing(folder)).free
     with suppress(OSError):
@@ -111,8 +111,8 @@ def flush_to_disk(path: Path) -> None:
 
 def swap_in(staging: Path, folder: Path, tables: Collection[str]) -> None:
     """The files of tables that only the previous dataset had go with it."""
-    dropped = read_marks(folder, (table for table in listed_tables(folder) if table not in tables))
-    outdated = [name for name, mark in dropped.items() if mark and name not in (layout.MANIFEST, layout.DATABASE)]
+    dropped = read_stamps(folder, (table for table in listed_tables(folder) if table not in tables))
+    outdated = [name for name, stamp in dropped.items() if stamp and name not in (layout.MANIFEST, layout.DATABASE)]
     (folder / layout.PARQUET_FOLDER).mkdir(exist_ok=True)
     if (folder / layout.PARQUET_FOLDER).stat().st_dev != staging.stat().st_dev:
         raise OSError(f"{folder / layout.PARQUET_FOLDER} is on another disk")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from diceatlas.catalogue.records import Run
+from diceatlas.catalogue.records import RowRun
 from diceatlas.catalogue.relations import Relation, quoted
 from diceatlas.dataset.layout import APPLICATION_ID, FORMAT_VERSION
 
@@ -20,10 +20,10 @@ class SqliteWriter:
         self._rows: Counter[str] = Counter()
         # A statement kept from one piece would read the next by the old one's page numbers.
         self._connection = sqlite3.connect(path.absolute(), isolation_level=None, cached_statements=0)
-        marks = (f"application_id = {APPLICATION_ID}", f"user_version = {FORMAT_VERSION}")
+        stamps = (f"application_id = {APPLICATION_ID}", f"user_version = {FORMAT_VERSION}")
         try:
             for statement in (
-                *(f"PRAGMA {p}" for p in PRAGMAS + marks),
+                *(f"PRAGMA {p}" for p in PRAGMAS + stamps),
                 "BEGIN",
                 *schema,
                 "COMMIT",
@@ -48,10 +48,10 @@ class SqliteWriter:
             self._rows[table] += self._connection.execute(statement).rowcount
         return self._rows.total() - before
 
-    def read_runs(self, relation: Relation) -> Iterator[Run]:
+    def read_runs(self, relation: Relation) -> Iterator[RowRun]:
         cursor = self._connection.execute(relation.in_key_order())
         while rows := cursor.fetchmany(_ROWS_PER_READ):
-            yield Run({}, dict(zip(relation.column_names, zip(*rows, strict=True), strict=True)))
+            yield RowRun({}, dict(zip(relation.column_names, zip(*rows, strict=True), strict=True)))
 
     def finish(self) -> None:
         # A full ANALYZE rereads the whole file. A sample is enough, except for its guess at each table's

@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import lru_cache
 from typing import Any
 
-from diceatlas.catalogue.records import Run
+from diceatlas.catalogue.records import RowRun
 from diceatlas.catalogue.relations import Relation, quoted
 
 _VALUES_PER_STATEMENT = 600
@@ -20,7 +20,7 @@ def _insert(table: str, shared: tuple[str, ...], others: tuple[str, ...], rows: 
     return f"INSERT OR FAIL INTO {quoted(table)} ({names}) SELECT {'?,' * len(shared)}* FROM (VALUES {values})"
 
 
-def _insert_run(connection: sqlite3.Connection, table: str, run: Run) -> None:
+def _insert_run(connection: sqlite3.Connection, table: str, run: RowRun) -> None:
     shared, others = tuple(run.shared), tuple(run.columns)
     values: list[Any] = [None] * (len(others) * run.length)
     for place, column in enumerate(run.columns.values()):
@@ -31,7 +31,7 @@ def _insert_run(connection: sqlite3.Connection, table: str, run: Run) -> None:
         connection.execute(_insert(table, shared, others, len(part) // len(others)), [*run.shared.values(), *part])
 
 
-def make_piece(tables: Mapping[Relation, Sequence[Run]]) -> bytes:
+def serialize_chunk(tables: Mapping[Relation, Sequence[RowRun]]) -> bytes:
     """Its tables have no keys or types, so that rows are only appended."""
     with closing(sqlite3.connect(":memory:", isolation_level=None, cached_statements=512)) as connection:
         connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN")

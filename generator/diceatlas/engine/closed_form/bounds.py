@@ -12,69 +12,69 @@ FAR = 2**200
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
-    """Bounds on every outcome. `rises`: no explosion can lower the result, so low outcomes count exactly."""
+class Bounds:
+    """Bounds on every outcome. `is_monotone`: no explosion can lower the result, so low outcomes count exactly."""
 
     low: float
     high: float
-    rises: bool = True
+    is_monotone: bool = True
 
     @property
     def is_bounded(self) -> bool:
-        return self.rises and self.high < inf
+        return self.is_monotone and self.high < inf
 
     @property
-    def is_open_topped(self) -> bool:
-        return self.rises and not self.is_bounded
+    def is_unbounded_above(self) -> bool:
+        return self.is_monotone and not self.is_bounded
 
 
 @dataclass(frozen=True, slots=True)
-class Cut:
+class Cutoff:
     """Where to stop counting an unbounded roll.
 
-    With a `horizon`, outcomes below it are exact and all else is lumped on it; the roll must rise.
+    With a `limit`, outcomes below it are exact and all else is lumped on it; the roll must rise.
     Without, each exploding pool leaves out throws rarer than about 2^-depth, as a tail.
     """
 
     depth: int
-    horizon: int | None = None
+    limit: int | None = None
 
-    def at(self, horizon: float) -> Self:
-        return replace(self, horizon=int(max(min(horizon, FAR), -FAR)))
-
-
-def of_sum(left: Reach, right: Reach) -> Reach:
-    return Reach(left.low + right.low, left.high + right.high, left.rises and right.rises)
+    def at(self, limit: float) -> Self:
+        return replace(self, limit=int(max(min(limit, FAR), -FAR)))
 
 
-def of_difference(left: Reach, right: Reach) -> Reach:
-    return Reach(left.low - right.high, left.high - right.low, left.rises and right.is_bounded)
+def of_sum(left: Bounds, right: Bounds) -> Bounds:
+    return Bounds(left.low + right.low, left.high + right.high, left.is_monotone and right.is_monotone)
 
 
-def of_product(left: Reach, right: Reach) -> Reach:
+def of_difference(left: Bounds, right: Bounds) -> Bounds:
+    return Bounds(left.low - right.high, left.high - right.low, left.is_monotone and right.is_bounded)
+
+
+def of_product(left: Bounds, right: Bounds) -> Bounds:
     corners = [_times(x, y) for x in (left.low, left.high) for y in (right.low, right.high)]
-    return Reach(min(corners), max(corners), _rises_when_scaled(left, right) and _rises_when_scaled(right, left))
+    return Bounds(min(corners), max(corners), _rises_when_scaled(left, right) and _rises_when_scaled(right, left))
 
 
-def of_quotient(left: Reach, right: Reach) -> Reach:
+def of_quotient(left: Bounds, right: Bounds) -> Bounds:
     divisors = [y for y in (right.low, right.high, -1, 1) if y and right.low <= y <= right.high] or [1]
     corners = [_over(x, y) for x in (left.low, left.high) for y in divisors]
-    return Reach(min(corners), max(corners), _rises_when_scaled(left, right) and right.is_bounded)
+    return Bounds(min(corners), max(corners), _rises_when_scaled(left, right) and right.is_bounded)
 
 
-def of_absolute(inner: Reach) -> Reach:
-    rises = inner.is_bounded or (inner.rises and inner.low >= 0)
-    return Reach(max(inner.low, -inner.high, 0), max(-inner.low, inner.high), rises)
+def of_absolute(inner: Bounds) -> Bounds:
+    is_monotone = inner.is_bounded or (inner.is_monotone and inner.low >= 0)
+    return Bounds(max(inner.low, -inner.high, 0), max(-inner.low, inner.high), is_monotone)
 
 
-def of_kept(members: Sequence[Reach], first: int, stop: int) -> Reach:
+def of_kept(members: Sequence[Bounds], first: int, stop: int) -> Bounds:
     lows = sorted((member.low for member in members), reverse=True)
     highs = sorted((member.high for member in members), reverse=True)
-    return Reach(sum(lows[first:stop]), sum(highs[first:stop]), all(member.rises for member in members))
+    return Bounds(sum(lows[first:stop]), sum(highs[first:stop]), all(member.is_monotone for member in members))
 
 
-def _rises_when_scaled(roll: Reach, scale: Reach) -> bool:
-    return roll.is_bounded or (roll.rises and scale.low >= 0)
+def _rises_when_scaled(roll: Bounds, scale: Bounds) -> bool:
+    return roll.is_bounded or (roll.is_monotone and scale.low >= 0)
 
 
 def _times(x: float, y: float) -> float:

@@ -12,7 +12,7 @@ from diceatlas.maths.ranks import RankedFaces
 
 
 @dataclass(frozen=True, slots=True)
-class Faces:
+class FaceRuns:
     """Rising runs of consecutive scores, each with the ways of any one score in it."""
 
     runs: tuple[tuple[range, int], ...]
@@ -34,10 +34,10 @@ class Faces:
     def __bool__(self) -> bool:
         return bool(self.runs)
 
-    def __add__(self, higher: "Faces") -> "Faces":
-        return Faces(self.runs + higher.runs)
+    def __add__(self, higher: "FaceRuns") -> "FaceRuns":
+        return FaceRuns(self.runs + higher.runs)
 
-    def split(self, on: Condition) -> tuple["Faces", "Faces", "Faces"]:
+    def split(self, on: Condition) -> tuple["FaceRuns", "FaceRuns", "FaceRuns"]:
         """The faces below, within and above the condition."""
         if not self.runs:
             return self, self, self
@@ -45,16 +45,16 @@ class Faces:
         stop = (max(self.high, on.value) if on.sign == ">=" else on.value) + 1
         return self._between(self.low, start), self._between(start, stop), self._between(stop, self.high + 1)
 
-    def _between(self, start: int, stop: int) -> "Faces":
+    def _between(self, start: int, stop: int) -> "FaceRuns":
         clipped = ((range(max(run.start, start), min(run.stop, stop)), ways) for run, ways in self.runs)
-        return Faces(tuple((run, ways) for run, ways in clipped if run))
+        return FaceRuns(tuple((run, ways) for run, ways in clipped if run))
 
-    def scored(self, count: Condition | None) -> "Faces":
+    def scored(self, count: Condition | None) -> "FaceRuns":
         """What each face adds, still in the order of the faces: itself, or 0 or 1 under a count."""
         if not count:
             return self
         parts = zip((0, 1, 0), self.split(count), strict=True)
-        return Faces(tuple((range(score, score + 1), part.weight) for score, part in parts if part))
+        return FaceRuns(tuple((range(score, score + 1), part.weight) for score, part in parts if part))
 
     @property
     def weight(self) -> int:

@@ -8,7 +8,7 @@ from math import prod
 from typing import NamedTuple
 
 from diceatlas.engine.closed_form import bounds
-from diceatlas.engine.closed_form.bounds import FAR, Cut, Reach
+from diceatlas.engine.closed_form.bounds import FAR, Bounds, Cutoff
 from diceatlas.language.errors import NotationError
 from diceatlas.maths import costs, sums
 from diceatlas.maths.costs import Size
@@ -16,7 +16,7 @@ from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.groups import kept_of_group
 
 
-class Forecast(NamedTuple):
+class Estimate(NamedTuple):
     """What is known before counting: the result's size, the largest number on the way, and the least seconds."""
 
     size: Size
@@ -24,55 +24,53 @@ class Forecast(NamedTuple):
     seconds: float
 
     @classmethod
-    def of(cls, size: Size, seconds: float = 0, parts: Sequence["Forecast"] = ()) -> "Forecast":
+    def of(cls, size: Size, seconds: float = 0, parts: Sequence["Estimate"] = ()) -> "Estimate":
         extent = max([-size.low, size.high, *(part.extent for part in parts)])
         return cls(size, extent, seconds + sum(part.seconds for part in parts))
 
     @property
-    def ends(self) -> Reach:
-        return Reach(self.size.low, self.size.high)
+    def ends(self) -> Bounds:
+        return Bounds(self.size.low, self.size.high)
 
-    def capped(self, horizon: int | None) -> "Forecast":
-        if horizon is None:
+    def capped(self, limit: int | None) -> "Estimate":
+        if limit is None:
             return self
         size = self.size
-        return self._replace(
-            size=Size.between(min(size.low, horizon), min(size.high, horizon), size.count + 1, size.bits)
-        )
+        return self._replace(size=Size.between(min(size.low, limit), min(size.high, limit), size.count + 1, size.bits))
 
 
 class Form(ABC):
     @property
     @abstractmethod
-    def reach(self) -> Reach: ...
+    def bounds(self) -> Bounds: ...
 
     @abstractmethod
-    def _forecast(self, cut: Cut) -> Forecast: ...
+    def _estimate(self, cutoff: Cutoff) -> Estimate: ...
 
     @abstractmethod
-    def _count(self, cut: Cut) -> Distribution: ...
+    def _count(self, cutoff: Cutoff) -> Distribution: ...
 
-    def _own(self, cut: Cut) -> tuple[Cut, int | None]:
+    def _own(self, cutoff: Cutoff) -> tuple[Cutoff, int | None]:
         """The cut that this form is counted with, and the horizon on which its higher outcomes are then lumped."""
-        if self.reach.is_bounded:
-            return cut.at(self.reach.high + 1), None
-        if cut.horizon is None:
-            return cut, None
-        cut = cut.at(max(cut.horizon, self.reach.low + 1))
-        return cut, cut.horizon
+        if self.bounds.is_bounded:
+            return cutoff.at(self.bounds.high + 1), None
+        if cutoff.limit is None:
+            return cutoff, None
+        cutoff = cutoff.at(max(cutoff.limit, self.bounds.low + 1))
+        return cutoff, cutoff.limit
 
-    def forecast(self, cut: Cut) -> Forecast:
-        cut, cap = self._own(cut)
-        return self._forecast(cut).capped(cap)
+    def estimate(self, cutoff: Cutoff) -> Estimate:
+        cutoff, cap = self._own(cutoff)
+        return self._estimate(cutoff).capped(cap)
 
-    def count(self, cut: Cut) -> Distribution:
-        cut, cap = self._own(cut)
-        return self._count(cut) if cap is None else self._count(cut).capped(cap)
+    def count(self, cutoff: Cutoff) -> Distribution:
+        cutoff, cap = self._own(cutoff)
+        return self._count(cutoff) if cap is None else self._count(cutoff).capped(cap)
 
 
-def _sized(ends: Reach, count: int, parts: Sequence[Forecast]) -> Forecast:
+def _sized(ends: Bounds, count: int, parts: Sequence[Estimate]) -> Estimate:
     bits = sum(part.size.bits for part in parts)
-    return Forecast.of(Size.between(int(ends.low), int(ends.high), count, bits), 0, parts)
+    return Estimate.of(Size.between(int(ends.low), int(ends.high), count, bits), 0, parts)
 
 
 @dataclass(frozen=True)
@@ -80,13 +78,13 @@ class Constant(Form):
     value: int
 
     @property
-    def reach(self) -> Reach:
-        return Reach(self.value, self.value)
+    def bounds(self) -> Bounds:
+        return Bounds(self.value, self.value)
 
-    def _forecast(self, cut: Cut) -> Forecast:
-        return Forecast.of(Size(self.value, self.value, 1, 0))
+    def _estimate(self, cutoff: Cutoff) -> Estimate:
+        return Estimate.of(Size(self.value, self.value, 1, 0))
 
-    def _count(self, cut: Cut) -> Distribution:
+    def _count(self, cutoff: Cutoff) -> Distribution:
         return Distribution.certain(self.value)
 
 
@@ -95,15 +93,15 @@ class Absolute(Form):
     of: Form
 
     @cached_property
-    def reach(self) -> Reach:
-        return bounds.of_absolute(self.of.reach)
+    def bounds(self) -> Bounds:
+        return bounds.of_absolute(self.of.bounds)
 
-    def _forecast(self, cut: Cut) -> Forecast:
-        inner = self.of.forecast(cut)
+    def _estimate(self, cutoff: Cutoff) -> Estimate:
+        inner = self.of.estimate(cutoff)
         return _sized(bounds.of_absolute(inner.ends), inner.size.count, [inner])
 
-    def _count(self, cut: Cut) -> Distribution:
-        inner = self.of.count(cut)
+    def _count(self, cutoff: Cutoff) -> Distribution:
+        inner = self.of.count(cutoff)
         return sums.gather(((abs(outcome), ways) for outcome, ways in inner), inner.total)
 
 
@@ -116,58 +114,60 @@ class Kept(Form):
     stop: int
 
     @cached_property
-    def reach(self) -> Reach:
-        return bounds.of_kept([member.reach for member in self.members], self.first, self.stop)
+    def bounds(self) -> Bounds:
+        return bounds.of_kept([member.bounds for member in self.members], self.first, self.stop)
 
-    def _member_cut(self, cut: Cut) -> Cut:
-        if cut.horizon is None:
-            return cut
+    def _member_cutoff(self, cutoff: Cutoff) -> Cutoff:
+        if cutoff.limit is None:
+            return cutoff
         # One kept member this high takes the total to the horizon, however low the others are.
-        return cut.at(cut.horizon - (self.stop - self.first - 1) * min(member.reach.low for member in self.members))
+        return cutoff.at(
+            cutoff.limit - (self.stop - self.first - 1) * min(member.bounds.low for member in self.members)
+        )
 
-    def _forecast(self, cut: Cut) -> Forecast:
-        cut = self._member_cut(cut)
-        members = [member.forecast(cut) for member in self.members]
+    def _estimate(self, cutoff: Cutoff) -> Estimate:
+        cutoff = self._member_cutoff(cutoff)
+        members = [member.estimate(cutoff) for member in self.members]
         count = (sum if self.stop - self.first == 1 else prod)(member.size.count for member in members)
         return _sized(bounds.of_kept([member.ends for member in members], self.first, self.stop), count, members)
 
-    def _count(self, cut: Cut) -> Distribution:
-        cut = self._member_cut(cut)
-        counted = {member: member.count(cut) for member in dict.fromkeys(self.members)}
+    def _count(self, cutoff: Cutoff) -> Distribution:
+        cutoff = self._member_cutoff(cutoff)
+        counted = {member: member.count(cutoff) for member in dict.fromkeys(self.members)}
         return kept_of_group([counted[member] for member in self.members], self.first, self.stop)
 
 
 class Operator(NamedTuple):
-    """`horizons` takes the result's horizon and the operands' reaches, and gives the horizon of each operand."""
+    """`limits` takes the result's horizon and the operands' reaches, and gives the horizon of each operand."""
 
-    reach: Callable[[Reach, Reach], Reach]
+    bounds: Callable[[Bounds, Bounds], Bounds]
     join: Callable[[Distribution, Distribution, int | None], Distribution]
-    horizons: Callable[[int, Reach, Reach], tuple[float, float]]
+    limits: Callable[[int, Bounds, Bounds], tuple[float, float]]
 
 
-def _share(horizon: int, other: Reach) -> float:
-    return -(-max(horizon, 1) // max(other.low, 1))
+def _share(limit: int, other: Bounds) -> float:
+    return -(-max(limit, 1) // max(other.low, 1))
 
 
 OPERATORS = {
-    "+": Operator(bounds.of_sum, sums.add, lambda horizon, left, right: (horizon - right.low, horizon - left.low)),
+    "+": Operator(bounds.of_sum, sums.add, lambda limit, left, right: (limit - right.low, limit - left.low)),
     "-": Operator(
         bounds.of_difference,
-        lambda left, right, horizon: sums.add(left, right.mirrored(), horizon),
-        lambda horizon, left, right: (horizon + right.high, horizon - left.low),
+        lambda left, right, limit: sums.add(left, right.mirrored(), limit),
+        lambda limit, left, right: (limit + right.high, limit - left.low),
     ),
     "*": Operator(
-        bounds.of_product, sums.multiply, lambda horizon, left, right: (_share(horizon, right), _share(horizon, left))
+        bounds.of_product, sums.multiply, lambda limit, left, right: (_share(limit, right), _share(limit, left))
     ),
     "/": Operator(
         bounds.of_quotient,
-        lambda left, right, horizon: sums.combine(left, right, sums.divide_toward_zero),
-        lambda horizon, left, right: (max(horizon, 1) * right.high, _share(horizon, left)),
+        lambda left, right, limit: sums.combine(left, right, sums.divide_toward_zero),
+        lambda limit, left, right: (max(limit, 1) * right.high, _share(limit, left)),
     ),
 }
 
 
-class Step(NamedTuple):
+class ArithmeticStep(NamedTuple):
     sign: str
     operand: Form
     position: int
@@ -178,61 +178,61 @@ class Arithmetic(Form):
     """Steps from left to right. They are a list, as thousands of nested forms would exhaust the stack."""
 
     first: Form
-    steps: tuple[Step, ...]
+    steps: tuple[ArithmeticStep, ...]
 
     @cached_property
-    def _running_reach(self) -> list[Reach]:
-        reaches = [self.first.reach]
+    def _running_bounds(self) -> list[Bounds]:
+        running = [self.first.bounds]
         for step in self.steps:
-            reaches.append(OPERATORS[step.sign].reach(reaches[-1], step.operand.reach))
-        return reaches
+            running.append(OPERATORS[step.sign].bounds(running[-1], step.operand.bounds))
+        return running
 
     @property
-    def reach(self) -> Reach:
-        return self._running_reach[-1]
+    def bounds(self) -> Bounds:
+        return self._running_bounds[-1]
 
-    def _stages(self, cut: Cut) -> tuple[Cut, list[tuple[Step, Cut, int | None]]]:
+    def _stages(self, cutoff: Cutoff) -> tuple[Cutoff, list[tuple[ArithmeticStep, Cutoff, int | None]]]:
         """Working back from the result: the first operand's cut, and each step's own cut and the cap on its result."""
-        if cut.horizon is None:
-            return cut, [(step, cut, None) for step in self.steps]
+        if cutoff.limit is None:
+            return cutoff, [(step, cutoff, None) for step in self.steps]
         stages = []
-        horizon: float = cut.horizon
+        limit: float = cutoff.limit
         for index in reversed(range(len(self.steps))):
-            step, before, after = self.steps[index], self._running_reach[index], self._running_reach[index + 1]
-            cap = int(after.high + 1 if after.is_bounded else min(horizon, FAR))
-            horizon, own = OPERATORS[step.sign].horizons(cap, before, step.operand.reach)
-            stages.append((step, cut.at(own), None if after.is_bounded else cap))
-        return cut.at(horizon), stages[::-1]
+            step, before, after = self.steps[index], self._running_bounds[index], self._running_bounds[index + 1]
+            cap = int(after.high + 1 if after.is_bounded else min(limit, FAR))
+            limit, own = OPERATORS[step.sign].limits(cap, before, step.operand.bounds)
+            stages.append((step, cutoff.at(own), None if after.is_bounded else cap))
+        return cutoff.at(limit), stages[::-1]
 
-    def _forecast(self, cut: Cut) -> Forecast:
-        cut, stages = self._stages(cut)
-        so_far = self.first.forecast(cut)
-        for step, cut, cap in stages:
-            operand = step.operand.forecast(cut)
-            ends = OPERATORS[step.sign].reach(so_far.ends, operand.ends)
+    def _estimate(self, cutoff: Cutoff) -> Estimate:
+        cutoff, stages = self._stages(cutoff)
+        so_far = self.first.estimate(cutoff)
+        for step, cutoff, cap in stages:
+            operand = step.operand.estimate(cutoff)
+            ends = OPERATORS[step.sign].bounds(so_far.ends, operand.ends)
             joined = _sized(ends, so_far.size.count * operand.size.count, [so_far, operand]).capped(cap)
             seconds = costs.seconds(costs.capped_product(so_far.size, operand.size, cap)) if step.sign == "*" else 0
-            so_far = Forecast.of(joined.size, seconds, [so_far, operand])
+            so_far = Estimate.of(joined.size, seconds, [so_far, operand])
         return so_far
 
-    def _count(self, cut: Cut) -> Distribution:
-        cut, stages = self._stages(cut)
-        result = self.first.count(cut)
-        for step, cut, cap in stages:
-            operand = _divisor(step, cut) if step.sign == "/" else step.operand.count(cut)
+    def _count(self, cutoff: Cutoff) -> Distribution:
+        cutoff, stages = self._stages(cutoff)
+        result = self.first.count(cutoff)
+        for step, cutoff, cap in stages:
+            operand = _divisor(step, cutoff) if step.sign == "/" else step.operand.count(cutoff)
             result = OPERATORS[step.sign].join(result, operand, cap)
             result = result if cap is None else result.capped(cap)
         return result
 
 
-def _divisor(step: Step, cut: Cut) -> Distribution:
-    bounds = step.operand.reach
+def _divisor(step: ArithmeticStep, cutoff: Cutoff) -> Distribution:
+    own = step.operand.bounds
     refusal = NotationError("This divisor can be zero. Divide by a roll that cannot.", "", step.position)
     # The zero of an unbounded divisor may lie in the tail, so it is counted exactly as far as that.
-    may_hide_zero = bounds.low <= 0 <= bounds.high and not bounds.is_bounded
-    if may_hide_zero and (not bounds.rises or step.operand.count(cut.at(1)).ways_exactly(0)):
+    may_hide_zero = own.low <= 0 <= own.high and not own.is_bounded
+    if may_hide_zero and (not own.is_monotone or step.operand.count(cutoff.at(1)).ways_exactly(0)):
         raise refusal
-    divisor = step.operand.count(cut)
+    divisor = step.operand.count(cutoff)
     if divisor.ways_exactly(0):
         raise refusal
     return divisor

@@ -14,7 +14,7 @@ def lower(roll: normal_form.Roll) -> Form:
             return forms.Constant(value)
         case normal_form.Pool():
             return pools.form_of(roll)
-        case normal_form.Match(pool):
+        case normal_form.LargestMatch(pool):
             return pools.LargestMatch(pool)
         case normal_form.Middle(die):
             return lower(normal_form.Pool(3, die, picks=(Pick("kh", 2), Pick("kl", 1))))
@@ -27,13 +27,13 @@ def lower(roll: normal_form.Roll) -> Form:
         case normal_form.Absolute(of):
             return forms.Absolute(lower(of))
         case normal_form.Negation(of):
-            return forms.Arithmetic(forms.Constant(0), (forms.Step("-", lower(of), 0),))
-        case normal_form.Chain(first, steps):
-            lowered = (forms.Step(step.sign, lower(step.operand), step.position) for step in steps)
+            return forms.Arithmetic(forms.Constant(0), (forms.ArithmeticStep("-", lower(of), 0),))
+        case normal_form.Arithmetic(first, steps):
+            lowered = (forms.ArithmeticStep(step.sign, lower(step.operand), step.position) for step in steps)
             return forms.Arithmetic(lower(first), tuple(lowered))
 
 
 def _group(members: list[Form], first: int, stop: int) -> Form:
     if stop - first < len(members):
         return forms.Kept(tuple(members), first, stop)
-    return forms.Arithmetic(members[0], tuple(forms.Step("+", member, 0) for member in members[1:]))
+    return forms.Arithmetic(members[0], tuple(forms.ArithmeticStep("+", member, 0) for member in members[1:]))

@@ -6,9 +6,9 @@ from functools import cached_property, partial
 from math import inf, log2
 from typing import NamedTuple
 
-from diceatlas.engine.closed_form.bounds import Cut, Reach
-from diceatlas.engine.closed_form.faces import Faces
-from diceatlas.engine.closed_form.forms import Forecast, Form
+from diceatlas.engine.closed_form.bounds import Bounds, Cutoff
+from diceatlas.engine.closed_form.faces import FaceRuns
+from diceatlas.engine.closed_form.forms import Estimate, Form
 from diceatlas.language.normal_form import Pool, kept_ranks
 from diceatlas.maths import costs, explosions
 from diceatlas.maths.costs import Size
@@ -25,10 +25,10 @@ class Plan(NamedTuple):
     run: Callable[[], Distribution]
 
 
-def form_of(pool: Pool) -> "PlainPool":
-    faces = Faces.of(pool)
+def form_of(pool: Pool) -> "SummedPool":
+    faces = FaceRuns.of(pool)
     if not pool.explode or not faces.split(pool.explode.on)[1]:
-        return PlainPool(pool, faces)
+        return SummedPool(pool, faces)
     if pool.explode.compounds and (pool.picks or pool.count):
         return CompoundPool(pool, faces)
     return GrowingPool(pool, faces) if pool.picks else ExplodingSum(pool, faces)
@@ -44,55 +44,55 @@ class _Planned(Form):
     def __hash__(self) -> int:
         return hash(self.pool)
 
-    def plan(self, cut: Cut) -> Plan:
+    def plan(self, cutoff: Cutoff) -> Plan:
         raise NotImplementedError
 
-    def _forecast(self, cut: Cut) -> Forecast:
-        plan = self.plan(cut)
-        return Forecast.of(plan.size, costs.seconds(plan.work))
+    def _estimate(self, cutoff: Cutoff) -> Estimate:
+        plan = self.plan(cutoff)
+        return Estimate.of(plan.size, costs.seconds(plan.work))
 
-    def _count(self, cut: Cut) -> Distribution:
-        return self.plan(cut).run()
+    def _count(self, cutoff: Cutoff) -> Distribution:
+        return self.plan(cutoff).run()
 
 
 class LargestMatch(_Planned):
     @property
-    def reach(self) -> Reach:
-        return Reach(1, self.dice)
+    def bounds(self) -> Bounds:
+        return Bounds(1, self.dice)
 
-    def plan(self, cut: Cut) -> Plan:
-        faces, kinds = Faces.of(self.pool), Counter[int]()
+    def plan(self, cutoff: Cutoff) -> Plan:
+        faces, kinds = FaceRuns.of(self.pool), Counter[int]()
         for run, ways in faces.runs:
             kinds[ways] += len(run)
         size = Size(1, self.dice, self.dice, self.dice * faces.size.bits)
         return Plan(size, costs.matches(self.dice, size.bits, len(kinds)), lambda: largest_match(kinds, self.dice))
 
 
-def _sum_work(scores: Faces, dice: int) -> float:
+def _sum_work(scores: FaceRuns, dice: int) -> float:
     return costs.power(scores.size, dice, scores.step, plain=scores.weight == scores.size.span == scores.size.count)
 
 
-def _totals(scores: Faces, kept: int) -> int:
+def _totals(scores: FaceRuns, kept: int) -> int:
     """How many different totals so many dice can have at most."""
     die = scores.size
     return min(costs.multisets(die.count, kept), kept * (die.span - 1) // scores.step + 1)
 
 
-class PlainPool(_Planned):
+class SummedPool(_Planned):
     """Nothing explodes."""
 
-    def __init__(self, pool: Pool, faces: Faces) -> None:
+    def __init__(self, pool: Pool, faces: FaceRuns) -> None:
         super().__init__(pool)
         self.faces = faces
         self.first, self.stop = kept_ranks(pool.picks, pool.dice)
         self.keep = self.stop - self.first
 
     @cached_property
-    def reach(self) -> Reach:
+    def bounds(self) -> Bounds:
         scores = self.faces.scored(self.pool.count)
-        return Reach(self.keep * scores.low, self.keep * scores.high)
+        return Bounds(self.keep * scores.low, self.keep * scores.high)
 
-    def plan(self, cut: Cut) -> Plan:
+    def plan(self, cutoff: Cutoff) -> Plan:
         scores = self.faces.scored(self.pool.count)
         die = scores.size
         size = Size.between(self.keep * die.low, self.keep * die.high, _totals(scores, self.keep), self.dice * die.bits)
@@ -105,10 +105,10 @@ class PlainPool(_Planned):
         return Plan(size, work, lambda: kept_total(scores.ranked(), self.dice, self.first, self.stop))
 
 
-class ExplodingSum(PlainPool):
+class ExplodingSum(SummedPool):
     """Every die is added or counted, the extra ones too."""
 
-    def __init__(self, pool: Pool, faces: Faces) -> None:
+    def __init__(self, pool: Pool, faces: FaceRuns) -> None:
         super().__init__(pool, faces)
         assert pool.explode
         # A compounded die is scored only once it has stopped growing.
@@ -117,65 +117,65 @@ class ExplodingSum(PlainPool):
         self.stopping = self.below + self.above
 
     @cached_property
-    def reach(self) -> Reach:
-        return Reach(self.dice * self.stopping.low, inf if self.exploding.high else self.dice * self.stopping.high)
+    def bounds(self) -> Bounds:
+        return Bounds(self.dice * self.stopping.low, inf if self.exploding.high else self.dice * self.stopping.high)
 
-    def plan(self, cut: Cut) -> Plan:
-        if cut.horizon is not None:
-            return self._exact_below(cut.horizon)
-        horizon = self._stopped_high() + self._explosions(cut) * self.exploding.high + 1
-        exact = self._exact_below(horizon)
-        return exact._replace(run=lambda: exact.run().below(horizon))
+    def plan(self, cutoff: Cutoff) -> Plan:
+        if cutoff.limit is not None:
+            return self._exact_below(cutoff.limit)
+        limit = self._stopped_high() + self._explosions(cutoff) * self.exploding.high + 1
+        exact = self._exact_below(limit)
+        return exact._replace(run=lambda: exact.run().below(limit))
 
     def _stopped_high(self) -> int:
         return self.keep * self.stopping.high
 
-    def _explosions(self, cut: Cut) -> int:
-        return explosions.explosions_within(self.dice, self.exploding.weight / self.faces.weight, cut.depth)
+    def _explosions(self, cutoff: Cutoff) -> int:
+        return explosions.explosions_within(self.dice, self.exploding.weight / self.faces.weight, cutoff.depth)
 
     def _die(self) -> explosions.ExplodingDie:
         return explosions.ExplodingDie(self.above.ranked(), self.exploding.ranked(), self.below.ranked())
 
-    def _exact_below(self, horizon: int) -> Plan:
-        return self._series(self.dice, horizon)
+    def _exact_below(self, limit: int) -> Plan:
+        return self._series(self.dice, limit)
 
-    def _series(self, dice: int, horizon: int) -> Plan:
+    def _series(self, dice: int, limit: int) -> Plan:
         low = dice * self.stopping.low
-        room = max(horizon - low, 1)
+        room = max(limit - low, 1)
         most = room // max(self.exploding.low, 1)
         bits = (dice + most) * log2(self.faces.weight)
         amounts = min(room, costs.multisets(self.exploding.size.count + 1, most))
         size = Size(low, low + room, min(room, amounts * _totals(self.stopping, dice)) + 1, bits)
         work = _sum_work(self.stopping, dice) + costs.series(self.exploding.size.count, amounts, size)
-        return Plan(size, work, lambda: explosions.exploding_sum(self._die(), dice, horizon))
+        return Plan(size, work, lambda: explosions.exploding_sum(self._die(), dice, limit))
 
 
 class CompoundPool(ExplodingSum):
     """`!!` under keep or count: each die grows on its own, and then they are ordinary dice."""
 
     @cached_property
-    def reach(self) -> Reach:
-        return Reach(0, self.keep) if self.pool.count else Reach(self.keep * self.stopping.low, inf)
+    def bounds(self) -> Bounds:
+        return Bounds(0, self.keep) if self.pool.count else Bounds(self.keep * self.stopping.low, inf)
 
-    def _exact_below(self, horizon: int) -> Plan:
+    def _exact_below(self, limit: int) -> Plan:
         count, low = self.pool.count, self.stopping.low
-        cap = count.value + 1 if count else horizon - (self.keep - 1) * low
+        cap = count.value + 1 if count else limit - (self.keep - 1) * low
         one = self._series(1, cap)
-        die = Size(0, 1, 3, one.size.bits) if count else Forecast.of(one.size).capped(cap).size
+        die = Size(0, 1, 3, one.size.bits) if count else Estimate.of(one.size).capped(cap).size
 
         def run() -> Distribution:
             faces = [(int(count.holds(value)) if count else value, ways) for value, ways in one.run().capped(cap)]
-            return kept_total(faces[::-1], self.dice, self.first, self.stop, horizon)
+            return kept_total(faces[::-1], self.dice, self.first, self.stop, limit)
 
         totals = min(self.keep * die.span, costs.multisets(die.count, self.keep))
-        size = Size.between(self.keep * die.low, horizon, totals, self.dice * die.bits)
-        return Plan(size, one.work + costs.kept(die, self.dice, self.first, self.stop, horizon), run)
+        size = Size.between(self.keep * die.low, limit, totals, self.dice * die.bits)
+        return Plan(size, one.work + costs.kept(die, self.dice, self.first, self.stop, limit), run)
 
 
 class GrowingPool(ExplodingSum):
     """`!` under keep or drop: the ranks are taken among all the dice that end up on the table."""
 
-    def __init__(self, pool: Pool, faces: Faces) -> None:
+    def __init__(self, pool: Pool, faces: FaceRuns) -> None:
         super().__init__(pool, faces)
         first, stop = kept_ranks(pool.picks, pool.dice + 1)
         self.from_top = stop == self.stop
@@ -184,26 +184,26 @@ class GrowingPool(ExplodingSum):
         self.splits = self.dice + 1 if self.above and self.below else 1
 
     @cached_property
-    def reach(self) -> Reach:
+    def bounds(self) -> Bounds:
         low, high = self.scores.low, self.scores.high
         if self.keeps_more:
             lowest = min(self.keep * low, self.dice * low)
-            return Reach(lowest, inf if self.exploding.high else self.dice * high, self.exploding.low > 0)
+            return Bounds(lowest, inf if self.exploding.high else self.dice * high, self.exploding.low > 0)
         if not self.from_top and not self.pool.count:
             high = self.stopping.high
-        return Reach(self.keep * low, self.keep * high, self.from_top)
+        return Bounds(self.keep * low, self.keep * high, self.from_top)
 
-    def plan(self, cut: Cut) -> Plan:
+    def plan(self, cutoff: Cutoff) -> Plan:
         if self.from_top:
             return self._best()
-        return super().plan(cut) if self.reach.rises else self._up_to(self._explosions(cut))
+        return super().plan(cutoff) if self.bounds.is_monotone else self._up_to(self._explosions(cutoff))
 
     def _stopped_high(self) -> int:
         return self.dice * max(self.stopping.high, 0)
 
-    def _exact_below(self, horizon: int) -> Plan:
+    def _exact_below(self, limit: int) -> Plan:
         # With more explosions than this, the kept exploded dice alone reach the horizon.
-        needed = max(horizon - self.dice * min(self.stopping.low, 0), 0) // self.exploding.low
+        needed = max(limit - self.dice * min(self.stopping.low, 0), 0) // self.exploding.low
         return self._up_to(needed + self.dice - self.keep)
 
     def _stopped_work(self) -> float:
@@ -214,7 +214,7 @@ class GrowingPool(ExplodingSum):
     def _best(self) -> Plan:
         exploding = self.exploding.size
         bits = self.dice * (2 * exploding.count + 1) * log2(self.faces.weight)
-        size = Size.between(int(self.reach.low), int(self.reach.high), _totals(self.scores, self.keep), bits)
+        size = Size.between(int(self.bounds.low), int(self.bounds.high), _totals(self.scores, self.keep), bits)
         exploded_totals = _totals(self.exploding, self.keep)
         dealing = costs.pairwise(
             size, Size(0, 0, 1, bits / exploding.count), exploding.count * self.stop**2 * (exploded_totals // 3 + 4)
@@ -226,7 +226,7 @@ class GrowingPool(ExplodingSum):
     def _up_to(self, most: int) -> Plan:
         ranks = partial(kept_ranks, self.pool.picks)
         first, stop = ranks(self.dice + most)
-        low, high = int(self.reach.low), max(self.keep * self.scores.high, (stop - first) * self.scores.high)
+        low, high = int(self.bounds.low), max(self.keep * self.scores.high, (stop - first) * self.scores.high)
         totals = (most + 1) * _totals(self.stopping, self.dice) * _totals(self.exploding, stop - first)
         size = Size.between(low, high, totals, (self.dice + most) * log2(self.faces.weight))
         stopped = Size(0, self.dice * self.stopping.size.span, _totals(self.stopping, self.dice), size.bits / 2)

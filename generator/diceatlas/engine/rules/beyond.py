@@ -26,10 +26,10 @@ class Symbolic:
 
 
 def low_of(value: Any) -> Any:
-    return value.low if type(value) is Beyond else value
+    return value.low if type(value) is AtLeast else value
 
 
-class Beyond(Symbolic):
+class AtLeast(Symbolic):
     """Some number of `low` or more."""
 
     __slots__ = ("low",)
@@ -40,10 +40,10 @@ class Beyond(Symbolic):
         self.low = low
 
     def __hash__(self) -> int:
-        return hash((Beyond, self.low))
+        return hash((AtLeast, self.low))
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is Beyond and self.low == other.low
+        return type(other) is AtLeast and self.low == other.low
 
     def exceeds(self, other: Any, *, or_equals: bool = False) -> bool:
         """True, or undecided."""
@@ -71,22 +71,22 @@ class Beyond(Symbolic):
     def __bool__(self) -> bool:
         return self.exceeds(0)
 
-    def __abs__(self) -> "Beyond":
+    def __abs__(self) -> "AtLeast":
         self.exceeds(0, or_equals=True)
         return self
 
-    def __add__(self, other: Any) -> "Beyond":
-        return Beyond(self.low + low_of(other))
+    def __add__(self, other: Any) -> "AtLeast":
+        return AtLeast(self.low + low_of(other))
 
-    def __sub__(self, other: Any) -> "Beyond":
+    def __sub__(self, other: Any) -> "AtLeast":
         return self + -other  # type: ignore[no-any-return]
 
     def __mul__(self, other: Any) -> Any:
-        if type(other) is Beyond:
-            return Beyond(abs(self).low * abs(other).low)
+        if type(other) is AtLeast:
+            return AtLeast(abs(self).low * abs(other).low)
         if other < 0:
             raise UndecidedError
-        return Beyond(self.low * other) if other else 0
+        return AtLeast(self.low * other) if other else 0
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -96,11 +96,11 @@ class Beyond(Symbolic):
 
     __neg__ = __rsub__ = __index__ = _unbounded_below
 
-    def through(self, rising: Callable[[Any], Any]) -> "Beyond":
-        return Beyond(rising(self.low))
+    def through(self, rising: Callable[[Any], Any]) -> "AtLeast":
+        return AtLeast(rising(self.low))
 
-    def __floor__(self) -> "Beyond":
+    def __floor__(self) -> "AtLeast":
         return self.through(floor)
 
-    def __ceil__(self) -> "Beyond":
+    def __ceil__(self) -> "AtLeast":
         return self.through(ceil)

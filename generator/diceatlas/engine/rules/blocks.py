@@ -14,7 +14,7 @@ from diceatlas.engine.rules.beyond import UndecidedError
 from diceatlas.engine.rules.core import Step, Variable
 from diceatlas.engine.rules.loops import LoopCounter
 from diceatlas.engine.rules.values import Layout, Row, Value, in_order, or_failure, value_of
-from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, mixed
+from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, mixture
 
 if TYPE_CHECKING:
     from diceatlas.engine.rules.throws import Throw, Throws
@@ -73,7 +73,7 @@ def _run(
 def _as_ways(table: Table) -> Ways:
     ways = Ways(table.rows, table.total)
     if table.ruled_out:
-        ways = mixed([(Fraction(1), ways), (Fraction(table.ruled_out), Ways({RULED_OUT: 1}, 1))])
+        ways = mixture([(Fraction(1), ways), (Fraction(table.ruled_out), Ways({RULED_OUT: 1}, 1))])
     return ways.reduced()
 
 
@@ -151,7 +151,7 @@ def _thrown(throws: "Throws", throw: "Throw", gives_several: bool, finish: Value
                 throws.memory.give_up(undecided)
             if not number % _ROWS_BETWEEN_CHECKS:
                 expect(0, BYTES_TO_REGROW * len(rows))
-    ways_of_rows = mixed((1, Ways(rows, total)) for total, rows in by_total.items())
+    ways_of_rows = mixture((1, Ways(rows, total)) for total, rows in by_total.items())
     return Table(ways_of_rows.counts, table.total * ways_of_rows.total, table.ruled_out)
 
 
@@ -159,7 +159,7 @@ def _thrown_afresh(
     throws: "Throws", throw: "Throw", gives_several: bool, finish: Value, table: Table, own: Row
 ) -> Table:
     """Nothing but the throw reads the old rows, so its ways are merged before anything is worked out from them."""
-    merged = mixed((weight, throw(row + own)) for row, weight in table.rows.items())
+    merged = mixture((weight, throw(row + own)) for row, weight in table.rows.items())
     any_row = Table(dict.fromkeys(islice(table.rows, 1), 1), table.total, table.ruled_out)
     return _thrown(throws, lambda row: merged, gives_several, finish, any_row, own)
 
@@ -201,6 +201,6 @@ def _loop(throws: "Throws", loop: core.Loop, layout: Layout, kept: list[Variable
             ends = counter.count((values, tuple(Ways(states, share).reduced().counts.items())))
             rows = {carried + end: ways for end, ways in ends.counts.items()}
             parts.append((Fraction(share, table.total), Ways(rows, ends.total)))
-        return Table(*mixed(parts), table.ruled_out)
+        return Table(*mixture(parts), table.ruled_out)
 
     return stage

@@ -11,12 +11,12 @@ from math import inf
 from operator import eq
 from typing import Any, NamedTuple
 
-from diceatlas.engine.rules.beyond import Beyond, UndecidedError, low_of
+from diceatlas.engine.rules.beyond import AtLeast, UndecidedError, low_of
 from diceatlas.language.normal_form import Pick
 from diceatlas.maths.pools.graph import Dealt, Die, Handful, Node, Reading, Score, Scored
 from diceatlas.maths.pools.operators import STEPS
 from diceatlas.maths.pools.sweep import read_pools
-from diceatlas.maths.ways import Ways, mixed
+from diceatlas.maths.ways import Ways, mixture
 
 
 def holds_bounds(handfuls: Sequence[Handful]) -> bool:
@@ -51,7 +51,7 @@ def read_with_bounds(handfuls: Sequence[Handful], readings: Sequence[Reading]) -
     if not (lows := [face.low for face in faces if _is_bound(face)]):
         return _read(handfuls, readings, None)
     # The faces need an order, so all from the lowest bound up become one.
-    top = Beyond(min(lows))
+    top = AtLeast(min(lows))
 
     def lumped(some: Sequence[Handful]) -> Ways:
         return _read(_with_faces(some, lambda face: top if low_of(face) >= top.low else face) or (), readings, top)
@@ -60,7 +60,7 @@ def read_with_bounds(handfuls: Sequence[Handful], readings: Sequence[Reading]) -
     if known is None or all(_is_bound(face) or face < top.low for face in faces):
         return lumped(handfuls)
     # That blurs high faces which are known. So the throws in which all are known are counted again as they are.
-    counts, total = mixed([(1, lumped(handfuls)), (-1, lumped(known)), (1, _read(known, readings, None))])
+    counts, total = mixture([(1, lumped(handfuls)), (-1, lumped(known)), (1, _read(known, readings, None))])
     return Ways({values: ways for values, ways in counts.items() if ways}, total)
 
 
@@ -76,7 +76,7 @@ class _Group(NamedTuple):
     grows: bool = False
 
 
-def _read(handfuls: Sequence[Handful], readings: Sequence[Reading], top: Beyond | None) -> Ways:
+def _read(handfuls: Sequence[Handful], readings: Sequence[Reading], top: AtLeast | None) -> Ways:
     """Sweeps the dice that are surely there. A further reading tells if a die at the `top` has made a score a bound."""
     swept, always_bounds, flags = list(readings), set(), {}
     for place, reading in enumerate(readings):
@@ -97,12 +97,12 @@ def _read(handfuls: Sequence[Handful], readings: Sequence[Reading], top: Beyond 
     found: defaultdict[tuple[Any, ...], int] = defaultdict(int)
     for values, ways in counts.items():
         bounds = always_bounds.union(place for place, flag in flags.items() if values[flag])
-        found[tuple(Beyond(values[at]) if at in bounds else values[at] for at in range(len(readings)))] += ways
+        found[tuple(AtLeast(values[at]) if at in bounds else values[at] for at in range(len(readings)))] += ways
     return Ways(found, total)
 
 
 def _is_bound(value: object) -> bool:
-    return type(value) is Beyond
+    return type(value) is AtLeast
 
 
 def _least_score(score: Score, face: Any) -> Any:

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from diceatlas.budget import BudgetSpentError, foresee
 from diceatlas.engine.rules import core
-from diceatlas.engine.rules.beyond import Beyond
+from diceatlas.engine.rules.beyond import AtLeast
 from diceatlas.engine.rules.core import Variable
 from diceatlas.engine.rules.progressions import Drift
 from diceatlas.engine.rules.scalars import Function
 from diceatlas.engine.rules.terms import Precision
 from diceatlas.engine.rules.values import Layout, Row, in_order, value_of
 from diceatlas.language.errors import NotationError
-from diceatlas.maths.markov import Chain, Exit, Pass, State, advance
-from diceatlas.maths.ways import Ways, mixed
+from diceatlas.maths.markov import AbsorbingChain, Exit, Pass, State, advance
+from diceatlas.maths.ways import Ways, mixture
 
 if TYPE_CHECKING:
     from diceatlas.engine.rules.throws import Throws
@@ -57,7 +57,7 @@ class LoopCounter:
         if not self._is_until:
             return self._counted(start, one_pass, self._passes(fixed))
         precision = self._precision(fixed)
-        chain = Chain.explored(start, one_pass, partial(self._runs_on, one_pass))
+        chain = AbsorbingChain.explored(start, one_pass, partial(self._runs_on, one_pass))
         components = chain.components()
         self._refuse_trap(chain.trap(components))
         if chain.is_whole:
@@ -65,7 +65,7 @@ class LoopCounter:
         ends, left, _ = self._followed(_uncharted(start, one_pass), precision)
         if left:
             self._memory.give_up()
-        return mixed(ends)
+        return mixture(ends)
 
     def _runs_on(self, one_pass: Pass, path: list[State]) -> bool:
         """Whether these passes show that the states are too many. Refuses the repeat if they show worse."""
@@ -79,21 +79,23 @@ class LoopCounter:
                 raise BudgetSpentError(f"can make over {_PASSES_PAST_ANY_BUDGET:,} passes, too many to count")
         return True
 
-    def _solved(self, chain: Chain, components: Sequence[list[int]], start: Ways, precision: Precision) -> Ways:
+    def _solved(
+        self, chain: AbsorbingChain, components: Sequence[list[int]], start: Ways, precision: Precision
+    ) -> Ways:
         if not self._wants_rounds:
             return self._with_rounds(chain.absorbed(start, components), 0)
         is_listed_whole = chain.can_list_every_pass(components)
         ends, left, passes = self._followed(chain.passes(start), None if is_listed_whole else precision)
         if left:
-            ends.append((Fraction(1), self._with_rounds(chain.absorbed(left, components), Beyond(passes))))
-        return mixed(ends)
+            ends.append((Fraction(1), self._with_rounds(chain.absorbed(left, components), AtLeast(passes))))
+        return mixture(ends)
 
     def _counted(self, states: Ways, one_pass: Pass, passes: int) -> Ways:
         foresee(passes * _LEAST_SECONDS_A_PASS)
         for _ in range(passes):
             states = advance(states, one_pass)[0].reduced()
         ends = (Ways({Exit(self._ending(state)): ways}, states.total) for state, ways in states.counts.items())
-        return self._with_rounds(mixed((Fraction(1), end) for end in ends), passes)
+        return self._with_rounds(mixture((Fraction(1), end) for end in ends), passes)
 
     def _with_rounds(self, exits: Ways, rounds: Any) -> Ways:
         tail = (rounds,) if self._wants_rounds else ()
@@ -129,7 +131,7 @@ def _uncharted(states: Ways, one_pass: Pass) -> Passes:
 
 
 def _shown(value: Any) -> str:
-    if type(value) is Beyond:
+    if type(value) is AtLeast:
         return f"{value.low} or more"
     if type(value) is not tuple:
         return str(int(value))

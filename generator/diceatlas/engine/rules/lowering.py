@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 from diceatlas.budget import check
 from diceatlas.engine.closed_form.lower import lower
-from diceatlas.engine.closed_form.pools import PlainPool
+from diceatlas.engine.closed_form.pools import SummedPool
 from diceatlas.engine.rules import core
 from diceatlas.engine.rules.arranging import arranged
 from diceatlas.engine.rules.core import ONE, ZERO, Bind, Bound, Choice, Form, Variable, apply, constant, sum_of
@@ -14,7 +14,7 @@ from diceatlas.engine.rules.pool_lowering import PoolLowering
 from diceatlas.engine.rules.unvarying import Watcher
 from diceatlas.language import ast, normalise
 from diceatlas.language.ast import Node, Rule
-from diceatlas.language.builtins import FUNCTIONS, ROUNDINGS
+from diceatlas.language.builtins import BUILTINS, ROUNDINGS
 from diceatlas.language.usage import read_as_pools
 
 _LONGEST_ALIAS = 60
@@ -108,7 +108,7 @@ class Lowering:
             return Bound(form)
         return Bound(self.named(form, variable.name, at))
 
-    def enter(self, use: ast.Use) -> Node:
+    def enter(self, use: ast.DefinitionCall) -> Node:
         """Throws the arguments, and gives the definition's body."""
         parameters = use.definition.parameters
         values = [self._value_for(name, node, node.at) for name, node in zip(parameters, use.arguments, strict=True)]
@@ -158,22 +158,22 @@ class Lowering:
             return constant(node.value)
         if roll := normalise.as_roll(node):
             form = lower(roll)
-            if form.reach.is_bounded or isinstance(form, PlainPool):
+            if form.bounds.is_bounded or isinstance(form, SummedPool):
                 if isinstance(node, ast.Negation) and isinstance(node.of, ast.Number):
                     return constant(-node.of.value)
-                return core.Roll([] if form.reach.is_bounded else [core.PRECISION], form, node.at)
+                return core.Roll([] if form.bounds.is_bounded else [core.PRECISION], form, node.at)
         match node:
             case ast.Word(text):
                 return constant((text,) if text in self._whole_words else tuple(sorted(text.split())))
             case ast.Name(declaration) if not self.bound[declaration].is_pool:
                 return self.bound[declaration].form
-            case ast.Use(definition, ()):
+            case ast.DefinitionCall(definition, ()):
                 # Written out once for as long as no name changes, or a chain of definitions would double at each link.
                 key = definition, self._version, self.pools.depth, *self._locals_seen_by(definition)
                 if key not in self._written_out:
                     self._written_out[key] = self.block(lambda: self.scalar(definition.body))
                 return self._written_out[key]
-            case ast.Use():
+            case ast.DefinitionCall():
                 return self.block(lambda: self.scalar(self.enter(node)))
             case ast.Block(statements, value):
                 return self.block(lambda: self.statements(statements) or self.scalar(value))  # type: ignore[func-returns-value]
@@ -188,23 +188,23 @@ class Lowering:
             case ast.If(branches, otherwise):
                 nodes = [*(part for branch in branches for part in branch), otherwise]
                 return Choice([self.scalar(nodes[0]), *map(self._sometimes, nodes[1:])], at=node.at)
-            case ast.Call(name, arguments) if name in ROUNDINGS:
+            case ast.BuiltinCall(name, arguments) if name in ROUNDINGS:
                 return self._rounded(name, arguments[0])
-            case ast.Call("sum", arguments):
+            case ast.BuiltinCall("sum", arguments):
                 return self.scalar(arguments[0])
-            case ast.Call("min", arguments):
+            case ast.BuiltinCall("min", arguments):
                 return self.least(arguments, list(map(self.scalar, arguments)))
-            case ast.Call(name, arguments) if name in ("abs", "max"):
+            case ast.BuiltinCall(name, arguments) if name in ("abs", "max"):
                 values = list(map(self.scalar, arguments))
                 return (
                     reduce(lambda left, right: apply(name, left, right), values) if values[1:] else apply(name, *values)
                 )
-            case ast.Call(name) if not FUNCTIONS[name].gives_pool:
+            case ast.BuiltinCall(name) if not BUILTINS[name].gives_pool:
                 return self.reading(lambda: self.pools.read(node))
         return self.pools.total(node)
 
     def least(self, nodes: Sequence[Node], values: Sequence[Form]) -> Form:
-        if sum(map(self.dependence.is_on_explosions, nodes)) < 2:
+        if sum(map(self.dependence.depends_on_explosions, nodes)) < 2:
             return reduce(partial(apply, "min"), values)
         self.ranks_explosions = True
         return reduce(partial(apply, "min of endless", core.PRECISION), values)
@@ -242,7 +242,7 @@ class Lowering:
                 result = apply("*" if step.sign == "*" else division, left, right, at=step.at)
         return result
 
-    def _comparison(self, node: Node, left: Form, steps: Sequence[ast.Step]) -> Form:
+    def _comparison(self, node: Node, left: Form, steps: Sequence[ast.Operation]) -> Form:
         def compared(right: Form) -> Form:
             sides = [left, right]
             if isinstance(node, ast.Word) or isinstance(steps[0].operand, ast.Word):

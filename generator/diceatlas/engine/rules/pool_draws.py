@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from diceatlas.budget import check
 from diceatlas.engine.rules import core, exploding_pools
-from diceatlas.engine.rules.beyond import Beyond, UndecidedError, low_of
+from diceatlas.engine.rules.beyond import AtLeast, UndecidedError, low_of
 from diceatlas.engine.rules.core import Form, OfPools, Variable
 from diceatlas.engine.rules.progressions import Progression
 from diceatlas.engine.rules.terms import Chances, handfuls_of
@@ -20,7 +20,7 @@ from diceatlas.maths.pools import operators
 from diceatlas.maths.pools.graph import Dealt, Die, Handful, Listed, Node, Reading, Remembered, Scored, Stepped
 from diceatlas.maths.pools.operators import STEPS
 from diceatlas.maths.pools.sweep import UnsweepableError, read_pools
-from diceatlas.maths.ways import Ways, mixed
+from diceatlas.maths.ways import Ways, mixture
 
 if TYPE_CHECKING:
     from diceatlas.engine.rules.throws import Throw, Throws
@@ -43,7 +43,7 @@ def draw(throws: "Throws", form: core.Draw, layout: Layout) -> "Throw":
             chances, handfuls = zip(*chosen, strict=True)
             parts.append((prod(chances), read((handfuls, pick(row)))))
             check()
-        return mixed(parts)
+        return mixture(parts)
 
     return count
 
@@ -82,7 +82,7 @@ class _Sources:
         unthrown = self.of(pool, layout)
 
         def replaced(row: Row, die: Die) -> Ways:
-            return mixed((Fraction(ways, die.total), becomes((*row, face))) for face, ways in die.faces)
+            return mixture((Fraction(ways, die.total), becomes((*row, face))) for face, ways in die.faces)
 
         return lambda row: [
             (chance * share, handful)
@@ -97,7 +97,7 @@ class _Sources:
             counts, total = ways.reduced()
             if Progression in map(type, counts):
                 raise UndecidedError
-            if type(count) is Beyond and sum(counts.values()) < total:
+            if type(count) is AtLeast and sum(counts.values()) < total:
                 # Any of the further dice might be one that could not be followed.
                 return []
             faces = sorted((pair for pair in counts.items() if pair[0] is not None), key=_by_rank, reverse=True)
@@ -107,13 +107,13 @@ class _Sources:
 
 
 def _by_rank(face_and_ways: tuple[Any, int]) -> tuple[bool, Any]:
-    return type(face_and_ways[0]) is Beyond, low_of(face_and_ways[0])
+    return type(face_and_ways[0]) is AtLeast, low_of(face_and_ways[0])
 
 
 def _present(count: Any, die: Die, absent: int) -> Chances:
     """How many of the dice stay in the pool."""
-    if type(count) is Beyond:
-        return [(_ONE, ((Beyond(0) if absent else count, die),) if die.faces else ())]
+    if type(count) is AtLeast:
+        return [(_ONE, ((AtLeast(0) if absent else count, die),) if die.faces else ())]
     if not die.faces:
         return [(Fraction(absent, absent + die.total) ** count, ())] if absent else []
     if not absent:
@@ -195,7 +195,7 @@ class _Reader:
         def score(face: Any) -> Any:
             if type(value := of_face(face) if of_face else face) is tuple:
                 raise UnsweepableError
-            return factor * (value if type(face) is Beyond else index(value))
+            return factor * (value if type(face) is AtLeast else index(value))
 
         return self._node(form.parts[0], row, nodes), score
 

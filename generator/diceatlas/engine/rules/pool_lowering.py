@@ -11,7 +11,7 @@ from diceatlas.engine.rules.core import ONE, ZERO, Bound, Choice, Form, OfPools,
 from diceatlas.engine.rules.terms import TermShape
 from diceatlas.language import ast, normal_form
 from diceatlas.language.ast import Modifier, Node
-from diceatlas.language.builtins import FUNCTIONS
+from diceatlas.language.builtins import BUILTINS
 
 if TYPE_CHECKING:
     from diceatlas.engine.rules.lowering import Lowering
@@ -20,7 +20,7 @@ _PICKS = ("kh", "kl", "dh", "dl")
 
 
 def _is_counted(node: Node) -> bool:
-    return isinstance(node, ast.Term) and any(modifier.name == "cs" for modifier in node.modifiers)
+    return isinstance(node, ast.DiceTerm) and any(modifier.name == "cs" for modifier in node.modifiers)
 
 
 def _keeps_its_ranks(kinds: Sequence[str], dice: int, *counts: int) -> bool:
@@ -40,11 +40,11 @@ class PoolLowering:
         match node:
             case ast.Name(declaration):
                 return self._rule.bound[declaration].is_pool
-            case ast.Call(name):
-                return FUNCTIONS[name].gives_pool
+            case ast.BuiltinCall(name):
+                return BUILTINS[name].gives_pool
             case ast.If(branches, otherwise):
                 return any(map(self.may_be_several, (otherwise, *(value for _, value in branches))))
-        shapes = ast.Term | ast.Symbols | ast.Braces | ast.Of | ast.Use | ast.Block
+        shapes = ast.DiceTerm | ast.SymbolDice | ast.Braces | ast.Of | ast.DefinitionCall | ast.Block
         return isinstance(node, shapes) and not _is_counted(node)
 
     def pool(self, node: Node) -> Form:
@@ -55,16 +55,16 @@ class PoolLowering:
         match node:
             case ast.Name(declaration):
                 return rule.bound[declaration].form
-            case ast.Use():
+            case ast.DefinitionCall():
                 return self.pool(rule.enter(node))
             case ast.Block(statements, value):
                 rule.statements(statements)
                 return self.pool(value)
             case ast.If(branches, otherwise):
                 return self._either(branches, otherwise)
-            case ast.Term():
+            case ast.DiceTerm():
                 return self._term_pool(node, self._term_values(node))
-            case ast.Symbols(count, faces):
+            case ast.SymbolDice(count, faces):
                 return self._source(core.Dice([self._amount("dice", count), core.Faces(detail=faces)], at=node.at))
             case ast.Of(count, value):
                 dice = self._amount("dice", count)
@@ -76,7 +76,7 @@ class PoolLowering:
                 return self._kept(
                     totals, [(name, self._amount("kept", value)) for name, _, value in modifiers if value]
                 )
-        assert isinstance(node, ast.Call)
+        assert isinstance(node, ast.BuiltinCall)
         return self._function(node)
 
     def _source(self, source: core.Source) -> Form:
@@ -124,7 +124,7 @@ class PoolLowering:
         self.depth -= 1
         return variable, value
 
-    def _test(self, call: ast.Call) -> tuple[core.Variable, Form]:
+    def _test(self, call: ast.BuiltinCall) -> tuple[core.Variable, Form]:
         """How many times a die meets the call's last argument."""
         rule, node = self._rule, call.arguments[-1]
         if isinstance(node, ast.CONDITIONS):
@@ -133,7 +133,7 @@ class PoolLowering:
             call.face, lambda face: rule.watched(node, apply("matches", face, rule.unwatched(node)))
         )
 
-    def _function(self, call: ast.Call) -> Form:
+    def _function(self, call: ast.BuiltinCall) -> Form:
         name, arguments = call.name, call.arguments
         if name in ("pool", "cancel", "block"):
             return _made(name, *map(self.pool, arguments))
@@ -151,11 +151,11 @@ class PoolLowering:
             return self._source(core.Each([pool, Choice([test, face, core.ABSENT])], face, call.at))
         return OfPools([pool, test], PoolDetail("only", face=face))
 
-    def read(self, call: ast.Call) -> Form:
+    def read(self, call: ast.BuiltinCall) -> Form:
         """A function that gives a number."""
         name, arguments = call.name, call.arguments
         if name == "sets":
-            return self._size(self._function(ast.Call("repeated", arguments, at=call.at, end=call.end)))
+            return self._size(self._function(ast.BuiltinCall("repeated", arguments, at=call.at, end=call.end)))
         if name == "wins":
             return self._size(_made(name, *map(self.pool, arguments)))
         pool = self.pool(arguments[0])
@@ -168,7 +168,7 @@ class PoolLowering:
 
     @staticmethod
     def _is_each(node: Node) -> bool:
-        return isinstance(node, ast.Call) and node.name == "each"
+        return isinstance(node, ast.BuiltinCall) and node.name == "each"
 
     def _scored(self, pool: Form, face: core.Variable, score: Form, *, is_own: bool = False) -> Form:
         """`is_own`: the pool is an `each` that was lowered just now, for this reading alone."""
@@ -184,21 +184,23 @@ class PoolLowering:
         """A pool where a number is wanted."""
         rule = self._rule
         match node:
-            case ast.Symbols(ast.Number(1), faces):
+            case ast.SymbolDice(ast.Number(1), faces):
                 return core.Faces(detail=faces)
-            case ast.Term():
+            case ast.DiceTerm():
                 return rule.block(lambda: self._term_total(node))
-            case ast.Call("highest" | "lowest" as name, (ast.Term() as term, *count)) if not _is_counted(term):
+            case ast.BuiltinCall("highest" | "lowest" as name, (ast.DiceTerm() as term, *count)) if not _is_counted(
+                term
+            ):
                 value = count[0] if count else ast.Number(1, at=node.at, end=node.at)
                 modifiers = (*term.modifiers, Modifier("kh" if name == "highest" else "kl", "", value))
-                return self.total(ast.Term(term.count, term.die, modifiers, None, at=node.at, end=node.end))
+                return self.total(ast.DiceTerm(term.count, term.die, modifiers, None, at=node.at, end=node.end))
             case ast.Braces(members, ()):
                 return sum_of((1, rule.scalar(member)) for member in members)
-            case ast.Braces(members, modifiers) if rule.dependence.is_on_explosions(node):
+            case ast.Braces(members, modifiers) if rule.dependence.depends_on_explosions(node):
                 return self._kept_of_totals(
                     members, [(name, self._count(value)) for name, _, value in modifiers if value]
                 )
-            case ast.Nth(rank, ast.Braces(members, modifiers)) if members[1:] and rule.dependence.is_on_explosions(
+            case ast.Nth(rank, ast.Braces(members, modifiers)) if members[1:] and rule.dependence.depends_on_explosions(
                 node
             ):
                 picks = [(name, self._count(value)) for name, _, value in modifiers if value]
@@ -214,7 +216,7 @@ class PoolLowering:
         kinds, counts = zip(*picks, strict=True)
         if counts == (ONE,) and kinds[0][0] == "k":
             return reduce(partial(apply, "max"), totals) if kinds[0] == "kh" else self._rule.least(members, totals)
-        self._rule.ranks_explosions |= sum(map(self._rule.dependence.is_on_explosions, members)) > 1
+        self._rule.ranks_explosions |= sum(map(self._rule.dependence.depends_on_explosions, members)) > 1
         return apply(scalars.Function(partial(scalars.kept_total, kinds)), core.PRECISION, *counts, *totals)
 
     def _total(self, node: Node) -> Form:
@@ -227,7 +229,7 @@ class PoolLowering:
             else _made("total", self.pool(node))
         )
 
-    def _term_values(self, term: ast.Term) -> list[Form]:
+    def _term_values(self, term: ast.DiceTerm) -> list[Form]:
         """Its count, any sides, and the value of each modifier that has one."""
         rule, values = self._rule, [self._amount("dice", term.count)]
         values += [] if isinstance(term.die, normal_form.Die) else [rule.settled(rule.scalar(term.die))]
@@ -238,14 +240,16 @@ class PoolLowering:
         return values
 
     @staticmethod
-    def _shaped(term: ast.Term, modifiers: Sequence[Modifier], values: Sequence[Form]) -> tuple[list[Form], TermShape]:
+    def _shaped(
+        term: ast.DiceTerm, modifiers: Sequence[Modifier], values: Sequence[Form]
+    ) -> tuple[list[Form], TermShape]:
         explodes = any(name[0] == "!" for name, _, _ in modifiers)
         shape = tuple((name, sign, value is not None) for name, sign, value in modifiers)
         return [*values, core.PRECISION if explodes else ZERO], TermShape(
             term.die if isinstance(term.die, normal_form.Die) else None, shape
         )
 
-    def _term_pool(self, term: ast.Term, values: Sequence[Form]) -> Form:
+    def _term_pool(self, term: ast.DiceTerm, values: Sequence[Form]) -> Form:
         """Leaves out any count of successes."""
         throwing = [modifier for modifier in term.modifiers if modifier.name[0] in "r!"]
         used = (1 if isinstance(term.die, normal_form.Die) else 2) + sum(
@@ -255,7 +259,7 @@ class PoolLowering:
         kinds = [modifier.name for modifier in term.modifiers if modifier.name in _PICKS]
         return self._kept(dice, list(zip(kinds, values[used:], strict=False)))
 
-    def _term_total(self, term: ast.Term) -> Form:
+    def _term_total(self, term: ast.DiceTerm) -> Form:
         rule, values = self._rule, self._term_values(term)
         total = core.TermTotal(*self._shaped(term, term.modifiers, values), term.at)
         kinds = [modifier.name for modifier in term.modifiers if modifier.name in _PICKS]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from diceatlas.engine.queries import Counted
 from diceatlas.engine.rules import core
-from diceatlas.engine.rules.beyond import Beyond
+from diceatlas.engine.rules.beyond import AtLeast
 from diceatlas.engine.rules.blocks import RULED_OUT
 from diceatlas.engine.rules.lowering import Lowering
 from diceatlas.engine.rules.scalars import PAST_THE_LIMIT
@@ -22,7 +22,7 @@ from diceatlas.language.errors import NotationError
 from diceatlas.language.limits import MAX_OUTCOME
 from diceatlas.maths import figures
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.tally import DEEPEST_BITS, DEPTH_BITS, LISTED_UNTIL_ONE_IN, Tally, rows_to_list
+from diceatlas.maths.listing import DEEPEST_BITS, DEPTH_BITS, LISTED_UNTIL_ONE_IN, Listing, rows_to_list
 
 # A question about an endless roll is often settled by its first few outcomes.
 _SHALLOW_BITS = 6
@@ -60,12 +60,12 @@ class Program:
         """With a `horizon`, true rows go at least that far. The answer never depends on what was counted before."""
         counted = self._settled(chosen, horizon)
         if horizon is None:
-            self._watcher.counted(chosen, counted.tally)
+            self._watcher.counted(chosen, counted.listing)
         return counted
 
     def unvarying(self, ranges: Mapping[str, Sequence[SettingValue]], noted: Sequence[ast.Node]) -> list[Caution]:
         """A note for each condition on dice that cannot vary, or else for a value that cannot."""
-        return self._watcher.notes(ranges, lambda chosen: self.count(chosen).tally, noted)
+        return self._watcher.notes(ranges, lambda chosen: self.count(chosen).listing, noted)
 
     def _settled(self, chosen: Mapping[str, SettingValue], horizon: int | None) -> Counted:
         """Counts again, following what is endless further each time, until the rows are as true as they can be."""
@@ -81,15 +81,15 @@ class Program:
                 found = loose if found.floor < inf or loose.floor == inf else found
             known, shortfall = found.known, found.shortfall if found.is_lost else 0
             if not known.tail:
-                return self._finished(Tally.bounded(known.reduced()), found)
+                return self._finished(Listing.bounded(known.reduced()), found)
             is_deep = self._is_deep_enough(known, precision.depth)
             if is_deep and not found.is_lost:
                 last = known.outcomes[rows_to_list(known) - 1] if horizon is None else horizon
                 if last < found.floor:
                     true_rows = known.below(int(found.floor))
                     if horizon is None:
-                        return self._finished(Tally.open_topped(true_rows, known), found)
-                    return self._finished(Tally(true_rows, True, None, None), found)
+                        return self._finished(Listing.unbounded_above(true_rows, known), found)
+                    return self._finished(Listing(true_rows, True, None, None), found)
                 is_in_reach = horizon is not None or last - found.floor < self._furthest
                 shortfall = last + 1 - found.floor if is_in_reach else inf
             if 0 < shortfall < inf and widenings < _MOST_WIDENINGS:
@@ -114,7 +114,7 @@ class Program:
         known: dict[int, int] = {}
         floor, accounted = inf, 0
         for value, ways in counts.items():
-            if type(value) is Beyond:
+            if type(value) is AtLeast:
                 floor = min(floor, value.low)
             elif value is not RULED_OUT:
                 known[self._outcomes[value] if self._outcomes else int(value)] = ways
@@ -137,10 +137,10 @@ class Program:
         further = 4 * max(-known.lowest, known.highest, 1)
         return Fraction(known.tail * further**2 * 10**11, known.total) <= Fraction(figures.moments(known).stdev) ** 2
 
-    def _approximate(self, known: Distribution) -> Tally:
+    def _approximate(self, known: Distribution) -> Listing:
         if self._is_verdict:
-            return Tally(known.reduced(), False, known.lowest, known.highest, known)
-        return Tally.approximate(known, -inf, inf)
+            return Listing(known.reduced(), False, known.lowest, known.highest, known)
+        return Listing.approximate(known, -inf, inf)
 
-    def _finished(self, tally: Tally, found: _Count) -> Counted:
-        return Counted(tally, found.given if self._first_given else None)
+    def _finished(self, listing: Listing, found: _Count) -> Counted:
+        return Counted(listing, found.given if self._first_given else None)

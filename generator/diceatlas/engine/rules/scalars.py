@@ -6,7 +6,7 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import Any, NamedTuple
 
-from diceatlas.engine.rules.beyond import Beyond, Symbolic, UndecidedError, low_of
+from diceatlas.engine.rules.beyond import AtLeast, Symbolic, UndecidedError, low_of
 from diceatlas.engine.rules.progressions import Progression
 from diceatlas.language.limits import MAX_DICE, MAX_OUTCOME
 from diceatlas.language.normal_form import Pick, kept_ranks
@@ -31,17 +31,17 @@ def _dividing(quotient: Callable[[Any, Any], Any]) -> Function:
     def divide(dividend: Any, divisor: Any) -> Any:
         if type(dividend) is Progression or type(divisor) is Progression:
             raise UndecidedError
-        if type(divisor) is Beyond:
+        if type(divisor) is AtLeast:
             if quotient is divide_toward_zero and divisor > abs(dividend):
                 return 0
             raise UndecidedError
         if not divisor:
             raise RefusalError("This divisor can be zero. Divide by a value that cannot, or test it first with if.")
-        if type(dividend) is not Beyond:
+        if type(dividend) is not AtLeast:
             return quotient(dividend, divisor)
         if divisor < 0:
             raise UndecidedError
-        return Beyond(quotient(dividend.low, divisor))
+        return AtLeast(quotient(dividend.low, divisor))
 
     return Function(divide, may_fail=True)
 
@@ -62,21 +62,21 @@ def _equal(left: Any, right: Any) -> Any:
 
 
 def _greater(left: Any, right: Any) -> Any:
-    if type(left) is Beyond or type(right) is Beyond:
-        return Beyond(max(low_of(left), low_of(right)))
+    if type(left) is AtLeast or type(right) is AtLeast:
+        return AtLeast(max(low_of(left), low_of(right)))
     return left if left > right else right
 
 
 def _lesser(left: Any, right: Any) -> Any:
-    if type(left) is not Beyond:
+    if type(left) is not AtLeast:
         return left if left <= right else right
-    return Beyond(min(left.low, right.low)) if type(right) is Beyond else _lesser(right, left)
+    return AtLeast(min(left.low, right.low)) if type(right) is AtLeast else _lesser(right, left)
 
 
 def _lesser_of_endless(precision: Any, left: Any, right: Any) -> Any:
     """However far two exploding rolls are followed, one may be known to be higher than the other's bound."""
-    if precision.is_loose and (type(left) is Beyond or type(right) is Beyond):
-        return min(left, right, key=lambda value: (low_of(value), type(value) is Beyond))
+    if precision.is_loose and (type(left) is AtLeast or type(right) is AtLeast):
+        return min(left, right, key=lambda value: (low_of(value), type(value) is AtLeast))
     return _lesser(left, right)
 
 
@@ -84,15 +84,15 @@ def kept_total(kinds: tuple[Any, ...], precision: Any, *values: Any) -> Any:
     """The values are the picks' counts, then the members. A kept total rises with every member."""
     picks, members = tuple(map(Pick, kinds, values)), values[len(kinds) :]
     first, stop = kept_ranks(picks, len(members))
-    ranked = sorted(members, key=lambda member: (low_of(member), type(member) is Beyond), reverse=True)
+    ranked = sorted(members, key=lambda member: (low_of(member), type(member) is AtLeast), reverse=True)
     total = sum(map(low_of, ranked[first:stop]))
-    if first == stop or Beyond not in map(type, ranked[first:]):
+    if first == stop or AtLeast not in map(type, ranked[first:]):
         return total
-    lows = [member.low for member in members if type(member) is Beyond]
+    lows = [member.low for member in members if type(member) is AtLeast]
     if len(lows) <= first and not precision.is_loose:
         # Every bound is dropped once it is high enough.
         raise UndecidedError(low_of(ranked[0]) - min(lows) + 1)
-    return Beyond(total)
+    return AtLeast(total)
 
 
 def _matches(face: Any, test: Any) -> int:

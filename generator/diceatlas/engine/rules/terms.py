@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from diceatlas.budget import check
 from diceatlas.engine.closed_form import pools
-from diceatlas.engine.closed_form.bounds import Cut
-from diceatlas.engine.closed_form.evaluate import checked_forecast, counted
-from diceatlas.engine.closed_form.faces import Faces
+from diceatlas.engine.closed_form.bounds import Cutoff
+from diceatlas.engine.closed_form.evaluate import checked_estimate, counted
+from diceatlas.engine.closed_form.faces import FaceRuns
 from diceatlas.engine.closed_form.forms import Form
-from diceatlas.engine.rules.beyond import Beyond
+from diceatlas.engine.rules.beyond import AtLeast
 from diceatlas.engine.rules.scalars import RefusalError
 from diceatlas.language import normal_form
 from diceatlas.language.limits import MAX_SIDES
@@ -72,20 +72,20 @@ class TermShape(NamedTuple):
 
 def ways_of(form: Form, precision: Precision | None) -> Ways:
     """A roll that only rises ends in a bound; any other that is endless falls short of its total."""
-    cut = Cut(precision.depth if precision else 0)
-    if not form.reach.is_open_topped:
+    cut = Cutoff(precision.depth if precision else 0)
+    if not form.bounds.is_unbounded_above:
         rows = counted(form, cut)
         return Ways(dict(rows), rows.total)
     assert precision
-    horizon = checked_forecast(form, cut).size.high + 1 + precision.further
+    horizon = checked_estimate(form, cut).size.high + 1 + precision.further
     rows = counted(form, cut.at(horizon))
-    return Ways({Beyond(horizon) if outcome == horizon else outcome: ways for outcome, ways in rows}, rows.total)
+    return Ways({AtLeast(horizon) if outcome == horizon else outcome: ways for outcome, ways in rows}, rows.total)
 
 
 def handfuls_of(pool: normal_form.Pool, precision: Precision | None) -> Chances:
     """The dice that a term ends with, before any keep. Past the explosions that are followed, they hold bounds."""
-    faces = Faces.of(pool)
-    below, exploding, above = faces.split(pool.explode.on) if pool.explode else (faces, Faces(()), Faces(()))
+    faces = FaceRuns.of(pool)
+    below, exploding, above = faces.split(pool.explode.on) if pool.explode else (faces, FaceRuns(()), FaceRuns(()))
     if not exploding:
         return [(Fraction(1), ((pool.dice, _die(faces)),))]
     assert precision
@@ -115,16 +115,16 @@ def _many_exploded(dice: int, stopped: Die, going: Die, least: int) -> Iterator[
     """
     for place, (face, ways) in enumerate(going.faces):
         higher, lower = _die_of(going.faces[:place]), _die_of(going.faces[place + 1 :])
-        further: Handful = ((Beyond(0), lower),) if lower.faces else ()
+        further: Handful = ((AtLeast(0), lower),) if lower.faces else ()
         # There are n or more of this face if it is that many of the first so many throws of it or a better one.
         throws = binomial(dice + least - 1, ways, stopped.total + higher.total)
         at_least = list(accumulate(reversed(throws)))[::-1]
         for count, (chance, known) in enumerate(_few_exploded(dice, stopped, higher, least - 1)):
-            here = (Beyond(least - count), _die_of(((face, 1),)))
+            here = (AtLeast(least - count), _die_of(((face, 1),)))
             yield chance * Fraction(at_least[least - count], at_least[0]), (*known, here, *further)
 
 
-def _die(faces: Faces) -> Die:
+def _die(faces: FaceRuns) -> Die:
     return _die_of(tuple(faces.ranked()))
 
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from diceatlas.budget import check, expect, foresee
 from diceatlas.engine.closed_form import pools
-from diceatlas.engine.closed_form.bounds import Cut
+from diceatlas.engine.closed_form.bounds import Cutoff
 from diceatlas.engine.rules import blocks, core, pool_draws
 from diceatlas.engine.rules.beyond import UndecidedError
 from diceatlas.engine.rules.core import Form
@@ -24,7 +24,7 @@ from diceatlas.language.errors import NotationError
 from diceatlas.language.normal_form import kept_ranks
 from diceatlas.maths import sums
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, certain, mixed
+from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, certain, mixture
 
 Throw = Callable[[Row], Ways]
 
@@ -97,7 +97,7 @@ class Throws:
         def one_die(
             die: normal_form.Die, reroll: normal_form.Reroll | None, test: normal_form.Condition | None
         ) -> Distribution:
-            return pools.form_of(normal_form.Pool(1, die, reroll, count=test)).count(Cut(0))
+            return pools.form_of(normal_form.Pool(1, die, reroll, count=test)).count(Cutoff(0))
 
         def count(row: Row) -> Ways:
             if not dice(row):
@@ -191,13 +191,13 @@ class Throws:
                 if not throws:
                     if not test(row):
                         continue
-                    return mixed([*taken, (chance, value(row))]) if taken or chance != 1 else value(row)
+                    return mixture([*taken, (chance, value(row))]) if taken or chance != 1 else value(row)
                 counts, total = test(row)
                 if counts.get(True):
                     taken.append((chance * Fraction(counts[True], total), value(row)))
                 if not (chance := chance * Fraction(counts.get(False, 0), total)):
-                    return mixed(taken)
-            return mixed([*taken, (chance, values[-1](row))])
+                    return mixture(taken)
+            return mixture([*taken, (chance, values[-1](row))])
 
         return count
 

@@ -10,13 +10,13 @@ from diceatlas.engine.rules.scalars import Function
 from diceatlas.language import ast
 from diceatlas.language.ast import Node, Rule, SettingValue
 from diceatlas.language.caution import Caution
-from diceatlas.language.dependence import Dependence
+from diceatlas.language.dependence import Dependencies
 from diceatlas.language.errors import NotationError
 from diceatlas.language.rule_spelling import spell_value
 from diceatlas.language.slips import about_line, quoted
-from diceatlas.maths.tally import Tally
+from diceatlas.maths.listing import Listing
 
-Chosen = Mapping[str, SettingValue]
+SettingValues = Mapping[str, SettingValue]
 
 # For the settings that were not asked for. Past this, nothing is said.
 _SEARCH_BUDGET = Budget(seconds=5, megabytes=100, steps=100_000)
@@ -33,7 +33,7 @@ def _conditions(body: ast.Block) -> Iterator[tuple[Node, set[bool]]]:
                 yield from ((test, {True, False}) for test, _ in branches)
             case ast.Given(test) | ast.Not(test) | ast.Repeat(True, test):
                 yield test, {True, False}
-            case ast.Call("count" | "only", (_, test)):
+            case ast.BuiltinCall("count" | "only", (_, test)):
                 yield test, {True, False}
             case ast.Logic(word, operands):
                 # Writing both ends of a range is no slip, though one of them may go without saying.
@@ -47,22 +47,22 @@ class Watcher:
     in throws that never reach it, so this can miss a note, but gives no false one."""
 
     def __init__(self, rule: Rule) -> None:
-        self._rule, self.dependence = rule, Dependence(rule.body)
+        self._rule, self.dependence = rule, Dependencies(rule.body)
         self._notable: dict[Node, set[bool]] = {}
         for node, truths in _conditions(rule.body):
-            if self.dependence.is_on_dice(node) or isinstance(node, ast.Word):
+            if self.dependence.depends_on_dice(node) or isinstance(node, ast.Word):
                 self._notable.setdefault(node, truths)
         # Like tests of one pool's faces share a watch, so that they stay alike and the pool is read once for them all.
         keys: dict[Node, object] = {
             part: (spell_value(call.arguments[0]), spell_value(part))
             for call in ast.walk_with_definitions(rule.body)
-            if isinstance(call, ast.Call) and call.face
+            if isinstance(call, ast.BuiltinCall) and call.face
             for part in ast.walk(call.arguments[-1])
             if part in self._notable
         }
         shared: dict[object, tuple[set[bool], Function]] = {}
         self._watches = {node: shared.setdefault(keys.get(node, node), _new_watch()) for node in self._notable}
-        self._throws_dice = any(map(self.dependence.is_on_dice, ast.walk(rule.body)))
+        self._throws_dice = any(map(self.dependence.depends_on_dice, ast.walk(rule.body)))
         self._outcomes: set[int | None] = set()
         self._varies = False
         self._was_exact: dict[tuple[SettingValue, ...], bool] = {}
@@ -71,15 +71,18 @@ class Watcher:
         """For a condition on dice: a function that notes its value, and passes it on."""
         return self._watches[node][1] if node in self._watches else None
 
-    def counted(self, chosen: Chosen, tally: Tally) -> None:
-        self._varies = self._varies or bool(tally.rows.tail) or len(tally.rows) > 1
+    def counted(self, chosen: SettingValues, listing: Listing) -> None:
+        self._varies = self._varies or bool(listing.rows.tail) or len(listing.rows) > 1
         if len(self._outcomes) < 2:
-            self._outcomes.add(tally.min_outcome)
+            self._outcomes.add(listing.min_outcome)
         if len(self._was_exact) < _MOST_REMEMBERED:
-            self._was_exact[tuple(chosen.values())] = tally.is_exact
+            self._was_exact[tuple(chosen.values())] = listing.is_exact
 
     def notes(
-        self, ranges: Mapping[str, Sequence[SettingValue]], count: Callable[[Chosen], Tally], noted: Sequence[Node]
+        self,
+        ranges: Mapping[str, Sequence[SettingValue]],
+        count: Callable[[SettingValues], Listing],
+        noted: Sequence[Node],
     ) -> list[Caution]:
         """Of what holds at all these values and the rule's own. Nothing is said of the parts that are `noted`."""
         fixed: list[Node] = []
@@ -89,7 +92,7 @@ class Watcher:
             for node in sorted(self._notable, key=lambda node: (node.end, -node.at)):
                 seen, notable = self._watches[node][0], self._notable[node]
                 is_explained = any(one.at < node.end and node.at < one.end for one in (*noted, *fixed))
-                if is_explained or (fixed and isinstance(node, ast.Name | ast.Use)):
+                if is_explained or (fixed and isinstance(node, ast.Name | ast.DefinitionCall)):
                     continue
                 if self._stays(lambda: len(seen) < 2 and seen <= notable, node, ranges, count) and seen:  # noqa: B023
                     fixed.append(node)
@@ -102,7 +105,7 @@ class Watcher:
         holds: Callable[[], bool],
         node: Node,
         ranges: Mapping[str, Sequence[SettingValue]],
-        count: Callable[[Chosen], Tally],
+        count: Callable[[SettingValues], Listing],
     ) -> bool:
         """Whether something that `holds` so far still does once every setting that bears on this part is counted."""
         if not holds():

@@ -5,13 +5,13 @@ from typing import TypeVar
 
 from diceatlas.language import ast, normalise
 from diceatlas.language.ast import Rule
-from diceatlas.language.check import Checker
+from diceatlas.language.check import TypeChecker
 from diceatlas.language.errors import NotationError
 from diceatlas.language.limits import MAX_CHARACTERS
 from diceatlas.language.normal_form import Question, Roll
 from diceatlas.language.parser.misspellings import with_any_misspelt_keyword
-from diceatlas.language.parser.statements import StatementReader
-from diceatlas.language.source_text import Source
+from diceatlas.language.parser.statements import StatementParser
+from diceatlas.language.source_text import SourceText
 from diceatlas.language.spelling import spell
 
 T = TypeVar("T")
@@ -57,20 +57,20 @@ def is_valid(offer: str) -> bool:
     return True
 
 
-def _read(text: str) -> tuple[StatementReader, ast.Block]:
-    reader = StatementReader(Source(text))
-    return reader, reader.whole_text()
+def _read(text: str) -> tuple[StatementParser, ast.Block]:
+    parser = StatementParser(SourceText(text))
+    return parser, parser.whole_text()
 
 
 def _parse(text: str) -> Roll | Question | Rule:
-    reader, body = _read(text)
-    if not body.statements and reader.headings.heading == ast.Heading():  # noqa: SIM102
+    parser, body = _read(text)
+    if not body.statements and parser.headings.heading == ast.Heading():  # noqa: SIM102
         if found := normalise.as_roll(body.value) or normalise.as_question(body.value):
             return found
-    return _checked(reader, body)
+    return _checked(parser, body)
 
 
-def _checked(reader: StatementReader, body: ast.Block) -> Rule:
-    heading = reader.headings.finish()
-    is_question = Checker(reader.source, heading, reader.values.terms.face_words).is_question(body)
-    return Rule(reader.source.typed, heading, body, is_question, reader.names.unused)
+def _checked(parser: StatementParser, body: ast.Block) -> Rule:
+    heading = parser.headings.finish()
+    is_question = TypeChecker(parser.source, heading, parser.values.terms.face_words).is_question(body)
+    return Rule(parser.source.user_text, heading, body, is_question, parser.names.unused)

@@ -4,12 +4,12 @@ import re
 
 from diceatlas.language import ast
 from diceatlas.language.ast import Node
-from diceatlas.language.builtins import FUNCTIONS
+from diceatlas.language.builtins import BUILTINS
 from diceatlas.language.errors import NotationError
 from diceatlas.language.parser.scanner import WORD, Token
-from diceatlas.language.parser.scopes import Names
-from diceatlas.language.source_text import Source, whole_word_at
-from diceatlas.user_text import shown
+from diceatlas.language.parser.scopes import SymbolTable
+from diceatlas.language.source_text import SourceText, whole_word_at
+from diceatlas.user_text import excerpt
 
 _OUT_OF_PLACE = {
     "if": "An if in the middle of a value needs round brackets about it, as in: 2 + (if r = 20 then 1 else 0).",
@@ -35,15 +35,15 @@ _WHOLE_NUMBERS = "Only whole numbers, in plain digits, can stand in a roll."
 _AFTER_A_BRACKET = re.compile(r"\s*(?:$|;|(?:then|else|times|end|let|set|define|given|repeat|if)\b)| *\n")
 
 
-def diagnose(source: Source, position: int, names: Names) -> NotationError:
-    before, rest = source.flat[:position].rstrip(), source.flat[position:]
+def diagnose(source: SourceText, position: int, names: SymbolTable) -> NotationError:
+    before, rest = source.one_line[:position].rstrip(), source.one_line[position:]
     word = found[0] if (found := WORD.match(rest)) else ""
     if word in _OUT_OF_PLACE:
         return source.error(_OUT_OF_PLACE[word], position)
-    if (start := position - source.flat[:position].endswith("/")) >= 0 and (
+    if (start := position - source.one_line[:position].endswith("/")) >= 0 and (
         comment := re.compile(r"//|/\*(?:([^\n]*?)\*/ *$)?", re.MULTILINE).match(source.text, start)
     ):
-        offers = source.replaced(start, comment.end(), f"# {source.typed[slice(*comment.span(1))].strip()}")
+        offers = source.replaced(start, comment.end(), f"# {source.user_text[slice(*comment.span(1))].strip()}")
         return source.error(_OTHER_LANGUAGES[comment[0][:2]], start, offers if comment[1] else ())
     if inner := _quote_within_quotes(source, position):
         return inner
@@ -61,7 +61,7 @@ def diagnose(source: Source, position: int, names: Names) -> NotationError:
         offers = source.replaced(count.start(), position, f"({count[0]})")
         return source.error("A name in a dice term needs brackets round it.", count.start(), offers)
     if not source.text:
-        return NotationError("There is no roll here. Type one, such as 3d6.", source.typed, None, ["3d6"])
+        return NotationError("There is no roll here. Type one, such as 3d6.", source.user_text, None, ["3d6"])
     if foundry := re.search(r"(d[0-9]+)x(?=$|[<>=≥≤])", source.text[: position + 1]):
         offers = source.replaced(foundry.end(1), foundry.end(), "!")
         return source.error("Exploding dice are written with !, not x.", foundry.end(1), offers)
@@ -92,48 +92,48 @@ def diagnose(source: Source, position: int, names: Names) -> NotationError:
     if re.match(r"[dw](?![a-z]| *[0-9%])", rest):
         return source.error("A die needs its sides, as in d6, d%, dF or d{1,1,2}.", position)
     after_roll = bool(re.search(r"[0-9)}%f!hl]$", before))
-    if after_roll and before == source.flat[:position] and re.match(r"[dw][0-9%f({]", rest):
+    if after_roll and before == source.one_line[:position] and re.match(r"[dw][0-9%f({]", rest):
         return rolled_count(source, position)
     if after_roll and re.match(r"[0-9({]|[dw] *[0-9%f]|mid|abs|min|max|match", rest):
         offers = source.replaced(len(before), position, "+", *("*" if rest[0] == "(" else ""))
         return source.error("Something is left over after the roll. Is a + missing?", position, offers)
     if names.find(word) or (re.search(r"[\w\"]$", before) and not after_roll):
         return source.error(
-            f"'{shown(word or rest[0])}' follows a value. Join them with a sign, or start a new line.", position
+            f"'{excerpt(word or rest[0])}' follows a value. Join them with a sign, or start a new line.", position
         )
-    stray = whole_word_at(source.typed[: len(source.text)], position)
+    stray = whole_word_at(source.user_text[: len(source.text)], position)
     if after_roll:
         message = f"'{stray}' is left over after the roll. Remove it, or join it with + - * or /."
         return source.error(message, position)
     return source.error(f"A roll or a number should stand where '{stray}' is, such as 3d6.", position)
 
 
-def rolled_count(source: Source, position: int) -> NotationError:
+def rolled_count(source: SourceText, position: int) -> NotationError:
     """For a die that touches the roll before it, as in 1d4d6."""
     count = re.search(r"(?<![\w)}])[0-9]*[dw][0-9a-z%!<>=]+$", source.text[:position])
     offers = source.replaced(count.start(), position, f"({count[0]})") if count else []
     return source.error("A roll that says how many dice needs brackets round it. To add dice, use +.", position, offers)
 
 
-def in_double_quotes(source: Source, position: int) -> list[str]:
+def in_double_quotes(source: SourceText, position: int) -> list[str]:
     """If a single quote stands here: the text with all its words in single quotes put in double ones."""
     quoted = re.finditer(r"\"[^\"\n]*\"|'((?:[^'\n]|'(?=\w))*)'", source.text)
-    edits = [(*one.span(), f'"{source.typed[slice(*one.span(1))]}"') for one in quoted if one[1] is not None]
+    edits = [(*one.span(), f'"{source.user_text[slice(*one.span(1))]}"') for one in quoted if one[1] is not None]
     return [source.edited(edits)] if source.text.startswith("'", position) else []
 
 
-def _quote_within_quotes(source: Source, position: int) -> NotationError | None:
+def _quote_within_quotes(source: SourceText, position: int) -> NotationError | None:
     start = source.text.rfind("\n", 0, position) + 1
     opening = source.text.rfind('"', start, max(position - 1, start))
     rest = re.compile(r'\w[^\n;]*"').match(source.text, position)
     if not rest or opening < 0 or source.text[position - 1] != '"':
         return None
-    inner = re.sub('["“”„‟«»＂]', "'", source.typed[opening + 1 : rest.end() - 1])
+    inner = re.sub('["“”„‟«»＂]', "'", source.user_text[opening + 1 : rest.end() - 1])
     message = "A double quote, straight or curly, ends the quoted text. Use single quotes inside it."
     return source.error(message, position - 1, source.replaced(opening + 1, rest.end() - 1, inner))
 
 
-def missing_quotes(source: Source, name: Token) -> NotationError | None:
+def missing_quotes(source: SourceText, name: Token) -> NotationError | None:
     """For a name that is not declared, if the rule has it as a word, or has words in such places."""
     quoted = re.findall('"([^"\n]*)"', source.text)
     words = [word for text in quoted for word in (text, *text.split())]
@@ -145,26 +145,26 @@ def missing_quotes(source: Source, name: Token) -> NotationError | None:
     is_branch = re.search(r"\b(?:then|else)\s+$", source.text[: name.start])
     if is_branch and re.search(r'\b(?:then|else)\s+"', source.text):
         meant = meant or next(
-            (word for word in quoted if word.lower() == name.text), source.typed[name.start : name.end]
+            (word for word in quoted if word.lower() == name.text), source.user_text[name.start : name.end]
         )
     if not meant or is_declared_elsewhere:
         return None
     offers = source.replaced(name.start, name.end, f'"{meant}"')
-    return source.error(f'A word needs double quotes round it, as in "{shown(meant)}".', name.start, offers)
+    return source.error(f'A word needs double quotes round it, as in "{excerpt(meant)}".', name.start, offers)
 
 
-def lacks_closing(source: Source, opening: str, closing: str) -> bool:
+def lacks_closing(source: SourceText, opening: str, closing: str) -> bool:
     bare = re.sub('"[^"\n]*"', "", source.text)
     return bare.count(opening) > bare.count(closing)
 
 
-def unclosed_bracket(source: Source, opening: int, position: int, last: Node) -> NotationError | None:
+def unclosed_bracket(source: SourceText, opening: int, position: int, last: Node) -> NotationError | None:
     """If the bracket at `opening` is never closed. `last` is the value that was read up to `position`."""
     closing, position = ")" if source.text[opening] == "(" else "}", len(source.text[:position].rstrip(" \n;"))
     if not lacks_closing(source, source.text[opening], closing) or not _AFTER_A_BRACKET.match(source.text, position):
         return None
     function = re.search(r"(\w*) *$", source.text[:opening])
-    signature = FUNCTIONS.get(function[1]) if function else None
+    signature = BUILTINS.get(function[1]) if function else None
     ends = [position]
     if isinstance(last, ast.Comparison) and signature and not signature.has_face:
         ends = [len(source.text[: last.steps[0].at].rstrip())]
@@ -176,8 +176,8 @@ def unclosed_bracket(source: Source, opening: int, position: int, last: Node) ->
     return source.error(f"A closing {closing} is missing for this bracket.", opening, offers)
 
 
-def _unfinished(source: Source) -> NotationError:
-    text, end = source.flat, len(source.text)
+def _unfinished(source: SourceText) -> NotationError:
+    text, end = source.one_line, len(source.text)
     if wargame := re.fullmatch(r" *2 *[dw] *([0-9]+) *-", text):
         message = "This is either a wargame's name for the difference of two dice, or an unfinished sum."
         return source.error(message, end - 1, [f"abs(1d{wargame[1]}-1d{wargame[1]})"])

@@ -6,14 +6,14 @@ from fractions import Fraction
 from typing import Literal
 
 from diceatlas.language import ast, normal_form
-from diceatlas.language.ast import Node, Step
-from diceatlas.language.builtins import FUNCTIONS, OTHER_NAMES
+from diceatlas.language.ast import Node, Operation
+from diceatlas.language.builtins import BUILTINS, SYNONYMS
 from diceatlas.language.errors import NotationError
 from diceatlas.language.parser.diagnosis import diagnose, missing_quotes, unclosed_bracket
 from diceatlas.language.parser.modifiers import as_modifier, as_picks, read_number
 from diceatlas.language.parser.scanner import WORD, Scanner, Token
-from diceatlas.language.parser.scopes import KEYWORDS, Names
-from diceatlas.language.parser.terms import DIE_LETTER, MIDDLE, QUOTED, TermReader, quoted_text
+from diceatlas.language.parser.scopes import KEYWORDS, SymbolTable
+from diceatlas.language.parser.terms import DIE_LETTER, MIDDLE, QUOTED, TermParser, quoted_text
 from diceatlas.language.rule_spelling import Binding, spell_value
 
 _COMPARISON = re.compile(r">=|<=|==|!=|[=<>≥≤≠]")
@@ -29,18 +29,18 @@ _OPENING = re.compile(r"\(")
 _SPELLINGS = {"≥": ">=", "≤": "<=", "==": "=", "≠": "!=", "×": "*", "x": "*"}
 
 
-class ExpressionReader:
+class ExpressionParser:
     """`block` reads what stands between round brackets, which may hold statements."""
 
-    def __init__(self, scanner: Scanner, names: Names, block: Callable[[], Node]) -> None:
+    def __init__(self, scanner: Scanner, names: SymbolTable, block: Callable[[], Node]) -> None:
         self.scanner, self.source, self.names, self._block = scanner, scanner.source, names, block
         self._brackets: dict[int, tuple[Node, int]] = {}
-        self.terms = TermReader(scanner, names, self._bracket)
+        self.terms = TermParser(scanner, names, self._bracket)
 
     def _since(self, start: int) -> dict[str, int]:
         return {"at": start, "end": self.scanner.position}
 
-    def stuck(self, *, needed: bool = True) -> NotationError:
+    def syntax_error(self, *, needed: bool = True) -> NotationError:
         return diagnose(self.source, self.scanner.ahead(needed=needed), self.names)
 
     def value(self) -> Node:
@@ -56,13 +56,13 @@ class ExpressionReader:
             condition = self.value()
             if not scanner.take_word("then", needed=True):
                 if not (self._is_at_an_end() or scanner.peek(_START_OF_A_VALUE)):
-                    raise self.stuck()
+                    raise self.syntax_error()
                 offers = self.source.replaced(scanner.position, scanner.position, " then")
                 raise self.source.error("An if needs a then after its condition.", scanner.ahead(), offers)
             branches.append((condition, self.value()))
             if not scanner.take_word("else", needed=True):
                 message = "This if has no else. Say what it gives otherwise, as in: if r = 20 then 2d8 else 0."
-                raise self.source.error(message, latest.start) if self._is_at_an_end() else self.stuck()
+                raise self.source.error(message, latest.start) if self._is_at_an_end() else self.syntax_error()
             latest = scanner.take_word("if", needed=True)
         return ast.If(tuple(branches), self.value(), **self._since(opening.start))
 
@@ -86,7 +86,7 @@ class ExpressionReader:
             self._refuse_decimal(start, first, steps[0])
         return ast.Comparison(first, steps, **self._since(start)) if steps else first
 
-    def _refuse_decimal(self, start: int, left: Node, step: Step) -> None:
+    def _refuse_decimal(self, start: int, left: Node, step: Operation) -> None:
         """A comparison with 3.5 can be made in whole numbers, by doubling both sides."""
         number = step.operand.of if isinstance(step.operand, ast.Negation) else step.operand
         if not isinstance(number, ast.Number) or not (decimals := self.scanner.take_touching(_DECIMALS)):
@@ -99,10 +99,10 @@ class ExpressionReader:
         message = "Only whole numbers can stand in a roll. Multiply both sides, so that r < 3.5 becomes 2 * r < 7."
         raise self.source.error(message, decimals.start, offers)
 
-    def _steps(self, take_sign: Callable[[], Token | None], operand: Callable[[], Node]) -> tuple[Step, ...]:
+    def _steps(self, take_sign: Callable[[], Token | None], operand: Callable[[], Node]) -> tuple[Operation, ...]:
         steps = []
         while sign := take_sign():
-            steps.append(Step(_SPELLINGS.get(sign.text, sign.text), operand(), sign.start))
+            steps.append(Operation(_SPELLINGS.get(sign.text, sign.text), operand(), sign.start))
         return tuple(steps)
 
     def _sum(self) -> Node:
@@ -121,16 +121,16 @@ class ExpressionReader:
         word = self.scanner.peek(WORD)
         return None if word and word.text != "x" and self.names.find(word.text) else self.scanner.take(_TIMES)
 
-    def _refuse_unclear_x(self, previous: Node, step: Step) -> None:
+    def _refuse_unclear_x(self, previous: Node, step: Operation) -> None:
         previous = previous.of if isinstance(previous, ast.Negation) else previous
         face = re.compile("x([0-9]+)").match(self.source.text, step.at)
-        pool = previous.literal if isinstance(previous, ast.Term) and previous.end == step.at else None
+        pool = previous.literal if isinstance(previous, ast.DiceTerm) and previous.end == step.at else None
         if not face or not isinstance(pool, normal_form.Pool) or not isinstance(step.operand, ast.Number):
             return
         if step.operand.value in pool.die.values:
             message = "x before a face of the die explodes it in Foundry, and multiplies in rulebooks. Use ! or *."
             explosion = "!" if step.operand.value == pool.die.values[-1] else f"!{face[1]}"
-            raise self.source.doubt(message, step.at, self.source.replaced(*face.span(), explosion, f"*{face[1]}"))
+            raise self.source.ambiguity(message, step.at, self.source.replaced(*face.span(), explosion, f"*{face[1]}"))
 
     def _signed(self) -> Node:
         start, minuses = self.scanner.ahead(needed=True), 0
@@ -167,9 +167,9 @@ class ExpressionReader:
         return ast.Nth(rank, of, **self._since(start))
 
     def _check_place(self, rank: int, of: Node, start: int) -> None:
-        if isinstance(of, ast.Term) and any(modifier.name == "cs" for modifier in of.modifiers):
+        if isinstance(of, ast.DiceTerm) and any(modifier.name == "cs" for modifier in of.modifiers):
             raise self.source.error("@ picks one die, so there is nothing to count. Remove the cs or the @.", start)
-        if isinstance(of, ast.Term) and isinstance(of.literal, normal_form.Pool):
+        if isinstance(of, ast.DiceTerm) and isinstance(of.literal, normal_form.Pool):
             first, stop = normal_form.kept_ranks(of.literal.picks, of.literal.dice)
         elif isinstance(of, ast.Braces) and of.literal is not None:
             first, stop = normal_form.kept_ranks(of.literal, len(of.members))
@@ -195,7 +195,7 @@ class ExpressionReader:
             return ast.Word(quoted_text(scanner, "A word").text, **self._since(start))
         if word := scanner.peek(WORD):
             return self._starting_with(word)
-        raise self.stuck()
+        raise self.syntax_error()
 
     def _bracket(self) -> Node:
         opening = self.scanner.take_mark("(")
@@ -222,21 +222,21 @@ class ExpressionReader:
 
     def _unclosed(self, opening: int, last: Node) -> NotationError:
         """For a bracket that should close after the `last` value in it, and does not."""
-        return unclosed_bracket(self.source, opening, self.scanner.position, last) or self.stuck()
+        return unclosed_bracket(self.source, opening, self.scanner.position, last) or self.syntax_error()
 
     def _braces(self, start: int) -> Node:
         members = self._list("}", lambda _: self.value())
-        closed, typed = self.scanner.position, self.terms.modifiers()
-        for modifier in typed:
+        closed, written = self.scanner.position, self.terms.modifiers()
+        for modifier in written:
             if not modifier.is_pick:
                 raise self.source.error("A group in braces can only keep or drop. Move this inside.", modifier.start)
-        if len(members) == 1 and typed:
+        if len(members) == 1 and written:
             message = "One roll in braces is kept whole by some rollers and die by die by others. Remove the braces."
-            is_term = isinstance(members[0], ast.Term)
+            is_term = isinstance(members[0], ast.DiceTerm)
             offers = self.source.replaced(start, closed, self.source.text[start + 1 : closed - 1].strip())
             raise self.source.error(message, start, offers if is_term else ())
-        literal = None if any(one.bracket for one in typed) else as_picks(self.source, typed, len(members))
-        modifiers = tuple(as_modifier(self.source, modifier) for modifier in typed)
+        literal = None if any(one.bracket for one in written) else as_picks(self.source, written, len(members))
+        modifiers = tuple(as_modifier(self.source, modifier) for modifier in written)
         return ast.Braces(members, modifiers, literal, **self._since(start))
 
     def _starting_with(self, word: Token) -> Node:
@@ -249,7 +249,7 @@ class ExpressionReader:
             return self.terms.middle(word.start) if die.text[0] == "m" else self.terms.term(word.start, None)
         scanner.position = word.end
         is_call = bool(scanner.peek(_OPENING))
-        if is_call and word.text in FUNCTIONS and not takes_arguments:
+        if is_call and word.text in BUILTINS and not takes_arguments:
             return self._call(word)
         if not declared:
             if word.text in KEYWORDS - {"face", "rounds"}:
@@ -265,9 +265,9 @@ class ExpressionReader:
         error = self.names.unknown(word, is_call=is_call)
         if not is_call:
             return missing_quotes(self.source, word) or error
-        if word.text not in OTHER_NAMES or not (argument := _PLAIN_ARGUMENT.match(self.source.text, word.end)):
+        if word.text not in SYNONYMS or not (argument := _PLAIN_ARGUMENT.match(self.source.text, word.end)):
             return error
-        ours = OTHER_NAMES[word.text].format(argument[1].strip())
+        ours = SYNONYMS[word.text].format(argument[1].strip())
         stands_alone = _BETWEEN_CONDITIONS.search(self.source.text[: word.start]) and _AFTER_A_CONDITION.match(
             self.source.text, argument.end()
         )
@@ -284,10 +284,10 @@ class ExpressionReader:
             names = ", ".join(parameter.name for parameter in definition.parameters)
             message = f"{word.text} is defined as {word.text}({names}), so write it with that many values."
             raise self.source.error(message if names else f"{word.text} takes no values. Remove them.", word.start)
-        return ast.Use(definition, arguments, **self._since(word.start))
+        return ast.DefinitionCall(definition, arguments, **self._since(word.start))
 
     def _call(self, word: Token) -> Node:
-        name, signature = word.text, FUNCTIONS[word.text]
+        name, signature = word.text, BUILTINS[word.text]
         face = ast.Variable("face", word.start) if signature.has_face else None
 
         def argument(index: int) -> Node:
@@ -301,7 +301,7 @@ class ExpressionReader:
         if len(arguments) < most - signature.optional:
             mend = " For one pool, use highest or lowest." if name in ("min", "max") else ""
             raise self.source.error(f"{name} needs more than that, as in {signature.example}.{mend}", word.start)
-        if len(arguments) > most and not signature.is_open:
+        if len(arguments) > most and not signature.is_variadic:
             mend = " To put dice together, use pool(...)." if name != "abs" else ""
             raise self.source.error(f"{name} takes less than that, as in {signature.example}.{mend}", word.start)
-        return ast.Call(name, arguments, face, **self._since(word.start))
+        return ast.BuiltinCall(name, arguments, face, **self._since(word.start))

@@ -8,9 +8,9 @@ from diceatlas.language.ast import Heading, Setting, SettingValue
 from diceatlas.language.limits import MAX_SETTING_VALUES
 from diceatlas.language.parser.modifiers import read_number
 from diceatlas.language.parser.scanner import WORD, Scanner, Token
-from diceatlas.language.parser.scopes import Names
+from diceatlas.language.parser.scopes import SymbolTable
 from diceatlas.language.parser.terms import QUOTED, quoted_text
-from diceatlas.user_text import did_you_mean, shown
+from diceatlas.user_text import did_you_mean, excerpt
 
 T = TypeVar("T")
 
@@ -25,8 +25,8 @@ _NUMBER = re.compile(r"[-+]? *[0-9]+(?![0-9]*[.,][0-9]{3}\b|\w)")
 _RANGE_SIGN = re.compile(r"\.\.\.?|…|to\b|-")
 
 
-class HeadingReader:
-    def __init__(self, scanner: Scanner, names: Names) -> None:
+class HeadingParser:
+    def __init__(self, scanner: Scanner, names: SymbolTable) -> None:
         self._scanner, self._source, self._names = scanner, scanner.source, names
         self.heading = Heading()
         self._said: dict[str, Token] = {}
@@ -63,13 +63,13 @@ class HeadingReader:
         heading = self.heading
         if heading.success_from is not None and heading.success_from not in heading.results:
             mend = did_you_mean(heading.success_from, heading.results) if heading.results else "Add a results line."
-            message = f"'{shown(heading.success_from)}' is not among the results. {mend}"
+            message = f"'{excerpt(heading.success_from)}' is not among the results. {mend}"
             raise self._source.error(message, self._said["success"].start)
         for token in self._labelled:
             if token.text not in heading.words:
                 mend = did_you_mean(token.text, sorted(heading.words)) if heading.words else "Remove the label."
                 raise self._source.error(
-                    f"No result or setting has the word '{shown(token.text)}'. {mend}", token.start
+                    f"No result or setting has the word '{excerpt(token.text)}'. {mend}", token.start
                 )
         return heading
 
@@ -89,7 +89,7 @@ class HeadingReader:
         words: dict[str, None] = {}
         for token in tokens:
             if token.text in words:
-                raise self._source.error(f"'{shown(token.text)}' is listed twice. Remove one.", token.start)
+                raise self._source.error(f"'{excerpt(token.text)}' is listed twice. Remove one.", token.start)
             words[token.text] = None
         return list(words)
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from itertools import islice
 
-from diceatlas.language.builtins import FUNCTIONS
+from diceatlas.language.builtins import BUILTINS
 from diceatlas.language.errors import NotationError, looks_like_a_rule
 from diceatlas.language.parser.scopes import KEYWORDS
-from diceatlas.language.source_text import Source
-from diceatlas.user_text import shown
+from diceatlas.language.source_text import SourceText
+from diceatlas.user_text import excerpt
 
 _WORDS = sorted(
     {*KEYWORDS, "title", "about", "note", "also", "results", "success", "from", "label", "default", "as"}
@@ -24,7 +24,7 @@ def with_any_misspelt_keyword(error: NotationError, read: Callable[[str], object
     """The error to give: that a keyword is misspelt, if `read` gets further with it mended, and otherwise this one."""
     if error.position is None or not looks_like_a_rule(error.text):
         return error
-    source = Source(error.text)
+    source = SourceText(error.text)
     for word, meant in islice(_likely_misspellings(source, error.position), _MOST_TRIED):
         try:
             read(error.text[: word.start()] + meant + error.text[word.end() :])
@@ -35,15 +35,15 @@ def with_any_misspelt_keyword(error: NotationError, read: Callable[[str], object
             between = source.text[max(word.end(), error.position) : (later.position or 0) + len(word[0]) - len(meant)]
             if not re.search("[;\n]", between):
                 continue
-        message = f"'{shown(word[0])}' is not a word of the language. Write {meant}."
+        message = f"'{excerpt(word[0])}' is not a word of the language. Write {meant}."
         return source.error(message, word.start(), source.replaced(word.start(), word.end(), meant))
     return error
 
 
-def _likely_misspellings(source: Source, position: int) -> Iterator[tuple[re.Match[str], str]]:
+def _likely_misspellings(source: SourceText, position: int) -> Iterator[tuple[re.Match[str], str]]:
     """Words that are neither keywords nor names, nearest the fault first, each with a keyword that it is like."""
     text = re.sub('"[^"\n]*"', lambda quoted: " " * len(quoted[0]), source.text)
-    known = {*KEYWORDS, *_WORDS, *FUNCTIONS}
+    known = {*KEYWORDS, *_WORDS, *BUILTINS}
     known.update(name for found in _DECLARED.finditer(text) for name in re.findall(r"\w+", found[0]))
     words = (word for word in re.finditer(r"(?<![\w!])[a-z]{2,12}\b", text) if word[0] not in known)
     for word in sorted(words, key=lambda word: abs(word.start() - position))[: 4 * _MOST_TRIED]:

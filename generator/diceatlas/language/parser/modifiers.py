@@ -13,7 +13,7 @@ from diceatlas.language.limits import MAX_OUTCOME
 from diceatlas.language.normal_form import Condition, Die, Explode, Pick, Pool, Reroll, kept_ranks
 from diceatlas.language.parser.diagnosis import rolled_count
 from diceatlas.language.parser.scanner import WORD, Scanner, Token
-from diceatlas.language.source_text import Source
+from diceatlas.language.source_text import SourceText
 
 _CONDITION = r"(?:(?:>=|<=|==|[=<>≥≤]) *-?)?[0-9]+"
 _MODIFIER = re.compile(rf"(?:r[or]?|!!?|cs)(?:{_CONDITION})?|[kd][hl]?[0-9]*")
@@ -31,7 +31,7 @@ _PICKS: dict[str, Literal["kh", "kl", "dh", "dl"]] = {
 }  # fmt: skip
 
 
-class Typed(NamedTuple):
+class ModifierToken(NamedTuple):
     """A modifier as it was typed. Its number is in `digits` or in a `bracket`, or is left out."""
 
     name: str
@@ -50,7 +50,7 @@ class Typed(NamedTuple):
         return self.rank == _PICK_RANK
 
 
-def read_number(source: Source, digits: str, position: int) -> int:
+def read_number(source: SourceText, digits: str, position: int) -> int:
     if len(digits.strip().lstrip("+-0")) > len(str(MAX_OUTCOME)) or abs(whole(digits)) > MAX_OUTCOME:
         raise source.error("This number is past the limit of ±2^53. Use a smaller one.", position)
     return whole(digits)
@@ -62,27 +62,31 @@ def whole(digits: str) -> int:
     return -int(significant) if "-" in digits else int(significant)
 
 
-def take_modifiers(scanner: Scanner, bracket: Callable[[], Node], is_name: Callable[[str], bool]) -> list[Typed]:
+def take_modifiers(
+    scanner: Scanner, bracket: Callable[[], Node], is_name: Callable[[str], bool]
+) -> list[ModifierToken]:
     """Modifiers touch what they modify, and come in one order."""
-    source, modifiers = scanner.source, list[Typed]()
+    source, modifiers = scanner.source, list[ModifierToken]()
     while token := scanner.take_touching(_MODIFIER):
         if _starts_a_word(scanner, token, is_name):
             scanner.position = token.start
             break
         parts = _PARTS.fullmatch(token.text)
         assert parts
-        typed = Typed(parts["name"], parts["sign"], parts["digits"] or "", None, token.start, token.end)
-        modifiers.append(typed if typed.digits else _with_any_bracket(scanner, typed, bracket, is_name))
+        written = ModifierToken(parts["name"], parts["sign"], parts["digits"] or "", None, token.start, token.end)
+        modifiers.append(written if written.digits else _with_any_bracket(scanner, written, bracket, is_name))
     _refuse_spaced(scanner, is_name)
     if modifiers and modifiers[-1].end == scanner.position and not (modifiers[-1].digits or modifiers[-1].bracket):
         _refuse_braces(source, modifiers[-1])
-    for previous, typed in pairwise(modifiers):
-        if typed.rank == previous.rank != _PICK_RANK:
-            raise source.doubt("A term takes this kind of modifier only once. Remove one.", typed.start)
-        if typed.rank < previous.rank:
+    for previous, written in pairwise(modifiers):
+        if written.rank == previous.rank != _PICK_RANK:
+            raise source.ambiguity("A term takes this kind of modifier only once. Remove one.", written.start)
+        if written.rank < previous.rank:
             in_order = (source.text[one.start : one.end] for one in sorted(modifiers, key=lambda one: one.rank))
             offers = source.replaced(modifiers[0].start, modifiers[-1].end, "".join(in_order))
-            raise source.doubt("Modifiers go in the order reroll, explode, keep or drop, count.", typed.start, offers)
+            raise source.ambiguity(
+                "Modifiers go in the order reroll, explode, keep or drop, count.", written.start, offers
+            )
     return modifiers
 
 
@@ -94,46 +98,46 @@ def _starts_a_word(scanner: Scanner, token: Token, is_name: Callable[[str], bool
 
 
 def _with_any_bracket(
-    scanner: Scanner, typed: Typed, bracket: Callable[[], Node], is_name: Callable[[str], bool]
-) -> Typed:
-    source, explodes = scanner.source, typed.name[0] == "!"
-    word = (WORD if typed.is_pick else _SIGN_THEN_WORD).match(scanner.text, typed.end)
+    scanner: Scanner, written: ModifierToken, bracket: Callable[[], Node], is_name: Callable[[str], bool]
+) -> ModifierToken:
+    source, explodes = scanner.source, written.name[0] == "!"
+    word = (WORD if written.is_pick else _SIGN_THEN_WORD).match(scanner.text, written.end)
     name = word and word[word.lastindex or 0]
     if word and name and is_name(name):
         start = word.end() - len(name)
         if not explodes:
             offers = source.replaced(start, word.end(), f"({name})")
             raise source.error("A name in a dice term needs brackets round it.", start, offers)
-        if typed.name == "!" and re.match("=[^=]", word[0]):
-            raise _differs_or_explodes(source, typed._replace(end=word.end()), f"({name})", may_explode=True)
+        if written.name == "!" and re.match("=[^=]", word[0]):
+            raise _differs_or_explodes(source, written._replace(end=word.end()), f"({name})", may_explode=True)
     sign = scanner.take_touching(_SIGN_THEN_BRACKET)
-    if not sign or (typed.is_pick and sign.text):
-        scanner.position = typed.end
-        return typed
+    if not sign or (written.is_pick and sign.text):
+        scanner.position = written.end
+        return written
     value = bracket()
-    if explodes and sign.text and not any(isinstance(node, ast.Name | ast.Use) for node in ast.walk(value)):
+    if explodes and sign.text and not any(isinstance(node, ast.Name | ast.DefinitionCall) for node in ast.walk(value)):
         # 1d6!>=(6) is a question.
-        scanner.position = typed.end
-        return typed
-    return typed._replace(sign=sign.text.strip(), bracket=value, end=scanner.position)
+        scanner.position = written.end
+        return written
+    return written._replace(sign=sign.text.strip(), bracket=value, end=scanner.position)
 
 
-def _refuse_braces(source: Source, typed: Typed) -> None:
+def _refuse_braces(source: SourceText, written: ModifierToken) -> None:
     """After a modifier with no number: a list of faces, as in 1d4!{1,2,3}, or the faces of a die, as in 1d4d{0,1}."""
-    if typed.name == "d" and re.match(r"[{%]|f\b", source.text[typed.end :]):
-        raise rolled_count(source, typed.start)
-    if typed.is_pick or not (listed := _LIST_OF_FACES.match(source.text, typed.end)):
+    if written.name == "d" and re.match(r"[{%]|f\b", source.text[written.end :]):
+        raise rolled_count(source, written.start)
+    if written.is_pick or not (listed := _LIST_OF_FACES.match(source.text, written.end)):
         return
     faces = sorted({whole(face) for face in re.findall("[0-9]+", listed[0])})
-    sides = re.search(r"[dw]([0-9]+)[a-z0-9!<>=]*$", source.text[: typed.start])
+    sides = re.search(r"[dw]([0-9]+)[a-z0-9!<>=]*$", source.text[: written.start])
     is_run = ".." in listed[0] or faces[-1] - faces[0] == len(faces) - 1
-    condition = "" if faces[1:] else "=" * (typed.name[0] != "!") + str(faces[0])
+    condition = "" if faces[1:] else "=" * (written.name[0] != "!") + str(faces[0])
     if is_run and faces[1:]:
         condition = (
             f"<={faces[-1]}" if faces[0] == 1 else f">={faces[0]}" * bool(sides and whole(sides[1]) == faces[-1])
         )
     message = "A modifier takes one face, or all up to or from one, as in !<=3. It takes no list."
-    raise source.error(message, typed.end, source.replaced(*listed.span(), condition) if condition else ())
+    raise source.error(message, written.end, source.replaced(*listed.span(), condition) if condition else ())
 
 
 def _refuse_spaced(scanner: Scanner, is_name: Callable[[str], bool]) -> None:
@@ -149,53 +153,55 @@ def _refuse_spaced(scanner: Scanner, is_name: Callable[[str], bool]) -> None:
     raise scanner.source.error("A modifier must touch its dice. Remove the space.", token.start, offers)
 
 
-def as_modifier(source: Source, typed: Typed) -> Modifier:
+def as_modifier(source: SourceText, written: ModifierToken) -> Modifier:
     """With only the checks that do not depend on the dice."""
-    if typed.name == "r":
-        raise _bare_reroll(source, typed, lowest_face=1)
-    if typed.name[0] in "r!":
-        _refuse_bare_sign(source, typed)
-    if typed.name == "!" and typed.sign == "=":
-        value = typed.digits or source.text[typed.start + 2 : typed.end].strip()
-        raise _differs_or_explodes(source, typed, value, may_explode=True)
-    value_node = typed.bracket
-    if typed.digits or (typed.is_pick and not value_node):
-        number = read_number(source, typed.digits or "1", typed.start)
-        value_node = ast.Number(number, at=typed.start, end=typed.end)
-    if not value_node and typed.name[0] != "!":
-        raise _needs_a_condition(source, typed, "<=1" if typed.name[0] == "r" else ">=5")
-    if typed.is_pick:
-        return Modifier(_PICKS[typed.name], "", value_node)
-    return Modifier(typed.name, _SIGNS.get(typed.sign, typed.sign), value_node)
+    if written.name == "r":
+        raise _bare_reroll(source, written, lowest_face=1)
+    if written.name[0] in "r!":
+        _refuse_bare_sign(source, written)
+    if written.name == "!" and written.sign == "=":
+        value = written.digits or source.text[written.start + 2 : written.end].strip()
+        raise _differs_or_explodes(source, written, value, may_explode=True)
+    value_node = written.bracket
+    if written.digits or (written.is_pick and not value_node):
+        number = read_number(source, written.digits or "1", written.start)
+        value_node = ast.Number(number, at=written.start, end=written.end)
+    if not value_node and written.name[0] != "!":
+        raise _needs_a_condition(source, written, "<=1" if written.name[0] == "r" else ">=5")
+    if written.is_pick:
+        return Modifier(_PICKS[written.name], "", value_node)
+    return Modifier(written.name, _SIGNS.get(written.sign, written.sign), value_node)
 
 
-def as_pool(source: Source, dice: int, die: Die, modifiers: Sequence[Typed]) -> Pool:
+def as_pool(source: SourceText, dice: int, die: Die, modifiers: Sequence[ModifierToken]) -> Pool:
     """A term with no bracket in it, checked in full."""
     pool = Pool(dice, die)
-    for typed in modifiers:
-        if typed.name[0] == "r":
-            pool = replace(pool, reroll=_read_reroll(source, typed, pool))
-        elif typed.name[0] == "!":
-            pool = replace(pool, explode=_read_explosion(source, typed, pool))
-        elif typed.name == "cs":
-            pool = replace(pool, count=_read_condition(source, typed, f">={die.values[-1]}"))
-    picks = [typed for typed in modifiers if typed.is_pick]
+    for written in modifiers:
+        if written.name[0] == "r":
+            pool = replace(pool, reroll=_read_reroll(source, written, pool))
+        elif written.name[0] == "!":
+            pool = replace(pool, explode=_read_explosion(source, written, pool))
+        elif written.name == "cs":
+            pool = replace(pool, count=_read_condition(source, written, f">={die.values[-1]}"))
+    picks = [written for written in modifiers if written.is_pick]
     return replace(pool, picks=as_picks(source, picks, dice, grows=pool.grows)) if picks else pool
 
 
-def as_picks(source: Source, modifiers: Sequence[Typed], size: int, *, grows: bool = False) -> tuple[Pick, ...]:
+def as_picks(
+    source: SourceText, modifiers: Sequence[ModifierToken], size: int, *, grows: bool = False
+) -> tuple[Pick, ...]:
     picks: tuple[Pick, ...] = ()
-    for typed in modifiers:
-        pick = Pick(_PICKS[typed.name], whole(typed.digits or "1"))
+    for written in modifiers:
+        pick = Pick(_PICKS[written.name], whole(written.digits or "1"))
         first, stop = kept_ranks(picks, size)
-        verb, most = ("keep", stop - first) if typed.name[0] == "k" else ("drop", stop - first - 1)
+        verb, most = ("keep", stop - first) if written.name[0] == "k" else ("drop", stop - first - 1)
         if not 1 <= pick.count <= most:
             mend = f"Use a count from 1 to {most}." if most else "Remove the drop."
             message, offers = f"You cannot {verb} {pick.count} of {stop - first}. {mend}", tuple[str, ...]()
-            if typed.name == "d" and pick.count > 1:
-                dice = rolled_count(source, typed.start)
+            if written.name == "d" and pick.count > 1:
+                dice = rolled_count(source, written.start)
                 message, offers = f"{message} {dice.message}", dice.offers
-            raise source.doubt(message, typed.start, offers)
+            raise source.ambiguity(message, written.start, offers)
         picks += (pick,)
     # A pool that grows has no fixed size, so its drop is no keep.
     if len(picks) == 1 and picks[0].kind[0] == "d" and not grows:
@@ -203,31 +209,31 @@ def as_picks(source: Source, modifiers: Sequence[Typed], size: int, *, grows: bo
     return picks
 
 
-def _needs_a_condition(source: Source, typed: Typed, example: str) -> NotationError:
-    if re.match("-[0-9]", source.text[typed.end :]):
-        message = f"A face below zero needs an = before it, as in {typed.name}=-1."
-        return source.error(message, typed.end, source.replaced(typed.end, typed.end, "="))
-    spaced = re.match(r" +(?=[<>=≥≤0-9])", source.text[typed.end :])
-    offers = source.replaced(typed.end, typed.end + (spaced.end() if spaced else 0), "" if spaced else example)
-    message = f"{typed.name} needs a condition that touches it, as in {typed.name}{example}."
-    return source.error(message, typed.start, offers)
+def _needs_a_condition(source: SourceText, written: ModifierToken, example: str) -> NotationError:
+    if re.match("-[0-9]", source.text[written.end :]):
+        message = f"A face below zero needs an = before it, as in {written.name}=-1."
+        return source.error(message, written.end, source.replaced(written.end, written.end, "="))
+    spaced = re.match(r" +(?=[<>=≥≤0-9])", source.text[written.end :])
+    offers = source.replaced(written.end, written.end + (spaced.end() if spaced else 0), "" if spaced else example)
+    message = f"{written.name} needs a condition that touches it, as in {written.name}{example}."
+    return source.error(message, written.start, offers)
 
 
-def _read_condition(source: Source, typed: Typed, example: str) -> Condition:
-    if not typed.digits:
-        raise _needs_a_condition(source, typed, example)
-    return Condition.of(_SIGNS.get(typed.sign, typed.sign), read_number(source, typed.digits, typed.start))
+def _read_condition(source: SourceText, written: ModifierToken, example: str) -> Condition:
+    if not written.digits:
+        raise _needs_a_condition(source, written, example)
+    return Condition.of(_SIGNS.get(written.sign, written.sign), read_number(source, written.digits, written.start))
 
 
-def _refuse_bare_sign(source: Source, typed: Typed) -> None:
-    if typed.sign not in ("<", ">"):
+def _refuse_bare_sign(source: SourceText, written: ModifierToken) -> None:
+    if written.sign not in ("<", ">"):
         return
-    after_sign = typed.start + len(typed.name) + 1
+    after_sign = written.start + len(written.name) + 1
     offers = source.replaced(after_sign, after_sign, "=")
-    if typed.digits:
-        strict = Condition.of(typed.sign, whole(typed.digits))
-        offers += source.replaced(typed.start, typed.end, f"{typed.name}{strict.sign}{strict.value}")
-    message = f"A bare {typed.sign} includes the number in Roll20 and excludes it in Foundry. Say which you mean."
+    if written.digits:
+        strict = Condition.of(written.sign, whole(written.digits))
+        offers += source.replaced(written.start, written.end, f"{written.name}{strict.sign}{strict.value}")
+    message = f"A bare {written.sign} includes the number in Roll20 and excludes it in Foundry. Say which you mean."
     raise source.error(message, after_sign - 1, offers)
 
 
@@ -235,45 +241,47 @@ def _inclusive_at_the_bottom(on: Condition, die: Die) -> Condition:
     return Condition("<=", on.value) if on == Condition("=", die.values[0]) else on
 
 
-def _bare_reroll(source: Source, typed: Typed, lowest_face: int) -> NotationError:
+def _bare_reroll(source: SourceText, written: ModifierToken, lowest_face: int) -> NotationError:
     message = "r rerolls until it no longer applies in Roll20, and once in Foundry. Use ro (once) or rr."
-    face = "" if typed.digits or typed.bracket else f"<={lowest_face}"
-    return source.error(message, typed.start, source.replaced(typed.start, typed.start + 1, "ro" + face, "rr" + face))
+    face = "" if written.digits or written.bracket else f"<={lowest_face}"
+    return source.error(
+        message, written.start, source.replaced(written.start, written.start + 1, "ro" + face, "rr" + face)
+    )
 
 
-def _read_reroll(source: Source, typed: Typed, pool: Pool) -> Reroll:
+def _read_reroll(source: SourceText, written: ModifierToken, pool: Pool) -> Reroll:
     faces = pool.die.values
-    if typed.name == "r":
-        raise _bare_reroll(source, typed, faces[0])
-    _refuse_bare_sign(source, typed)
-    on = _read_condition(source, typed, f"<={faces[0]}")
+    if written.name == "r":
+        raise _bare_reroll(source, written, faces[0])
+    _refuse_bare_sign(source, written)
+    on = _read_condition(source, written, f"<={faces[0]}")
     if not (on.holds(faces[0]) or on.holds(faces[-1]) or on.value in faces):
-        raise source.error("No face of this die would be rerolled. Name one of its faces.", typed.start)
-    reroll = Reroll(_inclusive_at_the_bottom(on, pool.die), once=typed.name == "ro")
+        raise source.error("No face of this die would be rerolled. Name one of its faces.", written.start)
+    reroll = Reroll(_inclusive_at_the_bottom(on, pool.die), once=written.name == "ro")
     if fault := replace(pool, reroll=reroll).fault:
-        raise source.error(fault, typed.start)
+        raise source.error(fault, written.start)
     return reroll
 
 
-def _differs_or_explodes(source: Source, typed: Typed, value: str, *, may_explode: bool) -> NotationError:
+def _differs_or_explodes(source: SourceText, written: ModifierToken, value: str, *, may_explode: bool) -> NotationError:
     readings = [f"! = {value}", *([f"!{value}"] if may_explode else []), f" != {value}"]
     message = "!= may ask about exploding dice, name the face that explodes, or mean 'differs from'. Add a space."
-    return source.doubt(message, typed.start, source.replaced(typed.start, typed.end, *readings))
+    return source.ambiguity(message, written.start, source.replaced(written.start, written.end, *readings))
 
 
-def _read_explosion(source: Source, typed: Typed, pool: Pool) -> Explode:
+def _read_explosion(source: SourceText, written: ModifierToken, pool: Pool) -> Explode:
     faces, on = pool.die.values, Condition(">=", pool.die.values[-1])
-    if digits := typed.digits:
-        if typed.sign == "=" and typed.name == "!":
-            raise _differs_or_explodes(source, typed, digits, may_explode=whole(digits) in faces)
+    if digits := written.digits:
+        if written.sign == "=" and written.name == "!":
+            raise _differs_or_explodes(source, written, digits, may_explode=whole(digits) in faces)
         if whole(digits) not in faces:
             message = f"A comparison touching the ! says which faces explode, and {digits[:20]} is no face of this die."
-            as_question = source.replaced(typed.start, typed.end, f"{typed.name} {typed.sign or '='} {digits}")
-            raise source.error(message + " To ask a question, put a space before it.", typed.start, as_question)
-        _refuse_bare_sign(source, typed)
-        given = _read_condition(source, typed, "")
+            as_question = source.replaced(written.start, written.end, f"{written.name} {written.sign or '='} {digits}")
+            raise source.error(message + " To ask a question, put a space before it.", written.start, as_question)
+        _refuse_bare_sign(source, written)
+        given = _read_condition(source, written, "")
         on = on if given == Condition("=", faces[-1]) else _inclusive_at_the_bottom(given, pool.die)
-    explode = Explode(on, compounds=typed.name == "!!")
+    explode = Explode(on, compounds=written.name == "!!")
     if fault := replace(pool, explode=explode).fault:
-        raise source.error(fault, typed.start)
+        raise source.error(fault, written.start)
     return explode

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from diceatlas.language.limits import MAX_NESTING
-from diceatlas.language.source_text import Source
+from diceatlas.language.source_text import SourceText
 
 WORD = re.compile(r"[^\W\d]\w*")
 _SPACES = re.compile(r" *")
@@ -27,7 +27,7 @@ class Token(NamedTuple):
 
 
 class Scanner:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceText) -> None:
         self.source, self.position = source, 0
         self._depth = 0
         self._line_may_end = True
@@ -35,7 +35,7 @@ class Scanner:
     @property
     def text(self) -> str:
         """With line breaks only where one can end a statement."""
-        return self.source.text if self._line_may_end else self.source.flat
+        return self.source.text if self._line_may_end else self.source.one_line
 
     @contextmanager
     def lines(self, *, may_end: bool) -> Iterator[None]:

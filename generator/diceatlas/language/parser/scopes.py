@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from diceatlas.language.ast import Declaration, Variable
-from diceatlas.language.builtins import FUNCTIONS
+from diceatlas.language.builtins import BUILTINS
 from diceatlas.language.errors import NotationError
 from diceatlas.language.parser.scanner import Token
-from diceatlas.language.source_text import Source
-from diceatlas.user_text import nearest, shown
+from diceatlas.language.source_text import SourceText
+from diceatlas.user_text import excerpt, nearest
 
 D = TypeVar("D", bound=Declaration)
 
@@ -29,8 +29,8 @@ class _Scope:
     lets: set[Variable] = field(default_factory=set)
 
 
-class Names:
-    def __init__(self, source: Source) -> None:
+class SymbolTable:
+    def __init__(self, source: SourceText) -> None:
         self._source = source
         self._scopes = [_Scope(is_repeat=False)]
         self._all: list[Declaration] = []
@@ -72,11 +72,11 @@ class Names:
             )
         if _READS_AS_DICE.fullmatch(name):
             raise self._source.error(
-                f"'{shown(name)}' reads as dice, so it cannot be a name. Choose another.", token.start
+                f"'{excerpt(name)}' reads as dice, so it cannot be a name. Choose another.", token.start
             )
         if any(name in scope.declared for scope in self._bracket()):
             mend = "To change it, use set." if self.is_in_repeat else "Choose another name."
-            raise self._source.error(f"There is already a '{shown(name)}'. {mend}", token.start)
+            raise self._source.error(f"There is already a '{excerpt(name)}'. {mend}", token.start)
 
     def declare(self, declaration: D, *, is_let: bool = False) -> D:
         self._scopes[-1].declared[declaration.name] = declaration
@@ -91,7 +91,7 @@ class Names:
         if not found:
             raise self.unknown(token)
         if not isinstance(found, Variable) or not any(found in scope.lets for scope in self._bracket()):
-            message = f"set changes only a let of the same bracket, and '{shown(token.text)}' is not one."
+            message = f"set changes only a let of the same bracket, and '{excerpt(token.text)}' is not one."
             raise self._source.error(f"{message} Copy it into a new name with let, and set that.", token.start)
         return found
 
@@ -104,18 +104,18 @@ class Names:
         if name in special:
             return source.error(special[name], token.start)
         if name in self.being_defined:
-            return source.error(f"'{shown(name)}' cannot use itself. To do something again, use repeat.", token.start)
-        if name in FUNCTIONS and not is_call:
-            return source.error(f"{name} needs its brackets, as in {FUNCTIONS[name].example}.", token.start)
+            return source.error(f"'{excerpt(name)}' cannot use itself. To do something again, use repeat.", token.start)
+        if name in BUILTINS and not is_call:
+            return source.error(f"{name} needs its brackets, as in {BUILTINS[name].example}.", token.start)
         if offers := self._brackets_for(token):
             return source.error("A name in a dice term needs brackets round it.", token.start, offers)
         visible = [known for scope in self._scopes for known in scope.declared]
-        kind, known = ("function", [*visible, *FUNCTIONS]) if is_call else ("name", [*visible, *KEYWORDS])
+        kind, known = ("function", [*visible, *BUILTINS]) if is_call else ("name", [*visible, *KEYWORDS])
         if near := nearest(name, known):
             offers = source.replaced(token.start, token.end, near)
-            return source.error(f"There is no {kind} '{shown(name)}'. Did you mean {near}?", token.start, offers)
-        mend = f"The functions are {', '.join(FUNCTIONS)}." if is_call else "Check it, or declare it above with let."
-        return source.error(f"There is no {kind} '{shown(name)}' here. {mend}", token.start)
+            return source.error(f"There is no {kind} '{excerpt(name)}'. Did you mean {near}?", token.start, offers)
+        mend = f"The functions are {', '.join(BUILTINS)}." if is_call else "Check it, or declare it above with let."
+        return source.error(f"There is no {kind} '{excerpt(name)}' here. {mend}", token.start)
 
     def _brackets_for(self, token: Token) -> list[str]:
         """`nd6` for `(n)d6`, and `ds` for `d(s)`."""

@@ -5,11 +5,11 @@ import re
 from diceatlas.language import ast
 from diceatlas.language.ast import Node, Variable
 from diceatlas.language.parser.diagnosis import lacks_closing
-from diceatlas.language.parser.expressions import ExpressionReader
-from diceatlas.language.parser.heading import HEADING, HeadingReader
+from diceatlas.language.parser.expressions import ExpressionParser
+from diceatlas.language.parser.heading import HEADING, HeadingParser
 from diceatlas.language.parser.scanner import WORD, Scanner, Token
-from diceatlas.language.parser.scopes import Names
-from diceatlas.language.source_text import Source
+from diceatlas.language.parser.scopes import SymbolTable
+from diceatlas.language.source_text import SourceText
 
 _STATEMENT = re.compile(r"(?:let|define|given|repeat|set)\b")
 _SEPARATORS = re.compile(r"[ \n;]*")
@@ -17,16 +17,16 @@ _END_OF_STATEMENT = re.compile(r"[\n;)]|$|end\b")
 _ASSIGNMENT = re.compile(r"([^\W\d]\w*) *=(?!=)")
 
 
-class StatementReader:
-    def __init__(self, source: Source) -> None:
-        self.source, self.scanner, self.names = source, Scanner(source), Names(source)
-        self.values = ExpressionReader(self.scanner, self.names, self._in_brackets)
-        self.headings = HeadingReader(self.scanner, self.names)
+class StatementParser:
+    def __init__(self, source: SourceText) -> None:
+        self.source, self.scanner, self.names = source, Scanner(source), SymbolTable(source)
+        self.values = ExpressionParser(self.scanner, self.names, self._in_brackets)
+        self.headings = HeadingParser(self.scanner, self.names)
 
     def whole_text(self) -> ast.Block:
         block = self._block()
         if self.scanner.position < len(self.source.text):
-            raise self.values.stuck()
+            raise self.values.syntax_error()
         return block
 
     def _in_brackets(self) -> Node:
@@ -68,7 +68,7 @@ class StatementReader:
                     self._refuse_bare_assignment()
                     return tuple(statements)
                 if not scanner.peek(_END_OF_STATEMENT):
-                    raise self.values.stuck(needed=False)
+                    raise self.values.syntax_error(needed=False)
 
     def _refuse_bare_assignment(self) -> None:
         found = _ASSIGNMENT.match(self.source.text, self.scanner.position)

@@ -7,9 +7,9 @@ from diceatlas.language import ast, normal_form
 from diceatlas.language.ast import Modifier, Node
 from diceatlas.language.limits import MAX_DICE, MAX_SIDES
 from diceatlas.language.parser.diagnosis import in_double_quotes
-from diceatlas.language.parser.modifiers import Typed, as_modifier, as_pool, read_number, take_modifiers, whole
+from diceatlas.language.parser.modifiers import ModifierToken, as_modifier, as_pool, read_number, take_modifiers, whole
 from diceatlas.language.parser.scanner import Scanner, Token
-from diceatlas.language.parser.scopes import Names
+from diceatlas.language.parser.scopes import SymbolTable
 from diceatlas.user_text import printable
 
 _FACES = r"(?:[0-9]+|%|f|\{ *[-+]?[0-9]+(?: *, *[-+]?[0-9]+)* *\})"
@@ -34,12 +34,12 @@ def quoted_text(scanner: Scanner, what: str) -> Token:
     return Token(token.text[1:-1], token.start)
 
 
-class TermReader:
-    def __init__(self, scanner: Scanner, names: Names, bracket: Callable[[], Node]) -> None:
+class TermParser:
+    def __init__(self, scanner: Scanner, names: SymbolTable, bracket: Callable[[], Node]) -> None:
         self._scanner, self._source, self._names, self._bracket = scanner, scanner.source, names, bracket
         self.face_words: set[str] = set()
 
-    def modifiers(self) -> list[Typed]:
+    def modifiers(self) -> list[ModifierToken]:
         return take_modifiers(self._scanner, self._bracket, lambda word: bool(self._names.find(word)))
 
     def term(self, start: int, count: Node | Token | None) -> Node:
@@ -57,11 +57,11 @@ class TermReader:
             count = ast.Number(dice, at=start, end=start)
         if not (die := self._die()):
             return self._symbols(start, count)
-        typed, literal = self.modifiers(), None
-        if dice and isinstance(die, normal_form.Die) and not any(modifier.bracket for modifier in typed):
-            literal = as_pool(self._source, dice, die, typed)
-        modifiers = tuple(as_modifier(self._source, modifier) for modifier in typed)
-        return ast.Term(count, die, modifiers, literal, at=start, end=self._scanner.position)
+        written, literal = self.modifiers(), None
+        if dice and isinstance(die, normal_form.Die) and not any(modifier.bracket for modifier in written):
+            literal = as_pool(self._source, dice, die, written)
+        modifiers = tuple(as_modifier(self._source, modifier) for modifier in written)
+        return ast.DiceTerm(count, die, modifiers, literal, at=start, end=self._scanner.position)
 
     def middle(self, start: int) -> Node:
         if not (die := self._die()):
@@ -69,7 +69,7 @@ class TermReader:
         three, two, one = (ast.Number(value, at=start, end=start) for value in (3, 2, 1))
         modifiers = (Modifier("kh", "", two), Modifier("kl", "", one))
         literal = normal_form.Middle(die) if isinstance(die, normal_form.Die) else None
-        return ast.Term(three, die, modifiers, literal, at=start, end=self._scanner.position)
+        return ast.DiceTerm(three, die, modifiers, literal, at=start, end=self._scanner.position)
 
     def _die(self) -> normal_form.Die | Node | None:
         """None for a symbol die."""
@@ -104,4 +104,4 @@ class TermReader:
             message = "Symbol dice have no order or top face, so they take no modifier. Use each or only."
             raise self._source.error(message, end)
         self.face_words.update(word for face in faces for word in face)
-        return ast.Symbols(count, tuple(faces), at=start, end=end)
+        return ast.SymbolDice(count, tuple(faces), at=start, end=end)

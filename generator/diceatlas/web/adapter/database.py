@@ -18,11 +18,11 @@ from diceatlas.processes.worker import Limits, OutOfTimeError, WorkerDiedError
 from diceatlas.user_text import printable
 from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.data.snapshot import Snapshot
-from diceatlas.web.limits import LIGHT, SQL_MEGABYTES, NotLightError
+from diceatlas.web.limits import LIGHT, SQL_MEGABYTES, TooHeavyError
 from diceatlas.web.sql import statements
 from diceatlas.web.sql.statements import Fetched, Statement
 from diceatlas.web.workers import sql_jobs
-from diceatlas.web.workers.pool import Gate, Lane
+from diceatlas.web.workers.pool import Queue, WorkerPool
 
 T = TypeVar("T")
 
@@ -31,31 +31,31 @@ OUT_OF_MEMORY = "This query needs more memory than the site gives one. Ask for s
 _ABOUT_THE_SCHEMA = re.compile(r"\s*(pragma|select (1|name|sql) from sqlite_master)", re.IGNORECASE)
 
 
-class Reading(Protocol):
+class CurrentView(Protocol):
     """The request that a statement belongs to."""
 
-    is_typed: bool
+    is_user_sql: bool
 
     async def main_statement(self, sql: str, parameters: Any, seconds: float) -> Fetched: ...
 
 
-READING: ContextVar[Reading | None] = ContextVar("reading", default=None)
+CURRENT_VIEW: ContextVar[CurrentView | None] = ContextVar("reading", default=None)
 
 
 class PinnedDatabase(Database):  # type: ignore[misc]
     """Datasette's own connections open lazily, and would mix two builds."""
 
-    def __init__(self, replaced: Any, snapshot: Snapshot, gate: Gate) -> None:
+    def __init__(self, replaced: Any, snapshot: Snapshot, workers: WorkerPool) -> None:
         # The path is only shown and recorded from here on, which bytes that are not UTF-8 would break.
         super().__init__(replaced.ds, printable(str(replaced.path)), is_mutable=False)
         self.name, self.route = replaced.name, replaced.route
-        holdings = snapshot.holdings
+        info = snapshot.info
         self.cached_size = snapshot.files[layout.DATABASE].status.st_size
-        self.cached_hash = holdings.build_id
+        self.cached_hash = info.build_id
         self._cached_table_counts = {
-            name: holdings.row_counts[name] for name, relation in holdings.relations.items() if not relation.select
+            name: info.row_counts[name] for name, relation in info.relations.items() if not relation.select
         }
-        self._gate, self._is_prepared, self._plugins_turn = gate, False, asyncio.Lock()
+        self._workers, self._is_prepared, self._plugins_turn = workers, False, asyncio.Lock()
         _, self._connection, self._with_plugins = snapshot.connections
 
     def connect(self, write: bool = False) -> sqlite3.Connection:
@@ -74,14 +74,14 @@ class PinnedDatabase(Database):  # type: ignore[misc]
     async def execute(
         self, sql: str, params: Any = None, truncate: bool = False, custom_time_limit: int | None = None, **_: Any
     ) -> Any:
-        reading = READING.get()
+        view = CURRENT_VIEW.get()
         milliseconds = min(custom_time_limit or self.ds.sql_time_limit_ms, self.ds.sql_time_limit_ms)
-        if reading and truncate:
-            fetched = await reading.main_statement(sql, params or {}, milliseconds / 1000)
+        if view and truncate:
+            fetched = await view.main_statement(sql, params or {}, milliseconds / 1000)
         elif not truncate and _ABOUT_THE_SCHEMA.match(sql):
             return await super().execute(sql, params)
         else:
-            statement = Statement(sql, params or {}, is_typed=reading is None or reading.is_typed)
+            statement = Statement(sql, params or {}, is_user_sql=view is None or view.is_user_sql)
             try:
                 fetched = await self.fetch(
                     statement, self.ds.max_returned_rows if truncate else None, milliseconds / 1000
@@ -93,10 +93,10 @@ class PinnedDatabase(Database):  # type: ignore[misc]
     async def fetch(self, statement: Statement, most_rows: int | None, seconds: float) -> Fetched:
         job = partial(sql_jobs.fetch, statement, most_rows)
         try:
-            if seconds > (QUICK_LIMITS if statement.is_typed else LIGHT).seconds:
-                with suppress(NotLightError):
+            if seconds > (QUICK_LIMITS if statement.is_user_sql else LIGHT).seconds:
+                with suppress(TooHeavyError):
                     return await self.try_quickly(job, statement)
-            return await self._gate.run(Lane.HEAVY, job, Limits(seconds, SQL_MEGABYTES))
+            return await self._workers.run(Queue.HEAVY, job, Limits(seconds, SQL_MEGABYTES))
         except (MemoryError, WorkerDiedError):
             raise sqlite3.OperationalError(OUT_OF_MEMORY) from None
         except sqlite3.OperationalError as error:
@@ -106,12 +106,12 @@ class PinnedDatabase(Database):  # type: ignore[misc]
 
     async def try_quickly(self, job: Callable[[Atlas], T], statement: Statement) -> T:
         """Raises NotLightError if the job takes longer. Typed SQL is never run in the server itself."""
-        if not statement.is_typed:
-            return self._gate.try_here(job, repr(statement))
+        if not statement.is_user_sql:
+            return self._workers.try_in_server(job, repr(statement))
         try:
-            return await self._gate.run(Lane.QUICK, job, QUICK_LIMITS)
+            return await self._workers.run(Queue.QUICK, job, QUICK_LIMITS)
         except OutOfTimeError:
-            raise NotLightError from None
+            raise TooHeavyError from None
 
     def needs_another_plugin(self, error: sqlite3.Error) -> bool:
         """Whether the statement lacked a function that another plugin adds to the server's own connection."""
@@ -126,7 +126,7 @@ class PinnedDatabase(Database):  # type: ignore[misc]
             with sqlite_timelimit(connection, self.ds.sql_time_limit_ms):
                 return statements.fetch(connection, statement, most_rows)
 
-        async with self._gate.place(Lane.HEAVY), self._plugins_turn:
+        async with self._workers.place(Queue.HEAVY), self._plugins_turn:
             try:
                 return await asyncio.to_thread(fetch, self._with_plugins)
             except sqlite3.OperationalError as error:

@@ -12,7 +12,7 @@ CACHE_CONTROL = "max-age=0, must-revalidate"
 _TAG = re.compile(r'(?:W/)?"[^"]*"')
 
 
-def edition_of(build_id: str, *settings: object) -> str:
+def site_version(build_id: str, *settings: object) -> str:
     """Names the dataset, the code that shows it, and how that is set up."""
     digest = sha256(ascii([version(), settings]).encode())
     for path in sorted(Path(__file__).parents[2].rglob("*")):
@@ -21,7 +21,7 @@ def edition_of(build_id: str, *settings: object) -> str:
     return f"{build_id}-{digest.hexdigest()[:8]}"
 
 
-def names(header: str, tag: str) -> bool:
+def lists_tag(header: str, tag: str) -> bool:
     """By weak comparison."""
     return tag.removeprefix("W/") in (listed.removeprefix("W/") for listed in _TAG.findall(header))
 
@@ -31,4 +31,4 @@ def failed_condition(headers: Mapping[str, str], tag: str) -> int | None:
     if (wanted := headers.get("if-match", "*").strip()) != "*" and (tag[0] == "W" or tag not in _TAG.findall(wanted)):
         return 412
     unwanted = headers.get("if-none-match", "")
-    return 304 if unwanted.strip() == "*" or names(unwanted, tag) else None
+    return 304 if unwanted.strip() == "*" or lists_tag(unwanted, tag) else None

@@ -15,12 +15,12 @@ from datasette.utils import add_cors_headers
 from diceatlas.processes.worker import Limits, OutOfTimeError, WorkerDiedError
 from diceatlas.web.adapter.database import OUT_OF_MEMORY
 from diceatlas.web.adapter.mount import Mount
-from diceatlas.web.limits import SQL_MEGABYTES, NotLightError
+from diceatlas.web.limits import SQL_MEGABYTES, TooHeavyError
 from diceatlas.web.replies import PageError
-from diceatlas.web.sql.formats import Csv, Shape
+from diceatlas.web.sql.formats import Csv, ExportFormat
 from diceatlas.web.sql.statements import Statement
 from diceatlas.web.workers import sql_jobs
-from diceatlas.web.workers.pool import Lane
+from diceatlas.web.workers.pool import Queue
 
 # Held back before the first byte, so that an export that fails early is refused in words.
 _FIRST_BYTES = 2**20
@@ -35,7 +35,7 @@ _FAILURES = (sqlite3.Error, OutOfTimeError, MemoryError, WorkerDiedError)
 class Export:
     mount: Mount
     statement: Statement
-    shape: Shape
+    shape: ExportFormat
     headers: dict[str, str]
 
     async def respond(self, request: Any, send: Any) -> Any:
@@ -52,7 +52,7 @@ class Export:
     async def _if_small(self) -> bytes | None:
         database = self.mount.database
         try:
-            with suppress(NotLightError):
+            with suppress(TooHeavyError):
                 job = partial(sql_jobs.export_whole, self.statement, self.shape, _FIRST_BYTES)
                 return await database.try_quickly(job, self.statement)
         except sqlite3.OperationalError as error:
@@ -75,7 +75,7 @@ class Export:
     async def _stream(self, request: Any, send: Any) -> None:
         job = partial(sql_jobs.export, self.statement, self.shape, _SECONDS_A_PIECE)
         limits = Limits(_SECONDS_A_PIECE, SQL_MEGABYTES)
-        async with aclosing(self.mount.gate.stream(Lane.EXPORT, job, limits)) as pieces:
+        async with aclosing(self.mount.workers.stream(Queue.EXPORT, job, limits)) as pieces:
             first = bytearray()
             async for piece in pieces:
                 first += piece

@@ -31,7 +31,7 @@ def cache_headers(request: Any, tag: str) -> dict[str, str]:
     return {"etag": tag, "cache-control": f"private, {CACHE_CONTROL}" if request.actor else CACHE_CONTROL}
 
 
-class Stamper:
+class HeaderWriter:
     """Stands in for `send`. A download has a strong tag of its own, and has weighed the conditions itself.
 
     With no `tag`, the answer may differ from one request to the next, and is not to be kept.

@@ -11,7 +11,7 @@ from datasette.views.database import DatabaseView, QueryView
 from datasette.views.table import TableView
 
 from diceatlas.dataset.schema.queries import QUERIES
-from diceatlas.user_text import did_you_mean, shown
+from diceatlas.user_text import did_you_mean, excerpt
 from diceatlas.web.adapter.views import BARE_SHAPES, AtlasView
 from diceatlas.web.pages.query_links import roll_page_for
 from diceatlas.web.replies import PageError
@@ -21,13 +21,13 @@ _LONGEST_TRUSTED_VALUE = 200
 
 
 class _QueryView(AtlasView):
-    is_typed = True
+    is_user_sql = True
 
     def exports_every_row(self, request: Any) -> bool:
         return self.format == "csv" or bool(request.args.get("_stream")) or request.args.get("_shape") in BARE_SHAPES
 
     def statement_for(self, sql: str, parameters: Any) -> tuple[Statement, int | None]:
-        return Statement(sql, _plain(parameters, sql), self.is_typed), self.ds.max_returned_rows
+        return Statement(sql, _plain(parameters, sql), self.is_user_sql), self.ds.max_returned_rows
 
 
 def _plain(parameters: Any, sql: str) -> dict[str, Any]:
@@ -100,7 +100,7 @@ class AtlasCannedView(_QueryView, TableView):  # type: ignore[misc]
 
     async def main_statement(self, sql: str, parameters: Any, seconds: float) -> Fetched:
         is_short = all(len(value) <= _LONGEST_TRUSTED_VALUE for value in self.given.values())
-        self.is_typed = not (self.query and sql == self.query.sql and is_short)
+        self.is_user_sql = not (self.query and sql == self.query.sql and is_short)
         return (
             Fetched([], [], is_cut=False) if self.is_blank else await super().main_statement(sql, parameters, seconds)
         )
@@ -109,11 +109,11 @@ class AtlasCannedView(_QueryView, TableView):  # type: ignore[misc]
         name = request.url_vars["table"]
         if not await self.ds.get_canned_query(self.mount.database.name, name, request.actor):
             known = [*self.mount.relations, *QUERIES]
-            raise PageError(f"There is no table called '{shown(name)}'. {did_you_mean(name, known)}", 404)
+            raise PageError(f"There is no table called '{excerpt(name)}'. {did_you_mean(name, known)}", 404)
         return await super().find(request, **options)
 
     async def render(self, templates: Any, request: Any, context: dict[str, Any]) -> Any:
         context["is_blank_form"] = self.is_blank
-        if self.query and not self.is_blank and not self.is_typed:
+        if self.query and not self.is_blank and not self.is_user_sql:
             context["roll_page"] = roll_page_for(self.query.name, self.given, self.mount.atlas)
         return await super().render(templates, request, context)

@@ -10,15 +10,15 @@ from datasette import Request, Response
 
 from diceatlas.dataset import layout
 from diceatlas.dataset.schema.queries import QUERIES
-from diceatlas.web.adapter.etags import names
+from diceatlas.web.adapter.etags import lists_tag
 from diceatlas.web.adapter.files import send_file
-from diceatlas.web.adapter.headers import OPEN_TO_ALL, PREFLIGHT, Stamper, headers_of
+from diceatlas.web.adapter.headers import OPEN_TO_ALL, PREFLIGHT, HeaderWriter, headers_of
 from diceatlas.web.adapter.mount import Mount
 from diceatlas.web.adapter.query_view import AtlasCannedView, AtlasDatabaseView
 from diceatlas.web.adapter.table_view import AtlasRowView, AtlasTableView
 from diceatlas.web.adapter.views import arguments_of
 from diceatlas.web.pages.problems import refusal
-from diceatlas.web.pages.request import Asked, Visit
+from diceatlas.web.pages.request import PageRequest, RequestData
 from diceatlas.web.pages.routes import PAGES, Page, answer
 from diceatlas.web.replies import JSON, PageError, Reply
 
@@ -47,9 +47,9 @@ def _guarded(mount: Mount, view: View) -> Any:
         # The data is public domain, so downloads are open to other origins whatever the server is told.
         is_open = bool(mount.datasette.cors) or view is _download
         tag = _tag_of(mount, view, request)
-        stamper = Stamper(request, send, tag, is_open)
-        if reply := await _reply(mount, view, request, stamper, is_open, tag):
-            await reply.asgi_send(stamper)
+        header_writer = HeaderWriter(request, send, tag, is_open)
+        if reply := await _reply(mount, view, request, header_writer, is_open, tag):
+            await reply.asgi_send(header_writer)
 
     return respond
 
@@ -72,7 +72,7 @@ async def _reply(mount: Mount, view: View, request: Any, send: Any, is_open: boo
         tag
         and view is not _download
         and "if-match" not in conditions
-        and names(conditions.get("if-none-match", ""), tag)
+        and lists_tag(conditions.get("if-none-match", ""), tag)
     ):
         # The answer has not changed, so none of its work is done.
         await _require(mount, request, "view-database")
@@ -80,7 +80,7 @@ async def _reply(mount: Mount, view: View, request: Any, send: Any, is_open: boo
     try:
         reply = await view(mount, request, send)
     except PageError as error:
-        reply = refusal(Visit(mount.atlas, _asked(mount, request)), error)
+        reply = refusal(PageRequest(mount.atlas, _asked(mount, request)), error)
     if isinstance(reply, Reply):
         return Response(reply.body, reply.status, dict(reply.headers), reply.content_type)
     if reply and (location := reply.headers.get("Location")):
@@ -99,21 +99,21 @@ def _inside_the_base(request: Any) -> Any:
 
 def not_found(mount: Mount, request: Any) -> Any:
     links = [("The home page", mount.atlas.url("/")), ("The tables", mount.atlas.table_url())]
-    asked = Asked("", "/404", (), ())
+    asked = RequestData("", "/404", (), ())
     error = PageError("There is no page at this address. Check its spelling, or start from one of these.", 404, links)
     reply = (
         Reply.error_as_json(error.message, 404)
         if request.path.endswith(".json")
-        else refusal(Visit(mount.atlas, asked), error)
+        else refusal(PageRequest(mount.atlas, asked), error)
     )
     return Response(reply.body, 404, OPEN_TO_ALL if mount.datasette.cors else {}, reply.content_type)
 
 
-def _asked(mount: Mount, request: Any) -> Asked:
+def _asked(mount: Mount, request: Any) -> RequestData:
     origin = mount.datasette.absolute_url(request, "/").removesuffix("/")
     variables = tuple((name, value) for name, value in request.url_vars.items() if value is not None)
     path = request.scope.get("route_path", request.path)
-    return Asked(origin, path, variables, tuple(arguments_of(request)), mount.is_outdated())
+    return RequestData(origin, path, variables, tuple(arguments_of(request)), mount.is_outdated())
 
 
 async def _require(mount: Mount, request: Any, action: str) -> None:
@@ -131,12 +131,12 @@ async def _download(mount: Mount, request: Any, send: Any) -> None:
     await _require(mount, request, "view-database-download")
     if not mount.datasette.setting("allow_download"):
         raise PageError("Downloads are turned off on this server.", 403)
-    holdings, name = mount.atlas.holdings, request.url_vars.get("file", layout.DATABASE)
-    media_types = {resource.path: resource.media_type for resource in holdings.files} | {layout.MANIFEST: JSON}
+    info, name = mount.atlas.info, request.url_vars.get("file", layout.DATABASE)
+    media_types = {resource.path: resource.media_type for resource in info.files} | {layout.MANIFEST: JSON}
     for path, file in mount.snapshot.files.items():
         # By its path too, so that the manifest's own paths resolve against its address.
         if name in (path, short_name := path.rpartition("/")[2]):
-            await send_file(request, send, file, short_name, media_types[path], holdings.build_id)
+            await send_file(request, send, file, short_name, media_types[path], info.build_id)
             return
     raise PageError("There is no such file to download.", 404, [("All downloads", mount.atlas.url("/downloads"))])
 

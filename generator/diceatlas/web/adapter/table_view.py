@@ -14,8 +14,8 @@ from datasette.views.table import TableView
 
 from diceatlas.catalogue.relations import Relation
 from diceatlas.catalogue.sources.rules import PREFIX, RULES
-from diceatlas.user_text import did_you_mean, shown
-from diceatlas.web.adapter.database import READING
+from diceatlas.user_text import did_you_mean, excerpt
+from diceatlas.web.adapter.database import CURRENT_VIEW
 from diceatlas.web.adapter.mount import Mount
 from diceatlas.web.adapter.views import BARE_SHAPES, AtlasView, arguments_of
 from diceatlas.web.replies import PageError
@@ -67,7 +67,7 @@ class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
         is_form = any(name.startswith("_filter_") or name == "_sort_by_desc" for name, _ in arguments)
         # Datasette answers a submitted form with a redirect, and the filters in it are checked then.
         self.selection = Selection(self.relation, [] if is_form else arguments)
-        self.is_typed = bool(self.selection.typed_conditions)
+        self.is_user_sql = bool(self.selection.user_conditions)
         for name, value in arguments:
             if name in ("_through", "_fts_table"):
                 raise PageError(f"The atlas has no foreign keys or text search, so {name} cannot apply. Leave it out.")
@@ -90,7 +90,7 @@ class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
             column = str(settings.get("column") or settings.get("simple"))
         if name not in _FACETS or column not in self.relation.column_names:
             mend = did_you_mean(column, self.relation.column_names)
-            raise PageError(f"{self.relation.name} has no column '{shown(column)}' to facet by. {mend}")
+            raise PageError(f"{self.relation.name} has no column '{excerpt(column)}' to facet by. {mend}")
 
     async def columns_to_select(self, table_columns: list[str], pks: list[str], request: Any) -> list[str]:
         self.selection.columns = list(dict.fromkeys(await super().columns_to_select(table_columns, pks, request)))
@@ -106,10 +106,10 @@ class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
         where = head.partition(" where ")[2].strip()
         self._every_row = {"sql": self.selection.sql(where, None, from_the_start=True), "params": parameters}
         ours = self.selection.sql(where, None if self.wants_every_row else int(limit.split()[0]))
-        return Statement(ours, {**parameters, **self.selection.cursor.parameters}, self.is_typed), None
+        return Statement(ours, {**parameters, **self.selection.cursor.parameters}, self.is_user_sql), None
 
     async def find(self, request: Any, **options: Any) -> Any:
-        if self.is_typed and not await self.ds.permission_allowed(
+        if self.is_user_sql and not await self.ds.permission_allowed(
             request.actor, "execute-sql", self.mount.database.name, default=True
         ):
             raise Forbidden("_where= is not allowed")
@@ -126,7 +126,7 @@ class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
         def without(text: str) -> str:
             return str(self.ds.urls.path(path_with_removed_args(request, {"_where": text})))
 
-        typed = self.selection.typed_conditions
+        typed = self.selection.user_conditions
         context["query"] = self._every_row
         if self.selection.is_resumed:
             context["first_page_url"] = self.ds.urls.path(path_with_removed_args(request, {"_next"}))
@@ -149,7 +149,7 @@ class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
 
 
 def filter_arguments() -> Any:
-    view = READING.get()
+    view = CURRENT_VIEW.get()
     if not isinstance(view, AtlasTableView):
         return None
     return FilterArguments(view.selection.conditions.clauses, view.selection.conditions.parameters)
@@ -167,7 +167,7 @@ class AtlasRowView(AtlasView, RowView):  # type: ignore[misc]
         table_url = self.mount.atlas.table_url
         links = [(f"All of {relation.name}", table_url(relation.name))]
         if "roll" in relation.column_names and len(parts) == 1:
-            links.insert(0, (f"The rows of {shown(parts[0])}", table_url(relation.name, roll=parts[0])))
+            links.insert(0, (f"The rows of {excerpt(parts[0])}", table_url(relation.name, roll=parts[0])))
         if relation.select:
             raise PageError(f"{relation.name} is a view, whose rows have no address. Filter it instead.", 404, links)
         raise PageError(f"A row of {relation.name} is named by {','.join(relation.key)}.", 404, links)

@@ -16,15 +16,15 @@ from datasette.utils.asgi import BadRequest, NotFound
 from datasette.views.base import DatasetteError
 
 from diceatlas.processes.worker import OutOfTimeError
-from diceatlas.user_text import shown
-from diceatlas.web.adapter.database import READING
+from diceatlas.user_text import excerpt
+from diceatlas.web.adapter.database import CURRENT_VIEW
 from diceatlas.web.adapter.exports import Export
 from diceatlas.web.adapter.mount import Mount
 from diceatlas.web.adapter.pace import PacedRows
 from diceatlas.web.replies import CSV, JSON, TEXT, PageError
-from diceatlas.web.sql.formats import NAMED_SHAPES, Csv, Json, Shape, distinct
+from diceatlas.web.sql.formats import NAMED_SHAPES, Csv, ExportFormat, Json, distinct
 from diceatlas.web.sql.statements import Fetched, Statement
-from diceatlas.web.workers.pool import Lane
+from diceatlas.web.workers.pool import Queue
 
 BARE_SHAPES = ("array", "arrayfirst", "object")
 _SHAPES = ("arrays", "objects", *BARE_SHAPES)
@@ -45,7 +45,7 @@ class AtlasView:
     """Mixed in before one of Datasette's views. Each request has an instance of its own."""
 
     ds: Any
-    is_typed = False
+    is_user_sql = False
     may_hold_users_text = True
     slow_query_mend = "Filter by roll, or by dice and sides, first. Or download dice.db, and run it there."
 
@@ -65,7 +65,7 @@ class AtlasView:
 
     def statement_for(self, sql: str, parameters: Any) -> tuple[Statement, int | None]:
         """What to run in place of Datasette's main statement, and how many rows of it a page takes."""
-        return Statement(sql, parameters, self.is_typed), None
+        return Statement(sql, parameters, self.is_user_sql), None
 
     async def main_statement(self, sql: str, parameters: Any, seconds: float) -> Fetched:
         self.statement, most_rows = self.statement_for(sql, parameters)
@@ -79,7 +79,7 @@ class AtlasView:
 
     async def respond(self, request: Any, send: Any) -> Any:
         await self.ds.refresh_schemas()
-        token = READING.set(self)
+        token = CURRENT_VIEW.set(self)
         try:
             async with self._places:
                 with _as_page_errors():
@@ -92,7 +92,7 @@ class AtlasView:
                         return await self._export(request, send)
                     response = await self.get(request)  # type: ignore[attr-defined]
         finally:
-            READING.reset(token)
+            CURRENT_VIEW.reset(token)
         response.headers.update(self._signs_of_a_cut if self.format else {})
         return response
 
@@ -107,7 +107,7 @@ class AtlasView:
         if data.get("next_url") or data.get("truncated"):
             self._signs_of_a_cut["x-truncated"] = "true"
         if len(data.get("rows", ())) * len(data.get("columns", ())) > _CELLS_DRAWN_WITHOUT_A_PLACE and not self.format:
-            await self._places.enter_async_context(self.mount.gate.place(Lane.HEAVY))
+            await self._places.enter_async_context(self.mount.workers.place(Queue.HEAVY))
         return result
 
     async def find(self, request: Any, **options: Any) -> Any:
@@ -140,7 +140,7 @@ class AtlasView:
         body = b"".join(shape.pieces(data["columns"], map(tuple, data["rows"])))
         return Response(body, headers=headers | self._signs_of_a_cut, content_type=headers.pop("content-type"))
 
-    def _shape(self, request: Any, data: dict[str, Any]) -> tuple[Shape, dict[str, str]]:
+    def _shape(self, request: Any, data: dict[str, Any]) -> tuple[ExportFormat, dict[str, str]]:
         arguments, headers = request.args, {"content-type": TEXT}
         if self.format == "csv":
             name = re.sub(r"[^\w-]", "_", request.url_vars.get("table", self.mount.database.name), flags=re.ASCII)
@@ -174,7 +174,7 @@ def _check_arguments(request: Any) -> None:
     }
     for name, value in arguments_of(request):
         if name in wanted and not re.fullmatch(wanted[name][0], value):
-            raise PageError(f"{name} must be {wanted[name][1]}, and '{shown(value)}' is not.")
+            raise PageError(f"{name} must be {wanted[name][1]}, and '{excerpt(value)}' is not.")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from diceatlas.engine.targets import Target
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.tally import Summary
+from diceatlas.maths.listing import Summary
 from diceatlas.render.numbers import percent
 from diceatlas.render.verdict import at_least_percent, at_most_percent
 from diceatlas.web.charts import axes

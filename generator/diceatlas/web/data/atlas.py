@@ -19,12 +19,12 @@ from diceatlas.render.rule_tables import value_in_words
 from diceatlas.user_text import printable
 from diceatlas.web.addresses import Addresses
 from diceatlas.web.data.finder import Finder
-from diceatlas.web.data.snapshot import Holdings
+from diceatlas.web.data.snapshot import DatasetInfo
 from diceatlas.web.data.stored_rolls import stored_answer
 from diceatlas.web.limits import counted
 
 
-class Found(NamedTuple):
+class Lookup(NamedTuple):
     answer: Answer
     is_stored: bool
 
@@ -32,17 +32,17 @@ class Found(NamedTuple):
 @dataclass
 class Atlas:
     connection: sqlite3.Connection
-    holdings: Holdings
+    info: DatasetInfo
     addresses: Addresses
 
     def __post_init__(self) -> None:
         self.connection.row_factory = sqlite3.Row
         self.url, self.table_url = self.addresses.url, self.addresses.table_url
-        self.finder = Finder(self.connection, self.holdings.row_counts["rolls"])
+        self.finder = Finder(self.connection, self.info.row_counts["rolls"])
 
     @property
     def games(self) -> Mapping[str, Game]:
-        return self.holdings.catalogue.games
+        return self.info.catalogue.games
 
     @property
     def template_helpers(self) -> dict[str, Any]:
@@ -66,7 +66,7 @@ class Atlas:
         environment.globals.update(atlas=self.template_helpers, zip=zip)
         return environment
 
-    def find(self, query: Query) -> Found:
+    def find(self, query: Query) -> Lookup:
         if stored := stored_answer(self.connection, query):
-            return Found(stored, is_stored=True)
-        return Found(counted(query), is_stored=False)
+            return Lookup(stored, is_stored=True)
+        return Lookup(counted(query), is_stored=False)

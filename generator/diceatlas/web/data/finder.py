@@ -19,7 +19,7 @@ from diceatlas.language.spelling import spell_faces
 from diceatlas.maths import sums
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.figures import columns
-from diceatlas.maths.tally import Tally
+from diceatlas.maths.listing import Listing
 from diceatlas.web.data.stored_rolls import shape_of
 
 MOST_DICE = 100
@@ -37,7 +37,7 @@ _MIXED = "mixed dice"
 _MIXED_HANDFULS = {2: 6, 3: 4}
 
 
-class Entry(NamedTuple):
+class Candidate(NamedTuple):
     effort: float
     roll: str
     mechanic: str
@@ -54,7 +54,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Wish:
+class Criteria:
     """`chance` and `within` are probabilities; `column` is at_least or at_most. No `owned` dice means any."""
 
     most_dice: int
@@ -73,7 +73,7 @@ class Wish:
 
 @dataclass
 class Match:
-    entry: Entry
+    candidate: Candidate
     added: int
     target: int | None = None
     chance: float = 0.0
@@ -81,10 +81,10 @@ class Match:
 
     @property
     def roll(self) -> str:
-        return f"{self.entry.roll}{self.added:+}" if self.added else self.entry.roll
+        return f"{self.candidate.roll}{self.added:+}" if self.added else self.candidate.roll
 
 
-class Found(NamedTuple):
+class SearchResults(NamedTuple):
     matches: list[Match]
     has_more: bool = False
     ran_out_of_time: bool = False
@@ -95,70 +95,76 @@ class Finder:
         self._connection, self._rolls = connection, rolls
 
     @cached_property
-    def _simplest_first(self) -> list[Entry]:
+    def _simplest_first(self) -> list[Candidate]:
         if self._rolls > _ROLLS_LOADED_IN_THE_SERVER:
             expect(self._rolls * _SECONDS_TO_LOAD_A_ROLL)
         # Once, and outside the meter, which would otherwise cut it short at every try.
         return Context().run(
-            sorted, _with_mixed_dice(_load(self._connection)), key=lambda entry: (entry.effort, entry.mean, entry.roll)
+            sorted,
+            _with_mixed_dice(_load(self._connection)),
+            key=lambda candidate: (candidate.effort, candidate.mean, candidate.roll),
         )
 
-    def search(self, wish: Wish) -> Found:
-        entries, deadline = self._simplest_first, time.thread_time() + _SECONDS_TO_SEARCH
+    def search(self, criteria: Criteria) -> SearchResults:
+        candidates, deadline = self._simplest_first, time.thread_time() + _SECONDS_TO_SEARCH
         by_shape: dict[str, Match] = {}
         listed: Counter[str] = Counter()
         is_whole, has_more = True, False
-        if wish.order != "simplest":
-            entries = sorted(entries, key=lambda entry: round(entry.stdev, 9), reverse=wish.order == "most_spread")
-        for entry in entries:
-            if entry.dice > wish.most_dice or (wish.owned and not entry.kinds <= wish.owned):
+        if criteria.order != "simplest":
+            candidates = sorted(
+                candidates, key=lambda candidate: round(candidate.stdev, 9), reverse=criteria.order == "most_spread"
+            )
+        for candidate in candidates:
+            if candidate.dice > criteria.most_dice or (criteria.owned and not candidate.kinds <= criteria.owned):
                 continue
-            if (added := _constant_to_add(entry, wish)) is None or not _has_the_figures(entry, added, wish):
+            if (added := _constant_to_add(candidate, criteria)) is None or not _has_the_figures(
+                candidate, added, criteria
+            ):
                 continue
-            if twin := by_shape.get(entry.shape or entry.roll):
-                if entry.low is not None and entry.low + added == (twin.entry.low or 0) + twin.added:
-                    twin.other_names.append(Match(entry, added).roll)
+            if twin := by_shape.get(candidate.shape or candidate.roll):
+                if candidate.low is not None and candidate.low + added == (twin.candidate.low or 0) + twin.added:
+                    twin.other_names.append(Match(candidate, added).roll)
                 continue
-            is_capped = wish.order == "simplest" and entry.mechanic not in ("nds", _MIXED)
-            if is_capped and listed[entry.mechanic] >= _MOST_OF_A_MECHANIC:
+            is_capped = criteria.order == "simplest" and candidate.mechanic not in ("nds", _MIXED)
+            if is_capped and listed[candidate.mechanic] >= _MOST_OF_A_MECHANIC:
                 continue
             if not (is_whole := time.thread_time() < deadline):
                 break
             check()
-            if match := _with_target(self._connection, Match(entry, added), wish):
+            if match := _with_target(self._connection, Match(candidate, added), criteria):
                 if has_more := len(by_shape) == MOST_RESULTS:
                     break
-                by_shape[entry.shape or entry.roll] = match
-                listed[entry.mechanic] += 1
+                by_shape[candidate.shape or candidate.roll] = match
+                listed[candidate.mechanic] += 1
 
         def rank(match: Match) -> tuple[float, float]:
-            return match.entry.effort + bool(match.added), round(abs(match.chance - (wish.chance or 0)), 12)
+            return match.candidate.effort + bool(match.added), round(abs(match.chance - (criteria.chance or 0)), 12)
 
-        matches = sorted(by_shape.values(), key=rank) if wish.order == "simplest" else list(by_shape.values())
-        return Found(matches, has_more, not is_whole)
+        matches = sorted(by_shape.values(), key=rank) if criteria.order == "simplest" else list(by_shape.values())
+        return SearchResults(matches, has_more, not is_whole)
 
 
-def _with_mixed_dice(stored: Iterable[Entry]) -> Iterator[Entry]:
+def _with_mixed_dice(stored: Iterable[Candidate]) -> Iterator[Candidate]:
     """Then the sums of a handful of two or three kinds of dice, which no table holds."""
     labels = set()
-    for entry in stored:
-        labels.add(entry.roll)
-        yield entry
+    for candidate in stored:
+        labels.add(candidate.roll)
+        yield candidate
     for kinds, most_dice in _MIXED_HANDFULS.items():
         handfuls = (counts for counts in product(range(1, most_dice), repeat=kinds) if sum(counts) <= most_dice)
         for counts, sizes in product(handfuls, combinations(POLYHEDRAL, kinds)):
             label = "+".join(f"{count}d{sides}" for count, sides in zip(counts, sizes, strict=True))
             if label not in labels:
                 rows = reduce(sums.add, map(sums.dice_sum, counts, sizes))
-                summary = Tally.bounded(rows).summary()
+                summary = Listing.bounded(rows).summary()
                 figures = float(summary.mean), summary.stdev, summary.entropy_bits, shape_of(rows)
                 dice, effort = sum(counts), sum(counts) + 0.5 * kinds
-                yield Entry(
+                yield Candidate(
                     effort, label, _MIXED, dice, frozenset(map(str, sizes)), rows.lowest, rows.highest, *figures, rows
                 )
 
 
-def _load(connection: sqlite3.Connection) -> Iterator[Entry]:
+def _load(connection: sqlite3.Connection) -> Iterator[Candidate]:
     shared: dict[frozenset[str], frozenset[str]] = {}
     # One die counted against a face is only that die with a target.
     query = """
@@ -169,45 +175,51 @@ def _load(connection: sqlite3.Connection) -> Iterator[Entry]:
         kinds = frozenset([str(sides)] if sides else (spell_faces(p.die) for p in pools_in(parse_roll(roll))))
         effort = dice + _EFFORT.get(mechanic, _OTHER_EFFORT) + (0 if is_common else 1.5)
         effort += 0 if kinds <= {*USUAL_DICE, "F"} else 3
-        yield Entry(effort, roll, mechanic, dice, shared.setdefault(kinds, kinds), *figures)
+        yield Candidate(effort, roll, mechanic, dice, shared.setdefault(kinds, kinds), *figures)
 
 
-def _constant_to_add(entry: Entry, wish: Wish) -> int | None:
+def _constant_to_add(candidate: Candidate, criteria: Criteria) -> int | None:
     """What puts the roll on the wanted range; None if nothing does."""
-    if wish.low is None or wish.high is None:
-        return 0 if wish.low in (None, entry.low) and wish.high in (None, entry.high) else None
-    if entry.low is None or entry.high is None or entry.high - entry.low != wish.high - wish.low:
+    if criteria.low is None or criteria.high is None:
+        return 0 if criteria.low in (None, candidate.low) and criteria.high in (None, candidate.high) else None
+    if (
+        candidate.low is None
+        or candidate.high is None
+        or candidate.high - candidate.low != criteria.high - criteria.low
+    ):
         return None
-    return wish.low - entry.low
+    return criteria.low - candidate.low
 
 
-def _has_the_figures(entry: Entry, added: int, wish: Wish) -> bool:
+def _has_the_figures(candidate: Candidate, added: int, criteria: Criteria) -> bool:
     return (
-        (wish.mean is None or abs(entry.mean + added - wish.mean) <= max(0.25, abs(wish.mean) / 50))
-        and (wish.stdev is None or abs(entry.stdev - wish.stdev) <= wish.stdev / 10)
-        and wish.spread_between[0] < entry.stdev < wish.spread_between[1]
-        and (wish.entropy_bits is None or abs(entry.entropy_bits - wish.entropy_bits) <= 0.1)
+        (criteria.mean is None or abs(candidate.mean + added - criteria.mean) <= max(0.25, abs(criteria.mean) / 50))
+        and (criteria.stdev is None or abs(candidate.stdev - criteria.stdev) <= criteria.stdev / 10)
+        and criteria.spread_between[0] < candidate.stdev < criteria.spread_between[1]
+        and (criteria.entropy_bits is None or abs(candidate.entropy_bits - criteria.entropy_bits) <= 0.1)
     )
 
 
-def _with_target(connection: sqlite3.Connection, match: Match, wish: Wish) -> Match | None:
-    if wish.chance is None:
+def _with_target(connection: sqlite3.Connection, match: Match, criteria: Criteria) -> Match | None:
+    if criteria.chance is None:
         return match
-    entry, column = match.entry, wish.column
-    least, most = wish.chance - wish.within - 1e-12, wish.chance + wish.within + 1e-12
+    candidate, column = match.candidate, criteria.column
+    least, most = criteria.chance - criteria.within - 1e-12, criteria.chance + criteria.within + 1e-12
     # By Cantelli's inequality, a target further from the mean than this cannot have such a chance.
-    harder = sqrt((1 - least) / least) * entry.stdev + 1 if least > 0 else inf
-    easier = sqrt(most / (1 - most)) * entry.stdev + 1 if most < 1 else inf
-    down, up, certain = (easier, harder, entry.low) if column == "at_least" else (harder, easier, entry.high)
-    if entry.rows:
-        chances = zip(entry.rows.outcomes, getattr(columns(entry.rows), column), strict=True)
+    harder = sqrt((1 - least) / least) * candidate.stdev + 1 if least > 0 else inf
+    easier = sqrt(most / (1 - most)) * candidate.stdev + 1 if most < 1 else inf
+    down, up, certain = (easier, harder, candidate.low) if column == "at_least" else (harder, easier, candidate.high)
+    if candidate.rows:
+        chances = zip(candidate.rows.outcomes, getattr(columns(candidate.rows), column), strict=True)
         near = [
-            (abs(chance - wish.chance), x, chance) for x, chance in chances if least <= chance <= most and x != certain
+            (abs(chance - criteria.chance), x, chance)
+            for x, chance in chances
+            if least <= chance <= most and x != certain
         ]
-        return Match(entry, match.added, min(near)[1] + match.added, min(near)[2]) if near else None
+        return Match(candidate, match.added, min(near)[1] + match.added, min(near)[2]) if near else None
     row = connection.execute(
-        f'SELECT outcome, {column} FROM "{entry.mechanic}" WHERE roll = ? AND outcome BETWEEN ? AND ? '
+        f'SELECT outcome, {column} FROM "{candidate.mechanic}" WHERE roll = ? AND outcome BETWEEN ? AND ? '
         f"AND outcome IS NOT ? AND {column} BETWEEN ? AND ? ORDER BY abs({column} - ?) LIMIT 1",
-        [entry.roll, entry.mean - down, entry.mean + up, certain, least, most, wish.chance],
+        [candidate.roll, candidate.mean - down, candidate.mean + up, certain, least, most, criteria.chance],
     ).fetchone()
-    return Match(entry, match.added, row[0] + match.added, row[1]) if row else None
+    return Match(candidate, match.added, row[0] + match.added, row[1]) if row else None

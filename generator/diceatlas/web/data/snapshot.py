@@ -11,8 +11,8 @@ from diceatlas.catalogue.contents import Catalogue
 from diceatlas.catalogue.relations import Relation, quoted
 from diceatlas.dataset import layout
 from diceatlas.dataset.manifest import Manifest, Resource, read_manifest
-from diceatlas.dataset.read.catalogue import catalogue_held
-from diceatlas.dataset.read.stamps import Mark, database_mark, parquet_mark
+from diceatlas.dataset.read.catalogue import load_catalogue
+from diceatlas.dataset.read.stamps import BuildStamp, database_stamp, parquet_stamp
 from diceatlas.errors import FailedError
 
 # For our pages, for Datasette's, and for SQL that needs another plugin.
@@ -36,7 +36,7 @@ class OpenFile:
 
 
 @dataclass(frozen=True)
-class Holdings:
+class DatasetInfo:
     """What the served dataset holds. Without the manifest beside the database, the files' hashes are unknown."""
 
     format_version: int
@@ -59,26 +59,26 @@ class Snapshot:
         try:
             self.files = {layout.DATABASE: OpenFile(path)}
             self.connections = [layout.open_read_only(path) for _ in range(_CONNECTIONS)]
-            marks = {database_mark(connection, path) for connection in self.connections}
+            stamps = {database_stamp(connection, path) for connection in self.connections}
         except (OSError, sqlite3.Error) as error:
             raise FailedError(f"{path} cannot be opened: {error}. Build or download it again.") from None
-        if self.is_replaced() or len(marks) > 1:
+        if self.is_replaced() or len(stamps) > 1:
             raise FailedError(f"{path} was rebuilt while it was being opened. Start again.")
-        if not (mark := marks.pop()):
+        if not (stamp := stamps.pop()):
             raise FailedError(f"{path} is damaged. Build or download it again.")
-        self._manifest = self._open_manifest(mark)
+        self._manifest = self._open_manifest(stamp)
         try:
-            self._catalogue = catalogue_held(self.connections[0], self._manifest)
+            self._catalogue = load_catalogue(self.connections[0], self._manifest)
             counts = self._row_counts()
         except sqlite3.Error as error:
             raise FailedError(f"{path} is damaged: {error}. Build or download it again.") from None
         for name in map(layout.parquet_file, self._catalogue.exported):
             with suppress(OSError):
                 file = OpenFile(found := layout.locate(path.parent, name))
-                if parquet_mark(file.file, found) == mark:
+                if parquet_stamp(file.file, found) == stamp:
                     self.files[name] = file
         offered = [self._offered(name, counts) for name in self.files if name != layout.MANIFEST]
-        self.holdings = Holdings(*mark, self._manifest, counts, offered, self._catalogue)
+        self.info = DatasetInfo(*stamp, self._manifest, counts, offered, self._catalogue)
 
     def is_replaced(self) -> bool:
         """Whether another file now lies under the database's name."""
@@ -86,10 +86,10 @@ class Snapshot:
             return not os.path.samestat(self.path.stat(), self.files[layout.DATABASE].status)
         return False
 
-    def _open_manifest(self, mark: Mark) -> Manifest | None:
+    def _open_manifest(self, stamp: BuildStamp) -> Manifest | None:
         with suppress(OSError, ValueError):
             file, manifest = OpenFile(self.path.parent / layout.MANIFEST), read_manifest(self.path.parent)
-            if Mark(manifest.format_version, manifest.build_id) == mark:
+            if BuildStamp(manifest.format_version, manifest.build_id) == stamp:
                 self.files[layout.MANIFEST] = file
                 return manifest
         return None

@@ -10,7 +10,7 @@ from diceatlas.engine.queries import Query, RollQuery
 from diceatlas.maths.digits import all_to_digits, from_digits
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.figures import shape
-from diceatlas.maths.tally import Summary
+from diceatlas.maths.listing import Summary
 
 _TABLE_NAMES = {table.name for table in STANDARD.outcome_tables}
 # To read it, and then to draw or export it.

@@ -3,7 +3,7 @@
 from diceatlas.catalogue.mechanics import MECHANICS
 from diceatlas.engine.metering import FULL_BUDGET
 from diceatlas.web.limits import ROLL_BUDGET
-from diceatlas.web.pages.request import Visit
+from diceatlas.web.pages.request import PageRequest
 from diceatlas.web.replies import Reply
 
 
@@ -15,16 +15,16 @@ def _in_words(name: str, block: dict[str, list[object]]) -> str:
     return "; ".join([*given, *(f"every {parameter}" for parameter in left_out)]) or "all"
 
 
-def page(visit: Visit) -> Reply:
-    holdings = visit.atlas.holdings
-    grid = holdings.manifest.grid if holdings.manifest else {}
-    return visit.render(
+def page(request: PageRequest) -> Reply:
+    info = request.atlas.info
+    grid = info.manifest.grid if info.manifest else {}
+    return request.render(
         "about",
         coverage={name: [_in_words(name, block) for block in blocks] for name, blocks in grid.items()},
-        counts=holdings.row_counts,
-        version=holdings.manifest and holdings.manifest.version,
-        build_id=holdings.build_id,
-        format_version=holdings.format_version,
+        counts=info.row_counts,
+        version=info.manifest and info.manifest.version,
+        build_id=info.build_id,
+        format_version=info.format_version,
         common=[mechanic for mechanic in MECHANICS.values() if mechanic.common_rule],
         site_budget=ROLL_BUDGET,
         full_budget=FULL_BUDGET,

@@ -25,7 +25,7 @@ from diceatlas.render.verdict import approximate_percent
 from diceatlas.web.charts.distributions import VIEWS, Series, overlay_chart
 from diceatlas.web.limits import ROLL_BUDGET
 from diceatlas.web.pages.problems import with_local_command
-from diceatlas.web.pages.request import Visit, as_arguments
+from diceatlas.web.pages.request import PageRequest, as_arguments
 from diceatlas.web.replies import PageError, Reply, as_file
 
 MOST_ROLLS = 8
@@ -47,11 +47,11 @@ class _Box:
     offers: list[tuple[str, str]] = field(default_factory=list)
 
 
-def _read(text: str, visit: Visit) -> Query:
+def _read(text: str, request: PageRequest) -> Query:
     """A rule takes those of the settings that it has."""
-    query = read_query(text, dialect=visit.dialect)
-    own = {name: value for name, value in visit.settings.items() if name.lower() in query.settings}
-    return read_query(text, own, visit.dialect) if own else query
+    query = read_query(text, dialect=request.dialect)
+    own = {name: value for name, value in request.settings.items() if name.lower() in query.settings}
+    return read_query(text, own, request.dialect) if own else query
 
 
 def _reached(query: RollQuery) -> int | None:
@@ -65,94 +65,99 @@ def is_comparable(query: Query) -> bool:
     return not isinstance(query, RollQuery) or not query.asked or _reached(query) is not None
 
 
-def _fill(box: _Box, visit: Visit, target: int | None) -> int | None:
+def _fill(box: _Box, request: PageRequest, target: int | None) -> int | None:
     """Gives the comparison's target, which is the number that a question asks to reach if there is no other."""
-    query = _read(box.text, visit)
+    query = _read(box.text, request)
     if not isinstance(query, RollQuery) or not query.asked:
-        box.answer = visit.atlas.find(query).answer
+        box.answer = request.atlas.find(query).answer
         box.notes = [*_facts(box.answer), *notes_of(box.answer, with_tail=not box.answer.is_exact)]
         return target
     if (reached := _reached(query)) is None:
         parse_roll(query.text)
     if target not in (None, reached):
         message = f"This asks to reach {reached}, and Target is {target}. All the rolls share one Target."
-        raise NotationError(message, box.text, offers=[] if visit.dialect else [query.label])
-    box.answer = visit.atlas.find(replace(query, asked=None, target=None)).answer
+        raise NotationError(message, box.text, offers=[] if request.dialect else [query.label])
+    box.answer = request.atlas.find(replace(query, asked=None, target=None)).answer
     taken = f"The question {query.question} is shown as this roll, with {reached} as the Target."
     box.notes = [taken, *query.notes, *([] if box.answer.is_exact else filter(None, [tail_note(box.answer)]))]
     return reached
 
 
-def _boxes(visit: Visit, target: int | None) -> tuple[list[_Box], int | None]:
-    texts, boxes = visit.texts("q"), []
+def _boxes(request: PageRequest, target: int | None) -> tuple[list[_Box], int | None]:
+    texts, boxes = request.texts("q"), []
     for place, text in enumerate(texts):
         boxes.append(box := _Box(text))
         try:
-            target = _fill(box, visit, target)
+            target = _fill(box, request, target)
         except NotationError as error:
-            box.error, box.command = with_local_command(visit, error)
+            box.error, box.command = with_local_command(request, error)
             for offer in box.error.offers:
                 mended = [*texts[:place], offer, *texts[place + 1 :]]
-                box.offers.append((changed_lines(text, offer), _address(visit, mended, visit.text("target"))))
+                box.offers.append((changed_lines(text, offer), _address(request, mended, request.text("target"))))
     return boxes, target
 
 
-def _address(visit: Visit, rolls: Sequence[str], target: object, path: str = "/compare") -> str:
-    return visit.atlas.url(
-        path, q=rolls, dialect=visit.dialect, view=visit.text("view"), target=target, **as_arguments(visit.settings)
+def _address(request: PageRequest, rolls: Sequence[str], target: object, path: str = "/compare") -> str:
+    return request.atlas.url(
+        path,
+        q=rolls,
+        dialect=request.dialect,
+        view=request.text("view"),
+        target=target,
+        **as_arguments(request.settings),
     )
 
 
-def page(visit: Visit) -> Reply:
-    texts, view = visit.texts("q"), visit.choice("view", VIEWS, "exactly")
+def page(request: PageRequest) -> Reply:
+    texts, view = request.texts("q"), request.choice("view", VIEWS, "exactly")
     if len(texts) > MOST_ROLLS:
-        fewer = [("The first eight", visit.atlas.url("/compare", q=texts[:MOST_ROLLS]))]
+        fewer = [("The first eight", request.atlas.url("/compare", q=texts[:MOST_ROLLS]))]
         raise PageError(f"That is {len(texts)} rolls; the limit is {MOST_ROLLS}. Leave some out.", links=fewer)
     problem, target = None, None
     try:
-        target = visit.whole("target", label="Target")
+        target = request.whole("target", label="Target")
     except PageError as error:
         problem = error
-    boxes, target = _boxes(visit, target)
+    boxes, target = _boxes(request, target)
     answers, labels = [box.answer for box in boxes if box.answer], [box.text for box in boxes]
     fault = problem or next((box.error for box in boxes if box.error), None)
-    if visit.format and (fault or not answers):
+    if request.format and (fault or not answers):
         raise fault or PageError("There is no roll to compare. Give some, as in ?q=1d20&q=3d6.")
     settings = as_arguments(
-        {name: "" for name in visit.settings if any(name.lower() in a.query.settings for a in answers)}
+        {name: "" for name in request.settings if any(name.lower() in a.query.settings for a in answers)}
     )
     notes = [
         *(labelled(box.answer.name, note) for box in boxes if box.answer for note in box.notes),
         *[_TAILS_LEFT_OUT] * (len(answers) > 1 and any(answer.rows.tail for answer in answers)),
-        *visit.ignored(["q", "dialect", "view", "target", "add", *settings], lists=["q"]),
+        *request.ignored(["q", "dialect", "view", "target", "add", *settings], lists=["q"]),
     ]
     series = [Series(answer.name, answer.rows, view, answer.summary) for answer in answers]
     tables = [*_edges(answers, target), _figures(answers), *_contests(answers), *_outcomes(series)] if answers else []
-    if visit.format:
+    if request.format:
         notes += [
             labelled(one.name, note) for one in answers for note in typed_notes(one.query.typed, one.name, one.label)
         ]
-        if visit.format == "svg":
+        if request.format == "svg":
             body = overlay_chart(series).as_svg(notes)
         else:
-            body = figure_tables.as_markdown(tables, notes) if visit.format == "md" else _as_csv(tables, notes)
-        return as_file(body, visit.format, " vs ".join(answer.name for answer in answers), labels, view, target)
-    shown_target = visit.text("target") if problem else visit.whole("target")
-    blank = max(len(visit.typed_all("q")) + bool(visit.typed("add")), len(boxes) + 1, 3)
-    return visit.render(
+            body = figure_tables.as_markdown(tables, notes) if request.format == "md" else _as_csv(tables, notes)
+        return as_file(body, request.format, " vs ".join(answer.name for answer in answers), labels, view, target)
+    shown_target = request.text("target") if problem else request.whole("target")
+    blank = max(len(request.raw_all("q")) + bool(request.raw("add")), len(boxes) + 1, 3)
+    return request.render(
         "compare",
         400 if fault else 200,
         boxes=[*boxes, *[_Box("")] * (min(blank, MOST_ROLLS) - len(boxes))],
         removals=[
-            _address(visit, [*labels[:place], *labels[place + 1 :]], shown_target) for place in range(len(labels))
+            _address(request, [*labels[:place], *labels[place + 1 :]], shown_target) for place in range(len(labels))
         ],
         answers=answers,
-        link={"q": labels, "dialect": visit.dialect, "target": shown_target, **as_arguments(visit.settings)},
+        link={"q": labels, "dialect": request.dialect, "target": shown_target, **as_arguments(request.settings)},
         files=[
-            (name, _address(visit, labels, target, f"/compare.{kind}")) for kind, name in _FILES.items() if not fault
+            (name, _address(request, labels, target, f"/compare.{kind}")) for kind, name in _FILES.items() if not fault
         ],
         links=[
-            visit.atlas.url("/roll", q=query.typed.text, dialect=visit.dialect, **as_arguments(query.settings))
+            request.atlas.url("/roll", q=query.typed.text, dialect=request.dialect, **as_arguments(query.settings))
             for query in (answer.query for answer in answers)
         ],
         problem=problem,

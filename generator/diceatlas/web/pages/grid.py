@@ -28,7 +28,7 @@ from diceatlas.web.charts.axes import nice_step
 from diceatlas.web.charts.distributions import VIEWS
 from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.limits import TABLE_BUDGET
-from diceatlas.web.pages.request import Visit
+from diceatlas.web.pages.request import PageRequest
 from diceatlas.web.replies import PageError, Reply, as_file
 
 _TABS = (*MECHANICS, "expressions", "doubles")
@@ -51,46 +51,46 @@ class _Field(NamedTuple):
     choices: Sequence[str] = ()
 
 
-def page(visit: Visit) -> Reply:
-    name = visit.choice("mechanic", _TABS, "nds")
+def page(request: PageRequest) -> Reply:
+    name = request.choice("mechanic", _TABS, "nds")
     mechanic = MECHANICS.get(name)
     fields = _fields(mechanic) if mechanic else []
     context = {"tabs": {tab: STANDARD.tables[tab] for tab in _TABS}, "name": name, "fields": fields, "views": VIEWS}
     try:
-        table, notes = _table(visit, name, mechanic)
+        table, notes = _table(request, name, mechanic)
     except PageError as error:
-        if visit.format:
+        if request.format:
             raise
-        return visit.render("grid", 400, **context, problem=error)
+        return request.render("grid", 400, **context, problem=error)
     known = ["mechanic", "decimals", *(field.name for field in fields), *_TARGET_ARGUMENTS * (name != "doubles")]
-    notes += visit.ignored(known)
+    notes += request.ignored(known)
     # In a spreadsheet, a leading minus would start a formula.
     lines = [line._replace(name=f"({line.name})") if line.name[0] == "-" else line for line in table.lines]
     texts = {
         "md": figure_tables.as_markdown([table], notes),
         "csv": figure_tables.as_csv(replace(table, lines=lines), notes),
     }
-    if visit.format:
-        return as_file(texts[visit.format], visit.format, f"grid_{name}", table.as_text())
-    links = [visit.atlas.url("/roll", q=line.name) for line in table.lines]
-    return visit.render("grid", **context, grid=table, notes=notes, texts=texts, links=links)
+    if request.format:
+        return as_file(texts[request.format], request.format, f"grid_{name}", table.as_text())
+    links = [request.atlas.url("/roll", q=line.name) for line in table.lines]
+    return request.render("grid", **context, grid=table, notes=notes, texts=texts, links=links)
 
 
-def _table(visit: Visit, name: str, mechanic: Mechanic | None) -> tuple[FigureTable, list[str]]:
-    places = visit.whole("decimals", 0, 6, "Decimals")
+def _table(request: PageRequest, name: str, mechanic: Mechanic | None) -> tuple[FigureTable, list[str]]:
+    places = request.whole("decimals", 0, 6, "Decimals")
     places = 1 if places is None else places
     if name == "doubles":
         return _doubles(places), []
-    view = visit.choice("view", VIEWS, "at_least", "Chance of")
-    asked = [visit.whole("low", label="Targets from"), visit.whole("high", label="Targets to")]
-    step = visit.whole("step", 1, label="Step")
+    view = request.choice("view", VIEWS, "at_least", "Chance of")
+    asked = [request.whole("low", label="Targets from"), request.whole("high", label="Targets to")]
+    step = request.whole("step", 1, label="Step")
     if mechanic:
-        labels, notes = _rolls_asked(visit, mechanic)
+        labels, notes = _rolls_asked(request, mechanic)
     else:
         listed = "SELECT roll FROM rolls WHERE mechanic = 'expressions' ORDER BY mean"
-        labels, notes = _as_many_as_fit([label for (label,) in visit.atlas.connection.execute(listed)])
+        labels, notes = _as_many_as_fit([label for (label,) in request.atlas.connection.execute(listed)])
         asked = [1, 20] if asked == [None, None] else asked
-    answers, left_out = _counted(visit.atlas, labels)
+    answers, left_out = _counted(request.atlas, labels)
     targets = _targets([answer.rows for answer in answers], view, asked[0], asked[1], step) if answers else range(0)
     if beyond := targets[_MOST_EXACT_COLUMNS:]:
         targets = targets[:_MOST_EXACT_COLUMNS]
@@ -128,18 +128,18 @@ def _fields(mechanic: Mechanic) -> list[_Field]:
     ]
 
 
-def _rolls_asked(visit: Visit, mechanic: Mechanic) -> tuple[list[str], list[str]]:
+def _rolls_asked(request: PageRequest, mechanic: Mechanic) -> tuple[list[str], list[str]]:
     """One label for each row, and a note for each row that there cannot be."""
     varying, words = _varying(mechanic), _label(_varying(mechanic))
-    fixed = {p.name: _setting(visit, p) for p in mechanic.parameters if p is not varying}
-    if "face" in fixed and not visit.text("face"):
+    fixed = {p.name: _setting(request, p) for p in mechanic.parameters if p is not varying}
+    if "face" in fixed and not request.text("face"):
         fixed["face"] = max(fixed["sides"] * 5 // 6, 1)
     for name in ("face", "up_to"):
         if fixed.get(name, 0) > fixed.get("sides", 0):
             label, sides = name.replace("_", " ").capitalize(), fixed["sides"]
             raise PageError(f"A d{sides} has no face {fixed[name]}. Lower {label}, or raise Sides.", field=name)
-    first = visit.whole("from", 1, varying.limits[-1], f"{words} from")
-    last = visit.whole("to", first or 1, varying.limits[-1], f"{words} to")
+    first = request.whole("from", 1, varying.limits[-1], f"{words} from")
+    last = request.whole("to", first or 1, varying.limits[-1], f"{words} to")
     sizes = range(first or 1, min((last or (first or 1) + 9) + 1, varying.limits.stop))
     if len(sizes) > _MOST_ROWS:
         raise PageError(f"That is {len(sizes):,} rows; the limit is {_MOST_ROWS}. Lower {words} to.", field="to")
@@ -164,10 +164,10 @@ def _usual(parameter: Parameter) -> int:
     return _USUAL.get(parameter.name, parameter.limits[0])
 
 
-def _setting(visit: Visit, parameter: Parameter) -> int:
+def _setting(request: PageRequest, parameter: Parameter) -> int:
     if names := list(parameter.choices):
-        return names.index(visit.choice(parameter.name, names, names[_usual(parameter)], _label(parameter)))
-    return visit.whole(parameter.name, parameter.limits[0], parameter.limits[-1], _label(parameter)) or _usual(
+        return names.index(request.choice(parameter.name, names, names[_usual(parameter)], _label(parameter)))
+    return request.whole(parameter.name, parameter.limits[0], parameter.limits[-1], _label(parameter)) or _usual(
         parameter
     )
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from diceatlas.language.limits import MAX_OUTCOME
-from diceatlas.user_text import did_you_mean, plain_numerals, shown, whole_number
+from diceatlas.user_text import did_you_mean, excerpt, plain_numerals, whole_number
 from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.replies import PageError, Reply
 
@@ -19,7 +19,7 @@ def as_arguments(settings: Mapping[str, object]) -> dict[str, object]:
     return {SETTING + name: value for name, value in settings.items()}
 
 
-class Asked(NamedTuple):
+class RequestData(NamedTuple):
     """`path` is without the site's base; `variables` are the named parts of it."""
 
     origin: str
@@ -30,9 +30,9 @@ class Asked(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageRequest:
     atlas: Atlas
-    asked: Asked
+    data: RequestData
 
     @property
     def format(self) -> str | None:
@@ -40,27 +40,27 @@ class Visit:
 
     @property
     def query_string(self) -> str:
-        return urlencode(self.asked.arguments)
+        return urlencode(self.data.arguments)
 
     def variable(self, name: str) -> str | None:
-        return dict(self.asked.variables).get(name)
+        return dict(self.data.variables).get(name)
 
     def render(self, template: str, status: int = 200, /, **context: object) -> Reply:
         page = self.atlas.templates.get_template(f"diceatlas/{template}.html")
-        here = self.atlas.url(self.asked.path)
-        return Reply(page.render(visit=self, here=here, **context).encode(errors="replace"), status=status)
+        here = self.atlas.url(self.data.path)
+        return Reply(page.render(request=self, here=here, **context).encode(errors="replace"), status=status)
 
-    def typed(self, name: str) -> str:
-        return next((value for key, value in self.asked.arguments if key == name), "")
+    def raw(self, name: str) -> str:
+        return next((value for key, value in self.data.arguments if key == name), "")
 
     def text(self, name: str) -> str:
-        return self.typed(name).strip()
+        return self.raw(name).strip()
 
-    def typed_all(self, name: str) -> list[str]:
-        return [value for key, value in self.asked.arguments if key == name]
+    def raw_all(self, name: str) -> list[str]:
+        return [value for key, value in self.data.arguments if key == name]
 
     def texts(self, name: str) -> list[str]:
-        return [value for value in self.typed_all(name) if value.strip()]
+        return [value for value in self.raw_all(name) if value.strip()]
 
     @property
     def dialect(self) -> str | None:
@@ -69,7 +69,7 @@ class Visit:
     @property
     def settings(self) -> dict[str, str]:
         """A rule's settings are given as set.skill=4, so that none can clash with a page's own arguments."""
-        given = self.asked.arguments
+        given = self.data.arguments
         return {key.removeprefix(SETTING): value for key, value in given if key.startswith(SETTING) and value.strip()}
 
     @property
@@ -79,16 +79,16 @@ class Visit:
     def ignored(self, known: Iterable[str], lists: Collection[str] = ()) -> list[str]:
         """A note for each argument that the page does not read, or reads once. `lists` may be given several times."""
         names = list(known)
-        unknown = dict.fromkeys(key for key, value in self.asked.arguments if key not in names and value.strip())
+        unknown = dict.fromkeys(key for key, value in self.data.arguments if key not in names and value.strip())
         repeated = [name for name in names if name not in lists and len(set(self.texts(name))) > 1]
         return [
-            *(f"'{shown(key)}' was ignored. {did_you_mean(key, names)}" for key in list(unknown)[:_MOST_NAMED]),
-            *(f"'{shown(name)}' was given more than once, and only one was used. Keep one." for name in repeated),
+            *(f"'{excerpt(key)}' was ignored. {did_you_mean(key, names)}" for key in list(unknown)[:_MOST_NAMED]),
+            *(f"'{excerpt(name)}' was given more than once, and only one was used. Keep one." for name in repeated),
         ]
 
     def refusal(self, name: str, wanted: str, label: str = "") -> PageError:
         """`label` is what the form calls the field."""
-        return PageError(f"{label or name} must be {wanted}, and '{shown(self.text(name))}' is not.", field=name)
+        return PageError(f"{label or name} must be {wanted}, and '{excerpt(self.text(name))}' is not.", field=name)
 
     def choice(self, name: str, options: Iterable[str], default: str, label: str = "") -> str:
         options, chosen = list(options), self.text(name).lower().replace("-", "_") or default

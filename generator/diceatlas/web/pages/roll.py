@@ -26,7 +26,7 @@ from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.data.finder import USUAL_DICE
 from diceatlas.web.data.stored_rolls import roll_row, shape_of, stored_rows
 from diceatlas.web.pages.compare import is_comparable
-from diceatlas.web.pages.request import Visit, as_arguments
+from diceatlas.web.pages.request import PageRequest, as_arguments
 from diceatlas.web.replies import JSON, Reply, as_file
 
 _PAGE_ROWS = 100
@@ -36,21 +36,21 @@ _MARKDOWN_COLUMNS = {"chance": "Chance", "at_least": "At least", "at_most": "At 
 _LONGEST_TITLE = 90
 
 
-def page(visit: Visit) -> Reply:
-    atlas, typed = visit.atlas, visit.typed("q")
+def page(request: PageRequest) -> Reply:
+    atlas, typed = request.atlas, request.raw("q")
     try:
-        query = read_query(typed, visit.settings, visit.dialect)
+        query = read_query(typed, request.settings, request.dialect)
     except NotationError:
         if not (games := games_named(typed, atlas.games)):
             raise
         return Reply.redirect(atlas.url("/games", q=typed) if games[1:] else atlas.url(f"/games/{games[0].key}"))
-    view, start = visit.choice("view", VIEWS, "exactly"), visit.whole("from", label="Start at")
+    view, start = request.choice("view", VIEWS, "exactly"), request.whole("from", label="Start at")
     answer, is_stored = atlas.find(query)
     stored, twins = _in_the_atlas(atlas.connection, answer)
     rows, first = answer.listed, _first_row(answer, start)
     # As it was typed, or its notes would be lost on the way.
-    link = {"q": typed, "dialect": visit.dialect, **as_arguments(query.settings)}
-    return visit.render(
+    link = {"q": typed, "dialect": request.dialect, **as_arguments(query.settings)}
+    return request.render(
         "roll",
         answer=answer,
         title=_title(answer),
@@ -68,22 +68,22 @@ def page(visit: Visit) -> Reply:
         chart=_chart(answer, view),
         table=list(_table(answer, first, _PAGE_ROWS)),
         verdict=verdict(answer),
-        notes=[*notes_of(answer), *visit.ignored(["q", "dialect", "view", "from", *as_arguments(visit.settings)])],
+        notes=[*notes_of(answer), *request.ignored(["q", "dialect", "view", "from", *as_arguments(request.settings)])],
     )
 
 
-def export(visit: Visit) -> Reply:
-    answer, _ = visit.atlas.find(read_query(visit.typed("q"), visit.settings, visit.dialect))
-    if visit.format == "json":
+def export(request: PageRequest) -> Reply:
+    answer, _ = request.atlas.find(read_query(request.raw("q"), request.settings, request.dialect))
+    if request.format == "json":
         return Reply("".join(exports.as_json(answer)).encode(), JSON)
     title = answer.name if answer.is_rule else answer.question or answer.label
     settings, chance = answer.query.settings, verdict(answer)
     notes = [f"With {in_words(settings)}."] * bool(settings) + notes_of(answer)
     notes += [f"The chance is {chance.percent}."] if chance else []
     notes += typed_notes(answer.query.typed, title, answer.label)
-    if visit.format == "svg":
-        body = _chart(answer, visit.choice("view", VIEWS, "exactly")).as_svg(notes)
-    elif visit.format == "md":
+    if request.format == "svg":
+        body = _chart(answer, request.choice("view", VIEWS, "exactly")).as_svg(notes)
+    elif request.format == "md":
         rows = _table(answer, 0, len(answer.listed))
         lines = [Line(str(row["name"]), [Cell(str(row[name])) for name in _MARKDOWN_COLUMNS]) for row in rows]
         body = as_markdown([FigureTable(title, ["Outcome", *_MARKDOWN_COLUMNS.values()], lines)], notes)
@@ -91,7 +91,7 @@ def export(visit: Visit) -> Reply:
         exactness = "" if answer.rows.tail or not answer.is_exact else "The ways are exact."
         body = "".join(exports.as_csv(answer, " ".join([f"{title}.", *notes, exactness]).strip()))
     identity = [answer.label, settings] if answer.is_rule else []
-    return as_file(body, str(visit.format), title, *identity, is_saved=visit.format == "csv")
+    return as_file(body, str(request.format), title, *identity, is_saved=request.format == "csv")
 
 
 def _chart(answer: Answer, view: str) -> Chart:

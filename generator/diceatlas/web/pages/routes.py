@@ -6,10 +6,10 @@ from diceatlas.language.errors import NotationError
 from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.pages import about, compare, downloads, find, games, grid, home, roll, workshop
 from diceatlas.web.pages.problems import refusal
-from diceatlas.web.pages.request import Asked, Visit
+from diceatlas.web.pages.request import PageRequest, RequestData
 from diceatlas.web.replies import PageError, Reply
 
-Page = Callable[[Visit], Reply]
+Page = Callable[[PageRequest], Reply]
 
 PAGES: dict[str, Page] = {
     r"/": home.page,
@@ -28,9 +28,9 @@ PAGES: dict[str, Page] = {
 }
 
 
-def answer(page: Page, asked: Asked, atlas: Atlas) -> Reply:
-    visit = Visit(atlas, asked)
+def answer(page: Page, asked: RequestData, atlas: Atlas) -> Reply:
+    request = PageRequest(atlas, asked)
     try:
-        return page(visit)
+        return page(request)
     except (NotationError, PageError) as error:
-        return refusal(visit, error)
+        return refusal(request, error)

@@ -10,7 +10,7 @@ from diceatlas.engine.answers import Answer, share_of
 from diceatlas.engine.metering import counting
 from diceatlas.engine.tables import Entry, RuleTable, Values
 from diceatlas.language.caution import Caution
-from diceatlas.language.settings import Chosen
+from diceatlas.language.settings import SettingValues
 from diceatlas.render import figure_tables, rule_tables
 from diceatlas.render.figure_tables import FigureTable
 from diceatlas.render.heat_maps import HeatMap, measures_of
@@ -20,7 +20,7 @@ from diceatlas.web.charts.axes import Chart
 from diceatlas.web.charts.distributions import Series, distribution_chart, stacked_chart
 from diceatlas.web.charts.result_bars import bars_of, styles
 from diceatlas.web.limits import ROLL_BUDGET, TABLE_BUDGET
-from diceatlas.web.pages.request import Visit, as_arguments
+from diceatlas.web.pages.request import PageRequest, as_arguments
 from diceatlas.web.replies import PageError, Reply, as_file
 
 Stored = Callable[[Values], Entry | None]
@@ -31,9 +31,9 @@ FORMATS = {"csv": "CSV", "json": "JSON", "md": "Markdown", "parquet": "Parquet"}
 class RuleSheet:
     """The table is chosen by table.rows, table.columns, table.show and table.target: no setting has such a name."""
 
-    visit: Visit
+    request: PageRequest
     table: RuleTable
-    chosen: Chosen
+    chosen: SettingValues
     name: str
     stored: Stored = lambda values: None
     # The page's other arguments.
@@ -54,9 +54,9 @@ class RuleSheet:
     @cached_property
     def answer(self) -> Answer:
         query = self.table.query(self.chosen)
-        *_, tally, given = self.entry(tuple(self.chosen.values()))
-        share = share_of(query, query.target, tally.rows, tally.is_exact) if query.target else None
-        return Answer(query, tally.rows, tally.is_exact, tally.summary(), share, given)
+        *_, listing, given = self.entry(tuple(self.chosen.values()))
+        share = share_of(query, query.target, listing.rows, listing.is_exact) if query.target else None
+        return Answer(query, listing.rows, listing.is_exact, listing.summary(), share, given)
 
     @property
     def notes(self) -> list[str]:
@@ -67,12 +67,12 @@ class RuleSheet:
     @property
     def _ignored(self) -> list[str]:
         table = [f"table.{name}" for name in ("rows", "columns", "show", "target")]
-        return self.visit.ignored([*self.arguments, *table, *as_arguments(self.visit.settings)])
+        return self.request.ignored([*self.arguments, *table, *as_arguments(self.request.settings)])
 
     @cached_property
     def heat_map(self) -> HeatMap | None:
         """The rule may have been edited since the table was chosen, so what no longer fits falls back."""
-        table, text = self.table, self.visit.text
+        table, text = self.table, self.request.text
         if not (down := text("table.rows") if text("table.rows") in table.ranges else table.main_setting):
             return None
         others = [s.name for s in table.rule.heading.settings if s.name != down]
@@ -84,7 +84,7 @@ class RuleSheet:
             measure = "chance" if table.rule.is_question else "results"
         if measure == "results" and across in others and not table.results:
             measure = "mean"
-        target = self.visit.whole("table.target", label="Target")
+        target = self.request.whole("table.target", label="Target")
         target = self.answer.summary.median if target is None else target
         return HeatMap(table, self.chosen, down, across if across in others else None, measure, target)
 
@@ -140,7 +140,7 @@ class RuleSheet:
     def file_notes(self) -> list[str]:
         """For a file, which has no page about it."""
         answer, typed = self.answer, self.table.typed
-        asked = typed_notes(typed, self.name, answer.label) if self.visit.text("q") else []
+        asked = typed_notes(typed, self.name, answer.label) if self.request.text("q") else []
         table = self.table_notes if self.heat_map else filter(None, [tail_note(answer)])
         return [*rule_tables.given_notes(self.table), *answer.notes, *table, *self._ignored, *asked]
 
@@ -166,7 +166,7 @@ def _with_cautions(table: SmallTable) -> SmallTable:
 def sheet_file(sheet: RuleSheet) -> Reply:
     """The table as Markdown, or the chart as SVG."""
     identity = sheet.table.rule.text, sheet.chosen, sheet.choices
-    if sheet.visit.format == "md":
+    if sheet.request.format == "md":
         return as_file(sheet.as_markdown(), "md", sheet.name or "rule", identity)
     if not (chart := sheet.chart):
         raise PageError("This rule has no chart, as it names its results and has no setting. Give it one.")
@@ -182,7 +182,7 @@ def figures_context(sheet: RuleSheet) -> dict[str, object]:
         "verdict": verdict(answer),
         "bars": bars_of(answer),
         "notes": sheet.notes,
-        "outcomes_link": sheet.visit.atlas.url(
+        "outcomes_link": sheet.request.atlas.url(
             "/roll", q=typed.text, dialect=typed.dialect, **as_arguments(sheet.chosen)
         ),
     }
@@ -190,7 +190,7 @@ def figures_context(sheet: RuleSheet) -> dict[str, object]:
 
 def table_context(sheet: RuleSheet, path: str, link: Mapping[str, object]) -> dict[str, object]:
     def address(extension: str, settings: Mapping[str, object], **more: object) -> str:
-        return sheet.visit.atlas.url(f"{path}.{extension}", **link, **as_arguments(settings), **more)
+        return sheet.request.atlas.url(f"{path}.{extension}", **link, **as_arguments(settings), **more)
 
     shown = sheet.heat_map
     beyond = {name: ", ".join(map(str, shown.all_values(name))) for name in _outside(sheet)} if shown else {}

@@ -9,7 +9,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
 from diceatlas.catalogue.relations import Relation, quoted
-from diceatlas.user_text import did_you_mean, plain_numerals, shown
+from diceatlas.user_text import did_you_mean, excerpt, plain_numerals
 from diceatlas.web.replies import PageError
 
 _ORDERINGS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
@@ -74,10 +74,10 @@ class Conditions:
         names = self.relation.column_names
         column, lookup = (argument, "exact") if argument in names or "__" not in argument else argument.rsplit("__", 1)
         if column not in names:
-            raise PageError(f"{self.relation.name} has no column '{shown(column)}'. {did_you_mean(column, names)}")
+            raise PageError(f"{self.relation.name} has no column '{excerpt(column)}'. {did_you_mean(column, names)}")
         lookup = lookup or "exact"
         if lookup not in _LOOKUPS:
-            raise PageError(f"There is no filter called '{shown(lookup)}'. {did_you_mean(lookup, _LOOKUPS)}")
+            raise PageError(f"There is no filter called '{excerpt(lookup)}'. {did_you_mean(lookup, _LOOKUPS)}")
         self.clauses.append(self._clause(column, lookup, value))
 
     def _clause(self, column: str, lookup: str, value: str) -> str:
@@ -97,7 +97,7 @@ class Conditions:
     def _ordering(self, column: str, sign: str, value: str) -> str:
         name, number, is_count = quoted(column), _number(value), column in self.relation.count_columns
         if number is None and (is_count or self.relation.type_of(column) is not str):
-            raise PageError(f"{column} holds numbers, and '{shown(value)}' is not one. Use plain digits, as in 12.")
+            raise PageError(f"{column} holds numbers, and '{excerpt(value)}' is not one. Use plain digits, as in 12.")
         if number is None or not is_count:
             return f"{name} {sign} {self.bind(self.stored_form(column, value))}"
         if number < 0:
@@ -115,5 +115,5 @@ def _members(value: str) -> list[object]:
     except (ValueError, RecursionError):
         members = [[]]
     if not all(isinstance(member, str | int | float) for member in members):
-        raise PageError(f"""'{shown(value)}' is not a list. Write it as 4,6,8 or as ["4", "6", "8"].""")
+        raise PageError(f"""'{excerpt(value)}' is not a list. Write it as 4,6,8 or as ["4", "6", "8"].""")
     return members

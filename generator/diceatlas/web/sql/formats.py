@@ -146,4 +146,4 @@ def _blob(value: bytes) -> object:
         return {"$base64": True, "encoded": base64.b64encode(value).decode()}
 
 
-Shape = Csv | Json
+ExportFormat = Csv | Json

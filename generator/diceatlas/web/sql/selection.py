@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from diceatlas.catalogue.relations import Relation, quoted
-from diceatlas.user_text import did_you_mean, shown
+from diceatlas.user_text import did_you_mean, excerpt
 from diceatlas.web.replies import PageError
 from diceatlas.web.sql.cursors import read_key
 from diceatlas.web.sql.filters import Conditions
@@ -20,14 +20,14 @@ class Selection:
     def __init__(self, relation: Relation, arguments: Sequence[tuple[str, str]]) -> None:
         self.relation, self.columns = relation, relation.column_names
         self.filters = sorted((name, value) for name, value in arguments if is_filter(name, relation))
-        self.typed_conditions = [value for name, value in arguments if name == "_where" and value.strip()]
+        self.user_conditions = [value for name, value in arguments if name == "_where" and value.strip()]
         if len(self.filters) > _MOST_FILTERS:
             raise PageError(f"That is {len(self.filters):,} filters; the limit is {_MOST_FILTERS}. Use 'in', or SQL.")
         self.conditions = Conditions(relation)
         for name, value in self.filters:
             self.conditions.add_filter(name, value)
         # In brackets, or an `or` would swallow the other conditions; the line break ends any comment.
-        self.conditions.clauses += [f"({text}{chr(10) * ('--' in text)})" for text in self.typed_conditions]
+        self.conditions.clauses += [f"({text}{chr(10) * ('--' in text)})" for text in self.user_conditions]
         given = {name: value for name, value in reversed(arguments) if value}
         self.sort, self.is_descending = self._sort(given.get("_sort"), given.get("_sort_desc")), "_sort_desc" in given
         self.offset, self._after = 0, ""
@@ -43,7 +43,7 @@ class Selection:
         if column and column not in sortable:
             why = "Counts are text, where 9 sorts above 27. " if column in self.relation.column_names else ""
             mend = f"Sort by one of: {', '.join(sortable)}." if why else did_you_mean(column, sortable)
-            raise PageError(f"{self.relation.name} cannot be sorted by {shown(column)}. {why}{mend}")
+            raise PageError(f"{self.relation.name} cannot be sorted by {excerpt(column)}. {why}{mend}")
         return column
 
     def _resume(self, token: str) -> None:

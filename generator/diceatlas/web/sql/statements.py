@@ -12,11 +12,11 @@ MOST_CHARACTERS = 2_000_000
 
 
 class Statement(NamedTuple):
-    """`is_typed`: a visitor wrote some of it, so one step of it may take any time or memory."""
+    """`is_user_sql`: a visitor wrote some of it, so one step of it may take any time or memory."""
 
     sql: str
     parameters: Mapping[str, Any] | Sequence[Any]
-    is_typed: bool
+    is_user_sql: bool
 
 
 class Fetched(NamedTuple):

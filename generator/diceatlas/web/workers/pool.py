@@ -18,9 +18,9 @@ from typing import Any, TypeVar
 from diceatlas.budget import BudgetSpentError, check, metered
 from diceatlas.catalogue.contents import Catalogue
 from diceatlas.errors import FailedError
-from diceatlas.processes.worker import Kind, Limits, Message, Worker, WorkerDiedError
+from diceatlas.processes.worker import Limits, Message, MessageKind, Worker, WorkerDiedError
 from diceatlas.web.data.atlas import Atlas
-from diceatlas.web.limits import LIGHT, NotLightError
+from diceatlas.web.limits import LIGHT, TooHeavyError
 from diceatlas.web.replies import PageError
 from diceatlas.web.workers import pinning, worker
 
@@ -33,7 +33,7 @@ _HEAVY_JOBS_REMEMBERED = 1000
 _STEPS_BETWEEN_CHECKS = 5000
 
 
-class Lane(Enum):
+class Queue(Enum):
     """Each has its own workers, so that slow downloads hold up no page, and heavy pages no small query."""
 
     QUICK = "quick", 1
@@ -50,44 +50,44 @@ class BusyError(PageError):
         super().__init__("The site is busy with other heavy work. Try again in a few seconds.", 429)
 
 
-class _Seat:
+class _Slot:
     """A worker, and whatever is still to be heard from it."""
 
     def __init__(self, path: Path, atlas: Atlas) -> None:
         self._path, self._atlas = path, atlas
         self.thread = ThreadPoolExecutor(1, "diceatlas-gate")
-        self.hire()
+        self.spawn()
 
-    def hire(self) -> None:
+    def spawn(self) -> None:
         self.worker = Worker(_NICENESS, fresh=True)
-        self.worker.send(partial(pinning.pin, self._path, self._atlas.holdings.build_id))
-        self.is_furnished = self.is_running = False
+        self.worker.send(partial(pinning.pin, self._path, self._atlas.info.build_id))
+        self.is_initialised = self.is_running = False
 
     def start(self, job: Callable[[Atlas], object], limits: Limits) -> None:
         if not self.worker.is_alive():
             self.worker.kill()
-            self.hire()
+            self.spawn()
             try:
                 self.worker.result()
             except FailedError:
                 self.worker.kill()
                 raise PageError("The site must be restarted before it can do heavy work again.", 503) from None
-        if not self.is_furnished:
+        if not self.is_initialised:
             # The worker reads the catalogue for itself: sent whole, it could fill the pipe and hold up the server.
-            holdings = replace(self._atlas.holdings, catalogue=Catalogue(()))
-            self.worker.send(partial(worker.furnish, holdings, self._atlas.addresses))
+            info = replace(self._atlas.info, catalogue=Catalogue(()))
+            self.worker.send(partial(worker.initialise, info, self._atlas.addresses))
             self.worker.result()
-            self.is_furnished = True
+            self.is_initialised = True
         self.worker.send(partial(worker.run, job), limits)
         self.is_running = True
 
     def receive(self) -> Message:
         self.is_running = False
         message = self.worker.receive()
-        self.is_running = message.kind is Kind.PART
+        self.is_running = message.kind is MessageKind.PART
         return message
 
-    def settle(self) -> None:
+    def finish(self) -> None:
         if self.is_running:
             self.worker.stop_task()
         with suppress(WorkerDiedError):
@@ -95,17 +95,17 @@ class _Seat:
                 self.receive()
 
 
-class _Queue:
-    def __init__(self, seats: list[_Seat]) -> None:
-        self.free = list(seats)
-        self._waiting: deque[asyncio.Future[_Seat]] = deque()
+class _Slots:
+    def __init__(self, slots: list[_Slot]) -> None:
+        self.free = list(slots)
+        self._waiting: deque[asyncio.Future[_Slot]] = deque()
 
-    async def take(self) -> _Seat:
+    async def take(self) -> _Slot:
         if self.free:
             return self.free.pop()
         if len(self._waiting) >= MOST_WAITING:
             raise BusyError
-        turn: asyncio.Future[_Seat] = asyncio.get_running_loop().create_future()
+        turn: asyncio.Future[_Slot] = asyncio.get_running_loop().create_future()
         self._waiting.append(turn)
         try:
             await asyncio.wait([turn], timeout=SECONDS_FOR_A_TURN)
@@ -120,87 +120,91 @@ class _Queue:
             raise BusyError
         return turn.result()
 
-    def give_back(self, seat: _Seat) -> None:
+    def give_back(self, slot: _Slot) -> None:
         if self._waiting:
-            self._waiting.popleft().set_result(seat)
+            self._waiting.popleft().set_result(slot)
         else:
-            self.free.append(seat)
+            self.free.append(slot)
 
 
 def _is_spent() -> bool:
     try:
         check()
-    except (NotLightError, BudgetSpentError):
+    except (TooHeavyError, BudgetSpentError):
         return True
     return False
 
 
-class Gate:
+class WorkerPool:
     def __init__(self, path: Path, atlas: Atlas) -> None:
         """Every worker opens the database now, since a rebuild may later put another under its name."""
         self._atlas = atlas
-        self._queues = {lane: _Queue([_Seat(path, atlas) for _ in range(lane.workers)]) for lane in Lane}
+        self._slots = {queue: _Slots([_Slot(path, atlas) for _ in range(queue.workers)]) for queue in Queue}
         self._known_heavy: dict[int, None] = {}
         try:
-            for queue in self._queues.values():
-                for seat in queue.free:
-                    seat.worker.result()
+            for slots in self._slots.values():
+                for slot in slots.free:
+                    slot.worker.result()
         except WorkerDiedError:
             raise FailedError("The site could not start its worker processes. Check that there is memory.") from None
         atlas.connection.set_progress_handler(_is_spent, _STEPS_BETWEEN_CHECKS)
 
-    def try_here(self, job: Callable[[Atlas], T], name: Hashable) -> T:
+    def try_in_server(self, job: Callable[[Atlas], T], name: Hashable) -> T:
         """Do a job in the server itself, or raise NotLightError. Only for jobs whose every step is short or metered."""
         if hash(name) in self._known_heavy:
-            raise NotLightError
+            raise TooHeavyError
         try:
-            with metered(LIGHT, NotLightError):
+            with metered(LIGHT, TooHeavyError):
                 return job(self._atlas)
         except sqlite3.OperationalError as error:
             if error.args != ("interrupted",):
                 raise
-        except NotLightError:
+        except TooHeavyError:
             pass
         # A crowd that asks for one heavy thing should not cost the server a try each. It is forgotten in a moment,
         # since a light job can be slow once, while caches fill.
         if len(self._known_heavy) < _HEAVY_JOBS_REMEMBERED:
             self._known_heavy[hash(name)] = None
             asyncio.get_running_loop().call_later(1, self._known_heavy.pop, hash(name), None)
-        raise NotLightError
+        raise TooHeavyError
 
     @asynccontextmanager
-    async def place(self, lane: Lane) -> AsyncIterator[_Seat]:
-        seat = await self._queues[lane].take()
+    async def place(self, queue: Queue) -> AsyncIterator[_Slot]:
+        slot = await self._slots[queue].take()
         try:
-            yield seat
+            yield slot
         finally:
-            self._queues[lane].give_back(seat)
+            self._slots[queue].give_back(slot)
 
-    async def run(self, lane: Lane, job: Callable[[Atlas], T], limits: Limits) -> T:
-        async with aclosing(self._messages(lane, job, limits)) as messages:
+    async def run(self, queue: Queue, job: Callable[[Atlas], T], limits: Limits) -> T:
+        async with aclosing(self._messages(queue, job, limits)) as messages:
             result: T = (await anext(messages)).value
         return result
 
-    async def stream(self, lane: Lane, job: Callable[[Atlas], Iterator[T]], limits: Limits) -> AsyncGenerator[T, None]:
-        async with aclosing(self._messages(lane, job, limits)) as messages:
+    async def stream(
+        self, queue: Queue, job: Callable[[Atlas], Iterator[T]], limits: Limits
+    ) -> AsyncGenerator[T, None]:
+        async with aclosing(self._messages(queue, job, limits)) as messages:
             async for message in messages:
-                if message.kind is Kind.PART:
+                if message.kind is MessageKind.PART:
                     yield message.value
 
-    async def _messages(self, lane: Lane, job: Callable[[Atlas], Any], limits: Limits) -> AsyncGenerator[Message, None]:
-        async with self.place(lane) as seat:
+    async def _messages(
+        self, queue: Queue, job: Callable[[Atlas], Any], limits: Limits
+    ) -> AsyncGenerator[Message, None]:
+        async with self.place(queue) as slot:
             is_running = False
             try:
-                await asyncio.wrap_future(seat.thread.submit(seat.start, job, limits))
+                await asyncio.wrap_future(slot.thread.submit(slot.start, job, limits))
                 is_running = True
                 while is_running:
-                    message = await asyncio.wrap_future(seat.thread.submit(seat.receive))
-                    is_running = message.kind is Kind.PART
-                    if message.kind is Kind.FAILED:
+                    message = await asyncio.wrap_future(slot.thread.submit(slot.receive))
+                    is_running = message.kind is MessageKind.PART
+                    if message.kind is MessageKind.FAILED:
                         raise message.value
                     yield message
             finally:
                 if is_running:
-                    seat.worker.stop_task()
+                    slot.worker.stop_task()
                 # The seat's one thread does things in order, so the next job starts only once this one has settled.
-                seat.thread.submit(seat.settle)
+                slot.thread.submit(slot.finish)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from diceatlas.processes.worker import allow_seconds
 from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.sql import statements
-from diceatlas.web.sql.formats import Shape
+from diceatlas.web.sql.formats import ExportFormat
 from diceatlas.web.sql.statements import Fetched, Statement
 from diceatlas.web.workers.worker import sql_functions
 
@@ -28,7 +28,7 @@ def fetch(statement: Statement, most_rows: int | None, atlas: Atlas) -> Fetched:
         return statements.fetch(atlas.connection, statement, most_rows)
 
 
-def export_whole(statement: Statement, shape: Shape, most_bytes: int, atlas: Atlas) -> bytes | None:
+def export_whole(statement: Statement, shape: ExportFormat, most_bytes: int, atlas: Atlas) -> bytes | None:
     """None if there is more than `most_bytes`."""
     body = bytearray()
     with _explained():
@@ -39,7 +39,7 @@ def export_whole(statement: Statement, shape: Shape, most_bytes: int, atlas: Atl
     return bytes(body)
 
 
-def export(statement: Statement, shape: Shape, seconds_a_piece: float, atlas: Atlas) -> Iterator[bytes]:
+def export(statement: Statement, shape: ExportFormat, seconds_a_piece: float, atlas: Atlas) -> Iterator[bytes]:
     """It may go on for as long as rows keep coming."""
     with _explained():
         for piece in shape.pieces(*statements.run(atlas.connection, statement)):

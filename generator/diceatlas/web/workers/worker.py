@@ -4,23 +4,23 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from diceatlas.dataset.read.catalogue import catalogue_held
+from diceatlas.dataset.read.catalogue import load_catalogue
 from diceatlas.engine.answers import answer
 from diceatlas.engine.queries import read_query
 from diceatlas.maths.polynomials import dense
 from diceatlas.web.addresses import Addresses
 from diceatlas.web.data.atlas import Atlas
-from diceatlas.web.data.snapshot import Holdings
+from diceatlas.web.data.snapshot import DatasetInfo
 from diceatlas.web.limits import SQLITE_HEAP_BYTES
 from diceatlas.web.sql.functions import SqlFunctions
 from diceatlas.web.workers import pinning
 
 T = TypeVar("T")
 
-_furnished: list[tuple[Atlas, SqlFunctions]] = []
+_initialised: list[tuple[Atlas, SqlFunctions]] = []
 
 
-def furnish(holdings: Holdings, addresses: Addresses) -> None:
+def initialise(info: DatasetInfo, addresses: Addresses) -> None:
     """Load once what each job's fork would otherwise load again."""
     import diceatlas.dialects.cautions
     import diceatlas.language.slips
@@ -29,18 +29,18 @@ def furnish(holdings: Holdings, addresses: Addresses) -> None:
 
     (connection,) = pinning.connections
     connection.execute(f"PRAGMA hard_heap_limit = {SQLITE_HEAP_BYTES}")
-    atlas = Atlas(connection, replace(holdings, catalogue=catalogue_held(connection, holdings.manifest)), addresses)
+    atlas = Atlas(connection, replace(info, catalogue=load_catalogue(connection, info.manifest)), addresses)
     answer(read_query("let pool = 2d6; match(pool)"))
     dense()
     for name in ("frame", "parts", "roll", "compare", "grid", "rule", "game", "sheet"):
         atlas.templates.get_template(f"diceatlas/{name}.html")
-    _furnished.append((atlas, SqlFunctions(connection)))
+    _initialised.append((atlas, SqlFunctions(connection)))
 
 
 def run(job: Callable[[Atlas], T]) -> T:
-    return job(_furnished[0][0])
+    return job(_initialised[0][0])
 
 
 def sql_functions() -> SqlFunctions | None:
     """They exist only behind the gate, where typed SQL runs."""
-    return _furnished[0][1] if _furnished else None
+    return _initialised[0][1] if _initialised else None

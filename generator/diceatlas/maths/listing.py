@@ -30,7 +30,7 @@ class Summary:
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class Listing:
     """`rows` are the true ways when `is_exact`; otherwise each is short by at most the tail."""
 
     rows: Distribution
@@ -44,7 +44,7 @@ class Tally:
         return cls(rows, True, rows.lowest, rows.highest)
 
     @classmethod
-    def open_topped(cls, exact: Distribution, deep: Distribution) -> Self:
+    def unbounded_above(cls, exact: Distribution, deep: Distribution) -> Self:
         """From true ways that reach at least to where the listing ends."""
         if not exact.tail:
             return cls.bounded(exact.reduced())
