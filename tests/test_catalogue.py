@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import count
@@ -17,6 +18,7 @@ import pytest
 
 import diceatlas
 from diceatlas import budget
+from diceatlas.answers.table import RuleTable
 from diceatlas.budget import Budget
 from diceatlas.catalogue.contents import STANDARD
 from diceatlas.catalogue.games import GAMES
@@ -30,7 +32,6 @@ from diceatlas.dataset.grid.file import load_grid, read_grid
 from diceatlas.dataset.verify import verify
 from diceatlas.dataset.write.build import build
 from diceatlas.dataset.write.build_id import build_id_of
-from diceatlas.engine.tables import RuleTable
 from diceatlas.processes.batch import results_in_order
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from support import Page, build_grid, cli, contents, serving
@@ -243,12 +244,12 @@ def test_verify_recounts_as_much_on_a_slow_machine_as_on_a_quick_one(tmp_path, m
 
 
 def test_a_full_verify_finds_a_fault_of_the_engine_that_a_quick_one_leaves(tmp_path, monkeypatch):
-    right = RuleTable.entry
+    right = RuleTable.evaluate
 
     def wrong_at_the_end(table, values, *limits):
-        return right(table, (min(values[0], 8),), *limits)._replace(values=values)
+        return replace(right(table, (min(values[0], 8),), *limits), values=values)
 
-    monkeypatch.setattr(RuleTable, "entry", wrong_at_the_end)
+    monkeypatch.setattr(RuleTable, "evaluate", wrong_at_the_end)
     monkeypatch.setattr(rules, "_RECOUNT_BUDGET", Budget(steps=1))
     folder = build_grid(tmp_path, SLOW_TO_RECOUNT)
     quick, full = cli("verify", folder, "--jobs", 1), cli("verify", folder, "--jobs", 1, "--full")

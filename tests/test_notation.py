@@ -13,9 +13,8 @@ from hypothesis import strategies as st
 
 import diceatlas
 from diceatlas import NotationError, odds
+from diceatlas.answers.answer import answer, read_query
 from diceatlas.budget import Budget
-from diceatlas.engine.answers import answer
-from diceatlas.engine.queries import read_query
 from support import cases, cli
 
 

@@ -14,10 +14,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from diceatlas import NotationError, odds
+from diceatlas.answers.answer import answer, read_query
+from diceatlas.answers.table import RuleTable
 from diceatlas.catalogue.games import GAMES
-from diceatlas.engine.answers import answer
-from diceatlas.engine.queries import read_query
-from diceatlas.engine.tables import RuleTable
 from diceatlas.language.caution import Caution
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from diceatlas.web.pages.home import EXAMPLES

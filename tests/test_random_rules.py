@@ -11,8 +11,8 @@ from fractions import Fraction
 import pytest
 
 from diceatlas import NotationError, odds
+from diceatlas.answers.table import RuleTable
 from diceatlas.budget import Budget, BudgetSpentError, metered
-from diceatlas.engine.tables import RuleTable
 from diceatlas.language.errors import OverBudgetError
 from diceatlas.language.parser import parse_rule
 from diceatlas.language.rule_spelling import spell_rule
@@ -47,15 +47,15 @@ def checked(text, settings=()):
     table = RuleTable.read(text)
     try:
         with metered(RECOUNT_BUDGET):
-            truth = RuleRecount(table.rule, RECOUNT_BITS).count(dict(zip(table.ranges, settings, strict=True)))
+            truth = RuleRecount(parse_rule(text), RECOUNT_BITS).count(dict(zip(table.ranges, settings, strict=True)))
     except BudgetSpentError:
         return None
     except CannotBeError:
         with pytest.raises(NotationError):
-            table.entry(settings, ENGINE_BUDGET)
+            table.evaluate(settings, ENGINE_BUDGET)
         return None
     try:
-        listing = table.entry(settings, ENGINE_BUDGET).listing
+        listing = table.evaluate(settings, ENGINE_BUDGET).listing
     except OverBudgetError:
         return None
     except NotationError:
@@ -87,7 +87,7 @@ def test_exploding_dice_are_exact_when_summed_kept_high_or_counted(batch):
         limit = rng.randint(0, 16)
         ending = rng.choice(["r", f"min(r, {limit})", f"r >= {limit}", f"r = {limit}", f"r - 1d20 < {limit}"])
         text = f"{pool_reading(rng)}; {ending}"
-        listing = checked(text) or RuleTable.read(text).entry(()).listing
+        listing = checked(text) or RuleTable.read(text).evaluate(()).listing
         is_excused = ending == "r" and set(re.findall("!+", text)) == {"!", "!!"}
         assert (listing.is_exact or is_excused, ending == "r" or not listing.rows.tail) == (True, True), text
 

@@ -12,9 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from diceatlas import NotationError, odds, table
+from diceatlas.answers.answer import answer, read_query
 from diceatlas.budget import Budget
-from diceatlas.engine.answers import answer
-from diceatlas.engine.queries import read_query
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from support import ROOT, Page, cases, cli
 

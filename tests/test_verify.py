@@ -42,7 +42,7 @@ def test_unusual_rolls_are_sound(tmp_path):
     assert cli("verify", folder, "--jobs", 1).exit_code == 0
     with closing(sqlite3.connect(folder / "dice.db")) as db:
         # The last is 2, 1 or 0, with chances 1/4, 1/2 and 1/4.
-        assert db.execute("SELECT is_symmetric, is_exact FROM rolls WHERE roll LIKE '7/%'").fetchall() == [(1, 0)]
+        assert db.execute("SELECT is_symmetric, is_exact FROM rolls WHERE roll LIKE '7/%'").fetchall() == [(1, 1)]
 
 
 def test_covering_tracks_alone_is_no_fault(folder):

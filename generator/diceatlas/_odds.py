@@ -9,10 +9,8 @@ from math import inf
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
-from diceatlas.engine.answers import Answer, answer, share_of
-from diceatlas.engine.metering import FULL_BUDGET, counting
-from diceatlas.engine.queries import read_query
-from diceatlas.engine.targets import Target
+from diceatlas.answers.answer import Answer, answer, read_query
+from diceatlas.engine.model import Target, read_user_text
 from diceatlas.language.errors import OverBudgetError
 from diceatlas.maths.figures import surprisal
 from diceatlas.render.notes import notes_of
@@ -68,12 +66,12 @@ class Odds:
     @property
     def typed(self) -> str:
         """The text as it was given."""
-        return self._answer.query.typed.text
+        return self._answer.model.user_text.text
 
     @property
     def settings(self) -> Mapping[str, int | str]:
         """The value of each of the rule's settings."""
-        return MappingProxyType(self._answer.query.settings)
+        return MappingProxyType(self._answer.settings)
 
     @property
     def given(self) -> Chance | None:
@@ -83,7 +81,7 @@ class Odds:
     @cached_property
     def outcomes(self) -> tuple[Outcome, ...]:
         """Every listed outcome, lowest first."""
-        rows, results, total = self._answer.listed, self._answer.results, self.total_ways
+        rows, results, total = self._answer.listed, self._answer.result_names, self.total_ways
         return tuple(
             Outcome(
                 outcome,
@@ -107,11 +105,11 @@ class Odds:
         return self._chance_of(Target("<=", target))
 
     def _chance_of(self, target: Target) -> Fraction:
-        query = self._answer.query
-        with counting(query.text, FULL_BUDGET, query.settings, query.at):
-            chance, is_exact = share_of(query, target, self._answer.rows, self.is_exact)
-            if self.is_exact and not is_exact:
-                raise OverBudgetError(f"{target.value} is too far past the rows to count exactly. Use a nearer target.")
+        model = self._answer.model
+        chance, is_exact = model.chance(self._answer.result, target)
+        if self.is_exact and not is_exact:
+            message = f"{target.value} is too far past the rows to count exactly. Use a nearer target."
+            raise OverBudgetError(message, model.text)
         return chance
 
 
@@ -133,11 +131,11 @@ def odds(expression: str, settings: Mapping[str, int | str] | None = None, *, di
         notes=tuple(map(str, notes_of(found))),
         is_exact=found.is_exact,
         tail_probability=found.tail_probability,
-        stdev=None if found.results else found.summary.stdev,
+        stdev=None if found.result_names else found.summary.stdev,
         median=found.summary.median,
         entropy_bits=found.summary.entropy_bits,
-        mean=None if found.results else found.summary.mean,
-        chance=_chance(*found.share) if found.share else None,
+        mean=None if found.result_names else found.summary.mean,
+        chance=_chance(*found.chance) if found.chance else None,
         total_ways=found.rows.total,
         _answer=found,
     )
@@ -148,8 +146,8 @@ def table(text: str, settings: Mapping[str, object] | None = None, *, dialect: s
 
     Raises NotationError as `odds` does.
     """
+    from diceatlas.answers.table import RuleTable
     from diceatlas.dataset.write.small_files import as_arrow
     from diceatlas.dataset.write.small_tables import of_rule
-    from diceatlas.engine.tables import RuleTable
 
-    return as_arrow(of_rule(RuleTable.read_as_typed(text, settings, dialect)))
+    return as_arrow(of_rule(RuleTable.of(read_user_text(text, dialect), settings)))

@@ -4,10 +4,14 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from diceatlas.budget import Budget
 from diceatlas.catalogue.faults import Fault, Finding, differences
 from diceatlas.catalogue.parameters import Parameter, Values
 from diceatlas.catalogue.records import Row, RowBuffer
 from diceatlas.catalogue.relations import Relation, quoted
+
+# For when verify has the engine count again. That was done once, so this only stops a damaged text on a slow machine.
+SECOND_COUNT_BUDGET = Budget(seconds=600, megabytes=4000)
 
 
 class EntrySize(NamedTuple):

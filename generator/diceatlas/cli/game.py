@@ -12,8 +12,8 @@ from diceatlas.errors import BadInputError
 from diceatlas.render.sheets import aligned, to_csv
 
 if TYPE_CHECKING:
+    from diceatlas.answers.table import RuleTable
     from diceatlas.catalogue.games.game import Game
-    from diceatlas.engine.tables import RuleTable
 
 _LIST_THEM = "For several, list them with commas between."
 
@@ -88,13 +88,13 @@ def _export(game: "Game", table: "RuleTable", as_json: bool) -> None:
     from diceatlas.catalogue.sources.game_odds import odds_rows
     from diceatlas.render.rule_tables import notes_of
 
-    entries = list(table.entries())
+    results = list(table.evaluate_all())
     if game.fits_game_odds:
-        rows = list(odds_rows(game, entries))
+        rows = list(odds_rows(game, results))
     else:
-        columns = table.columns(entries)
+        columns = table.columns(results)
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    options.print_notes(notes_of(table, entries))
+    options.print_notes(notes_of(table, results))
     if as_json:
         click.echo(json.dumps({**game.about, "odds": rows}))
     else:
@@ -109,16 +109,16 @@ def _print_table(game: "Game", given: Mapping[str, str]) -> None:
     heading, main, width = game.heading, game.table.main_setting, min(options.terminal_width(), 100)
     typical = {setting.name: setting.default for setting in heading.settings if setting.name != main}
     table = game.table.narrowed({**typical, **given})
-    entries = list(table.entries())
+    results = list(table.evaluate_all())
     fixed = [setting for setting in heading.settings if setting.name != main and len(table.ranges[setting.name]) == 1]
     click.echo(f"{game.name}\n{fill(heading.about, width)}")
-    click.echo("".join(fill(f"Note: {note}", width) + "\n" for note in notes_of(table, entries)))
+    click.echo("".join(fill(f"Note: {note}", width) + "\n" for note in notes_of(table, results)))
     for setting in fixed:
         flag = f"--{setting.name} " if setting.name in SHARED_SETTINGS else f"--set {setting.name}="
         choices = spell_values(setting.values).replace('"', "")
         line = f"{setting.label or setting.name}: {heading.words_for(table.ranges[setting.name][0])}  ({flag}{choices})"
         click.echo(fill(line, width, subsequent_indent="  "))
-    headings, *body = readable(table, entries, leaving_out=[setting.name for setting in fixed])
+    headings, *body = readable(table, results, leaving_out=[setting.name for setting in fixed])
     # Long names go on two lines, so that the table fits a terminal.
     lines = aligned([*zip(*map(_halves, headings), strict=True), *body], left=0)
     click.echo("\n" * bool(fixed) + "\n".join(filter(None, lines)))

@@ -4,9 +4,8 @@ import sys
 
 import click
 
+from diceatlas.answers.answer import answer, read_query
 from diceatlas.cli import options, rule_options
-from diceatlas.engine.answers import answer
-from diceatlas.engine.queries import read_query
 from diceatlas.render import exports
 from diceatlas.render.notes import notes_of
 from diceatlas.render.terminal import as_text

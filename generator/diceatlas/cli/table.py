@@ -66,8 +66,9 @@ def table(
 def _counted(
     words: Sequence[str], file: str | None, game: str | None, settings: Mapping[str, str], dialect: str | None
 ) -> "SmallTable":
+    from diceatlas.answers.table import RuleTable
     from diceatlas.dataset.write.small_tables import of_rolls, of_rule
-    from diceatlas.engine.tables import RuleTable
+    from diceatlas.engine.model import read_user_text
 
     if game is not None:
         from diceatlas.catalogue.games import GAMES
@@ -83,5 +84,5 @@ def _counted(
             raise click.UsageError("--set is for one rule. Put the rule in quotes, or leave out --set.")
         if lone := next((word for word in words if not any(map(str.isalpha, word)) or word[0] in "+*/<>="), None):
             raise click.UsageError(f"Each argument is a roll of its own, and '{lone}' has no dice. Put each in quotes.")
-        return of_rolls([RuleTable.read_as_typed(word, dialect=dialect) for word in words])
-    return of_rule(RuleTable.read_as_typed(text, settings, dialect))
+        return of_rolls([RuleTable.of(read_user_text(word, dialect)) for word in words])
+    return of_rule(RuleTable.of(read_user_text(text, dialect), settings))

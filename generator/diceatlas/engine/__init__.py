@@ -1,1 +1,1 @@
-"""From a tree to a small core of forms, and from those to a distribution, inside a budget."""
+"""Counts rolls and rules. The layers above import only `engine.model`."""

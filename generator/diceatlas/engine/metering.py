@@ -10,6 +10,8 @@ from diceatlas.language.parser import TOO_DEEP
 from diceatlas.language.settings import in_words
 
 FULL_BUDGET = Budget(seconds=20, megabytes=800)
+# For counts that are made only to see if a note is due. Past this, nothing is said.
+NOTES_BUDGET = Budget(seconds=5, megabytes=100, steps=100_000)
 
 
 class SpentAtError(BudgetSpentError):

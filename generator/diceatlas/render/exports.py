@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import accumulate, chain, islice
 from typing import Any
 
-from diceatlas.engine.answers import Answer
+from diceatlas.answers.answer import Answer
 from diceatlas.maths import figures
 from diceatlas.maths.digits import fraction_text, to_digits
 from diceatlas.render.notes import notes_of
@@ -38,13 +38,13 @@ def _named_rows(answer: Answer) -> list[dict[str, Any]]:
             "surprisal_bits": figures.surprisal(ways, total) if ways else None,
             "result": result,
         }
-        for (outcome, ways), through, result in zip(rows, accumulate(rows.ways), answer.results, strict=True)
+        for (outcome, ways), through, result in zip(rows, accumulate(rows.ways), answer.result_names, strict=True)
     ]
 
 
 def as_csv(answer: Answer, about: str = "") -> Iterator[str]:
     """What it is `about` stands in a last column of the first row."""
-    if answer.results:
+    if answer.result_names:
         rows = _named_rows(answer)
         lines = iter([to_csv([rows[0].keys()]), *(to_csv([row.values()]) for row in rows)])
     else:
@@ -58,29 +58,29 @@ def as_csv(answer: Answer, about: str = "") -> Iterator[str]:
 
 
 def as_json(answer: Answer) -> Iterator[str]:
-    summary, query = answer.summary, answer.query
+    summary = answer.summary
     head: dict[str, Any] = {
         "roll": answer.label,
-        "typed": query.typed.text,
+        "typed": answer.model.user_text.text,
         "description": answer.description,
         "notes": notes_of(answer),
         "total_ways": to_digits(answer.rows.total),
         "tail_probability": answer.tail_probability,
         "is_exact": answer.is_exact,
-        "mean": None if answer.results else float(summary.mean),
-        "stdev": None if answer.results else summary.stdev,
+        "mean": None if answer.result_names else float(summary.mean),
+        "stdev": None if answer.result_names else summary.stdev,
         "median": summary.median,
         "entropy_bits": summary.entropy_bits,
     }
-    if share := answer.share:
+    if chance := answer.chance:
         head["question"] = answer.question
-        head["chance"] = _chance(share.chance, share.is_exact)
+        head["chance"] = _chance(chance.value, chance.is_exact)
     if answer.is_rule:
-        head["settings"] = query.settings
+        head["settings"] = answer.settings
     if answer.given is not None:
         head["given"] = _chance(answer.given, answer.is_exact)
     yield json.dumps(head).removesuffix("}") + ', "outcomes": ['
-    if answer.results:
+    if answer.result_names:
         yield ",".join(f"\n{json.dumps(row)}" for row in _named_rows(answer))
     else:
         yield from _pieces(answer, _JSON_ROW, ",")

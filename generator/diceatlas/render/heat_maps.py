@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from diceatlas.engine.tables import Entry, RuleTable, Values
+from diceatlas.answers.table import RuleTable
+from diceatlas.engine.model import Result, Values
 from diceatlas.language.ast import Setting, SettingValue
 from diceatlas.render.figure_tables import Cell, FigureTable, Line
 from diceatlas.render.numbers import figure
@@ -15,38 +16,38 @@ MOST_LINES = 120
 MOST_COLUMNS = 50
 _MOST_OUTCOMES = 24
 
-Reading = tuple[str, Callable[[Entry], Cell]]
+Reading = tuple[str, Callable[[Result], Cell]]
 
 
 def measures_of(table: RuleTable) -> dict[str, str]:
     """What a heat map of this rule can show."""
-    if not table.results:
+    if not table.outcome_names:
         return {"results": "Each outcome", "mean": "The mean", "chance": "Chance of a target or more"}
     measures = {"results": "Each result"}
-    if len(table.results) > 2:
+    if len(table.outcome_names) > 2:
         measures["or_better"] = "Each result or better"
     return measures | ({} if table.first_success is None else {"chance": "Chance of success"})
 
 
-def _exactly(outcome: int, entry: Entry) -> Cell:
-    ways = entry.rows.ways_exactly(outcome)
-    is_unlisted = entry.rows.tail and outcome > entry.rows.highest
-    return Cell(NEXT_TO_NOTHING if is_unlisted else percent_in(entry, ways), ways / entry.rows.total)
+def _exactly(outcome: int, result: Result) -> Cell:
+    ways = result.rows.ways_exactly(outcome)
+    is_unlisted = result.rows.tail and outcome > result.rows.highest
+    return Cell(NEXT_TO_NOTHING if is_unlisted else percent_in(result, ways), ways / result.rows.total)
 
 
-def _at_least(outcome: int, entry: Entry) -> Cell:
-    ways = entry.rows.total - entry.rows.ways_at_most(outcome - 1)
-    is_unlisted = entry.rows.tail and outcome > entry.rows.highest + 1
-    return Cell(NEXT_TO_NOTHING if is_unlisted else percent_in(entry, ways), ways / entry.rows.total)
+def _at_least(outcome: int, result: Result) -> Cell:
+    ways = result.rows.total - result.rows.ways_at_most(outcome - 1)
+    is_unlisted = result.rows.tail and outcome > result.rows.highest + 1
+    return Cell(NEXT_TO_NOTHING if is_unlisted else percent_in(result, ways), ways / result.rows.total)
 
 
-def _mean(entry: Entry) -> Cell:
-    mean = entry.listing.summary().mean
+def _mean(result: Result) -> Cell:
+    mean = result.listing.summary().mean
     return Cell(figure(mean), float(mean))
 
 
-def _summary(name: str, entry: Entry) -> Cell:
-    return Cell(figure(getattr(entry.listing.summary(), name)))
+def _summary(name: str, result: Result) -> Cell:
+    return Cell(figure(getattr(result.listing.summary(), name)))
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,13 @@ class HeatMap:
     target: int
 
     def _setting(self, name: str) -> Setting:
-        return next(setting for setting in self.table.rule.heading.settings if setting.name == name)
+        return next(setting for setting in self.table.heading.settings if setting.name == name)
 
     def label(self, name: str) -> str:
         return self._setting(name).label or name
 
     def words(self, name: str, value: SettingValue) -> str:
-        return value_in_words(self.table.rule.heading, self._setting(name), value)
+        return value_in_words(self.table.heading, self._setting(name), value)
 
     @property
     def fixed(self) -> dict[str, SettingValue]:
@@ -92,39 +93,39 @@ class HeatMap:
                 ends = f"{self.words(name, shown[0])} to {self.words(name, shown[-1])}"
                 yield f"Only {len(shown)} of the {len(whole):,} values of {name} are shown, from {ends}."
 
-    def entries(self, entry_at: Callable[[Values], Entry]) -> dict[SettingValue, list[Entry]]:
+    def results(self, result_at: Callable[[Values], Result]) -> dict[SettingValue, list[Result]]:
         """A line of them for each value of the setting that runs down."""
         spread = [{self.across: value} for value in self.values(self.across)] if self.across else [{}]
         return {
-            value: [entry_at(tuple({**self.chosen, self.down: value, **other}.values())) for other in spread]
+            value: [result_at(tuple({**self.chosen, self.down: value, **other}.values())) for other in spread]
             for value in self.values(self.down)
         }
 
-    def _readings(self, entries: Sequence[Entry]) -> list[Reading]:
+    def _readings(self, results: Sequence[Result]) -> list[Reading]:
         table, first = self.table, self.table.first_success
-        names = list(enumerate(map(table.rule.heading.words_for, table.results)))
+        names = list(enumerate(map(table.heading.words_for, table.outcome_names)))
         if self.measure == "chance":
-            words = "Chance of success" if table.results else f"Chance of {self.target} or more"
+            words = "Chance of success" if table.outcome_names else f"Chance of {self.target} or more"
             return [(words, partial(_at_least, self.target if first is None else first))]
         if self.measure == "or_better":
             return [
                 (name + " or better" * (place < len(names) - 1), partial(_at_least, place)) for place, name in names[1:]
             ]
-        if table.results:
+        if table.outcome_names:
             readings: list[Reading] = [(name, partial(_exactly, place)) for place, name in names]
             several = first is not None and first < len(names) - 1 and not self.across
             return readings + [("Any success", partial(_at_least, first or 0))] * several
         if self.measure == "mean" or self.across:
             return [("Mean", _mean)]
-        outcomes = sorted({outcome for entry in entries for outcome in entry.rows.outcomes[: _MOST_OUTCOMES + 1]})
+        outcomes = sorted({outcome for result in results for outcome in result.rows.outcomes[: _MOST_OUTCOMES + 1]})
         figures: list[Reading] = [("Spread", partial(_summary, "stdev")), ("Median", partial(_summary, "median"))]
         if len(outcomes) > _MOST_OUTCOMES:
             return [("Mean", _mean), *figures]
         return [("Mean", partial(_summary, "mean")), *figures, *((str(x), partial(_exactly, x)) for x in outcomes)]
 
-    def tables(self, entries: Mapping[SettingValue, Sequence[Entry]], name: str) -> list[FigureTable]:
+    def tables(self, results: Mapping[SettingValue, Sequence[Result]], name: str) -> list[FigureTable]:
         """One, or across two settings one for each reading."""
-        readings = self._readings([entry for line in entries.values() for entry in line])
+        readings = self._readings([result for line in results.values() for result in line])
         fixed = ", ".join(
             f"{self.label(setting)}: {self.words(setting, value)}" for setting, value in self.fixed.items()
         )
@@ -133,10 +134,10 @@ class HeatMap:
             lines = [
                 Line(
                     self.words(self.down, value),
-                    [read(entry) for entry in line for _, read in reads],
+                    [read(result) for result in line for _, read in reads],
                     value == self.chosen[self.down],
                 )
-                for value, line in entries.items()
+                for value, line in results.items()
             ]
             above = self.label(self.across) if self.across else ""
             return FigureTable(
@@ -144,7 +145,7 @@ class HeatMap:
             )
 
         if not self.across:
-            has_no_outcomes = not self.table.results and self.measure == "results" and readings[-1][0] == "Median"
+            has_no_outcomes = not self.table.outcome_names and self.measure == "results" and readings[-1][0] == "Median"
             title = "Figures, as there are too many outcomes to list" if has_no_outcomes else None
             return [
                 table(title or measures_of(self.table)[self.measure], [heading for heading, _ in readings], readings)

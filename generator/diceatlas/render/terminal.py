@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from textwrap import wrap
 
-from diceatlas.engine.answers import Answer
+from diceatlas.answers.answer import Answer
 from diceatlas.language.settings import in_words
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.figures import equivalent_die
@@ -25,20 +25,20 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 def as_text(answer: Answer, width: int, has_blocks: bool) -> Iterator[str]:
     width, summary = max(width, 24), answer.summary
     paragraphs = []
-    query, total = answer.query, answer.rows.total
+    total = answer.rows.total
     if said := verdict(answer):
-        asked = "Success" if answer.results else query.heading.title or answer.question
+        asked = "Success" if answer.result_names else answer.heading.title or answer.question
         paragraphs += [f"{asked}: " + " = ".join(filter(None, (said.fraction, said.percent))) + said.aside, ""]
     out_of = f", out of {total} ways" if total < 10**24 and not answer.rows.tail else ""
     figures = f"mean {figure(summary.mean)}, spread {figure(summary.stdev)}, median {summary.median}, "
     paragraphs += [
         f"{answer.name}: {answer.description}" if answer.name != answer.description else answer.name,
-        *([f"with {in_words(query.settings)}"] if query.settings else []),
-        f"{'' if answer.results else figures}"
+        *([f"with {in_words(answer.settings)}"] if answer.settings else []),
+        f"{'' if answer.result_names else figures}"
         f"entropy {figure(summary.entropy_bits)} bits (like a d{equivalent_die(summary.entropy_bits):.2f}){out_of}",
         *(f"Note: {note}" for note in notes_of(answer)),
     ]
-    rows, names = answer.listed, list(map(query.heading.words_for, answer.results))
+    rows, names = answer.listed, list(map(answer.heading.words_for, answer.result_names))
     edges = list(range(len(rows) + 1)) if names else _row_edges(rows)
     if len(edges) <= len(rows):
         paragraphs.append(f"The {len(answer.rows):,} outcomes are grouped to fit; --csv and --json give every one.")

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from diceatlas.engine.answers import Answer
+from diceatlas.answers.answer import Answer
 from diceatlas.maths.digits import fraction_text
 from diceatlas.maths.listing import LISTED_UNTIL_ONE_IN
 from diceatlas.render.numbers import one_in, percent, percent_of
@@ -25,9 +25,9 @@ def approximate_percent(chance: Fraction) -> str:
 
 
 def verdict(answer: Answer) -> Verdict | None:
-    if not answer.share:
+    if not answer.chance:
         return None
-    chance, is_exact = answer.share
+    chance, is_exact = answer.chance
     if not is_exact:
         return Verdict(None, approximate_percent(chance), " (no exact fraction)")
     aside = f" (1 in {one_in(chance.numerator, chance.denominator)})" if 0 < chance < 1 else ""

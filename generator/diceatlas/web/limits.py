@@ -3,9 +3,8 @@
 import shlex
 from collections.abc import Mapping
 
+from diceatlas.answers.answer import Answer, Query, answer
 from diceatlas.budget import Budget
-from diceatlas.engine.answers import Answer, answer
-from diceatlas.engine.queries import Query
 from diceatlas.language.errors import LINE_BREAK
 from diceatlas.processes.worker import Limits
 from diceatlas.user_text import printable

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+from diceatlas.answers.table import RuleTable
 from diceatlas.catalogue.games.game import Game
-from diceatlas.engine.tables import RuleTable
 
 _FOLDER = Path(__file__).parent
 

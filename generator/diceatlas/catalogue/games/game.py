@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from diceatlas.engine.tables import RuleTable
+from diceatlas.answers.table import RuleTable
 from diceatlas.language.ast import Heading, SettingValue
 from diceatlas.language.settings import SettingError
 
@@ -18,11 +18,11 @@ class Game:
 
     @property
     def heading(self) -> Heading:
-        return self.table.rule.heading
+        return self.table.heading
 
     @property
     def text(self) -> str:
-        return self.table.rule.text
+        return self.table.text
 
     @property
     def name(self) -> str:
@@ -32,7 +32,7 @@ class Game:
     def fits_game_odds(self) -> bool:
         kinds = {setting.name: type(setting.default) for setting in self.heading.settings}
         fits = all(type(SHARED_SETTINGS.get(name)) is kind for name, kind in kinds.items())
-        return fits and bool(self.table.results)
+        return fits and bool(self.table.outcome_names)
 
     @property
     def about(self) -> dict[str, str | None]:

@@ -12,7 +12,7 @@ from diceatlas.catalogue.records import Row, RowBuffer
 from diceatlas.catalogue.relations import Column, Relation, count_column
 from diceatlas.catalogue.source import EntrySize, ListedSource
 from diceatlas.catalogue.sources.rules import errors_in, text_row
-from diceatlas.engine.tables import Entry
+from diceatlas.engine.model import Result
 from diceatlas.errors import BadInputError
 from diceatlas.maths.digits import from_digits, to_digits
 from diceatlas.maths.distribution import Distribution
@@ -57,29 +57,29 @@ def _result_facts(game: Game) -> list[Row]:
     first = game.table.first_success
     return [
         {"result": result, "result_order": place, "is_success": None if first is None else int(place >= first)}
-        for place, result in enumerate(game.table.results)
+        for place, result in enumerate(game.table.outcome_names)
     ]
 
 
-def odds_rows(game: Game, entries: Iterable[Entry]) -> Iterator[Row]:
+def odds_rows(game: Game, results: Iterable[Result]) -> Iterator[Row]:
     facts = _result_facts(game)
-    for entry in entries:
-        if not entry.listing.is_exact or entry.rows.tail:
+    for result in results:
+        if not result.listing.is_exact or result.rows.tail:
             raise BadInputError(f"{game.key} is not exact, and a game in game_odds must be. Cap its dice with min.")
-        setting, total = game.shared_settings(entry.values), entry.rows.total
+        setting, total = game.shared_settings(result.values), result.rows.total
         at_least, total_ways = total, to_digits(total)
-        for fact, ways in zip(facts, entry.rows.ways, strict=True):
+        for fact, ways in zip(facts, result.rows.ways, strict=True):
             figures = {"probability": ways / total, "at_least": at_least / total}
             yield {"game": game.key, **setting, **fact, "ways": to_digits(ways), "total_ways": total_ways, **figures}
             at_least -= ways
 
 
-def stored_odds(connection: sqlite3.Connection, game: Game, values: Values) -> Entry | None:
+def stored_odds(connection: sqlite3.Connection, game: Game, values: Values) -> Result | None:
     query = "SELECT ways FROM game_odds WHERE (game, variant, rating, difficulty) = (?, ?, ?, ?) ORDER BY result_order"
     stored = connection.execute(query, [game.key, *game.shared_settings(values).values()])
     if not (counts := [from_digits(ways) for (ways,) in stored]):
         return None
-    return Entry.stored(values, Distribution(range(len(counts)), counts, sum(counts)))
+    return game.table.stored_result(values, Distribution(range(len(counts)), counts, sum(counts)))
 
 
 def _in_key_order(game: Game) -> list[tuple[int | str, ...]]:
@@ -109,13 +109,13 @@ class GameOdds(ListedSource):
 
     def measure(self, key: str) -> EntrySize:
         table = self.games[key].table
-        return EntrySize(table.size * len(table.results), _USUAL_BITS)
+        return EntrySize(table.size * len(table.outcome_names), _USUAL_BITS)
 
     def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
         for game in (self.games[str(key)] for (key,) in entries):
             records.add_row("games", game.about)
             with errors_in(f"{game.key}.dice"):
-                for row in odds_rows(game, map(game.table.entry, _in_key_order(game))):
+                for row in odds_rows(game, map(game.table.evaluate, _in_key_order(game))):
                     records.add_row(self.name, row)
 
     def in_words(self, key: Values) -> str:
@@ -146,7 +146,7 @@ def _game_problems(game: Game, stored: dict[Values, list[Row]]) -> Iterator[tupl
     for values in _in_key_order(game):
         setting = tuple(game.shared_settings(values).values())
         rows = stored.pop(setting, [])
-        if [(row["result_order"], row["result"]) for row in rows] != list(enumerate(game.table.results)):
+        if [(row["result_order"], row["result"]) for row in rows] != list(enumerate(game.table.outcome_names)):
             problems = ["its results are not the game's, in order"]
         elif not (problems := list(rule_checks.malformed_counts(rows))):
             truth = recount.count(dict(zip(game.table.ranges, values, strict=True)))

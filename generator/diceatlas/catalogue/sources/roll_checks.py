@@ -13,10 +13,9 @@ from diceatlas.catalogue.faults import Approx, Fault, brief, differences, listed
 from diceatlas.catalogue.mechanic import Mechanic
 from diceatlas.catalogue.mechanics import MECHANICS, mechanic_of
 from diceatlas.catalogue.parameters import Values, values_at
+from diceatlas.catalogue.source import SECOND_COUNT_BUDGET
 from diceatlas.catalogue.sources.roll_summaries import dice_and_sides
-from diceatlas.engine.closed_form.evaluate import is_too_long_to_list_exactly, refuse_if_plainly_too_big
-from diceatlas.engine.closed_form.lower import lower
-from diceatlas.engine.metering import counting
+from diceatlas.engine.model import RollEstimate, read_model
 from diceatlas.language.errors import NotationError
 from diceatlas.language.normal_form import Roll, pools_in
 from diceatlas.language.parser import parse_roll
@@ -91,7 +90,7 @@ class _RollCheck:
         return {name: values[0] for name, values in self._columns(table, "roll").items()}
 
     def faults(self) -> Iterator[Fault]:
-        home, form = mechanic_of(self.label), lower(self.roll)
+        home = mechanic_of(self.label)
         # A listed roll stayed in expressions if its own table did not exist yet.
         if home and not self.mechanic and not self._has_table(home[0].name):
             home = None
@@ -105,8 +104,7 @@ class _RollCheck:
             return
         if not self.mechanic or self.mechanic.rows(*values) > 2 * len(columns["ways"]):
             # A damaged label may name a roll that no recount could finish.
-            with counting(self.label):
-                refuse_if_plainly_too_big(form)
+            self._estimate()
         texts = chain(columns["ways"], (summary["total_ways"], summary["tail_ways"]))
         if malformed := [brief(text) for text in texts if not _DIGITS.fullmatch(text)]:
             yield self._fault(f"ways must be plain digits, and are {listed(malformed)}")
@@ -121,14 +119,30 @@ class _RollCheck:
         yield from self._against_integers(columns, counts, total, values)
         columns.clear()
         truth = _second_opinion(self.roll, self.mechanic, values, total)
-        is_exact = form.bounds.is_monotone and not (tail and is_too_long_to_list_exactly(form, max(counts) + 1))
-        is_exact |= form.bounds.is_monotone and bool(summary["is_exact"])
+        is_exact = self._should_be_exact(tail, bool(summary["is_exact"]))
         yield from self._against_recount(counts, total, tail, truth, is_exact)
         if not any(pool.explode for pool in pools_in(self.roll)) and (total, tail) != (truth.total, 0):
             yield self._fault("total_ways is not the number of throws, or tail_ways is not 0", "rolls")
         if tail * 10**12 >= total:
             yield self._fault("its rows stop with 1e-12 or more left")
         yield from self._summaries(summary, counts, total, tail, truth, is_exact, values)
+
+    def _estimate(self) -> RollEstimate:
+        estimate = read_model(self.label).estimate()
+        assert estimate
+        return estimate
+
+    def _should_be_exact(self, tail: int, claims_to_be: bool) -> bool:
+        """Whether the rows must be the true ones. An older release may have left approximate what is now exact."""
+        if self.mechanic:
+            return True
+        is_monotone = self._estimate().is_monotone
+        if is_monotone and (claims_to_be or not tail):
+            return True
+        if not is_monotone and not claims_to_be:
+            return False
+        (result,) = read_model(self.label).evaluate((), SECOND_COUNT_BUDGET)
+        return result.listing.is_exact
 
     def _against_recount(
         self, counts: Counts, total: int, tail: int, truth: Recount, is_exact: bool
@@ -209,9 +223,9 @@ class _RollCheck:
             "is_exact": int(is_exact),
         }
         if not is_exact:
-            bounds = lower(self.roll).bounds
-            expected["min_outcome"] = bounds.low if bounds.low in counts else None
-            expected["max_outcome"] = bounds.high if bounds.high in counts else None
+            estimate = self._estimate()
+            expected["min_outcome"] = estimate.lowest if estimate.lowest in counts else None
+            expected["max_outcome"] = estimate.highest if estimate.highest in counts else None
         elif tail:
             expected["is_symmetric"] = 0
         counted = sum(truth.counts.values())

@@ -16,10 +16,7 @@ from diceatlas.catalogue.relations import Column, Index, Relation, count_column,
 from diceatlas.catalogue.source import EntrySize, ListedSource, Source
 from diceatlas.catalogue.sources.entropy import entropy_row
 from diceatlas.catalogue.sources.roll_summaries import summary_row
-from diceatlas.engine.closed_form.evaluate import refuse_if_plainly_too_big
-from diceatlas.engine.closed_form.lower import lower
-from diceatlas.engine.metering import counting
-from diceatlas.engine.queries import listing_of
+from diceatlas.engine.model import read_model
 from diceatlas.errors import BadInputError
 from diceatlas.language.errors import NotationError
 from diceatlas.language.parser import parse_roll
@@ -81,12 +78,10 @@ class _Rolls(Source):
 
 
 def _estimate(label: str) -> EntrySize:
-    """Raises NotationError for a roll that is plainly past a limit."""
-    form = lower(parse_roll(label))
-    with counting(label):
-        size = refuse_if_plainly_too_big(form).size
-    # The forecast of an unbounded roll looks about twice as far as its rows will run.
-    return EntrySize(size.count if form.bounds.is_bounded else size.count // 2 + 1, size.bits, is_exact=False)
+    """A roll's size, without counting it. Raises NotationError for one that is plainly past a limit."""
+    estimate = read_model(label).estimate()
+    assert estimate
+    return EntrySize(estimate.rows, estimate.bits, is_exact=False)
 
 
 def _extra_column(extra: ExtraColumn) -> Column:
@@ -172,7 +167,7 @@ class Expressions(_Rolls, ListedSource):
         for values in entries:
             label = self.key_of(values)
             try:
-                with counting(label):
-                    self._add(records, values, listing_of(parse_roll(label)), {}, is_common=False)
+                (result,) = read_model(label).evaluate(())
             except NotationError as error:
                 raise BadInputError(f"{values[1]}: {error}") from None
+            self._add(records, values, result.listing, {}, is_common=False)

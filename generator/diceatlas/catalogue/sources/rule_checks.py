@@ -7,7 +7,7 @@ from fractions import Fraction
 from diceatlas.catalogue import arithmetic
 from diceatlas.catalogue.faults import brief, differences, listed
 from diceatlas.catalogue.records import Row
-from diceatlas.engine.tables import Entry
+from diceatlas.engine.model import Result
 from diceatlas.language.parser import parse_rule
 from diceatlas.maths.digits import from_digits
 from diceatlas.maths.listing import LISTED_UNTIL_ONE_IN
@@ -21,21 +21,21 @@ def new_recount(text: str) -> RuleRecount:
     return RuleRecount(parse_rule(text), _DEPTH_BITS)
 
 
-def problems_of(rows: Sequence[Row], results: Sequence[str], count: Callable[[], RuleOdds | Entry]) -> Iterator[str]:
+def problems_of(rows: Sequence[Row], names: Sequence[str], count: Callable[[], RuleOdds | Result]) -> Iterator[str]:
     """Of rows of a rule's own table. `count` gives the recount, or else a second count by the engine."""
     if malformed := list(malformed_counts(rows)):
         yield from malformed
         return
     counts = {row["outcome"]: from_digits(row["ways"]) for row in rows}
     total, is_exact = from_digits(rows[0]["total_ways"]), bool(rows[0]["is_exact"])
-    if list(counts) != list(range(len(results))) if results else not all(counts.values()):
+    if list(counts) != list(range(len(names))) if names else not all(counts.values()):
         yield "its rows are not the rule's results, or list an impossible number"
         return
-    fixed = [{"result": results[outcome] if results else None, "is_exact": int(is_exact)} for outcome in counts]
+    fixed = [{"result": names[outcome] if names else None, "is_exact": int(is_exact)} for outcome in counts]
     yield from own_figures(rows, "outcome", fixed)
     truth = count()
     yield from against_recount(
-        counts, total, is_exact, _as_odds(truth, is_exact) if isinstance(truth, Entry) else truth
+        counts, total, is_exact, _as_odds(truth, is_exact) if isinstance(truth, Result) else truth
     )
 
 
@@ -78,13 +78,13 @@ def against_recount(counts: Mapping[int, int], total: int, is_exact: bool, truth
         yield "is_exact is 0, and should be 1"
 
 
-def _as_odds(entry: Entry, is_stored_exact: bool) -> RuleOdds:
+def _as_odds(result: Result, is_stored_exact: bool) -> RuleOdds:
     """The engine's own count, to be compared as the recount is.
 
     Rows that were stored as approximate are held only to that, though this release may count them exactly.
     """
-    rows = entry.rows
+    rows = result.rows
     chances = {outcome: Fraction(ways, rows.total) for outcome, ways in rows}
     if not is_stored_exact:
         return RuleOdds(chances, Fraction(1, LISTED_UNTIL_ONE_IN))
-    return RuleOdds(chances, Fraction(0 if entry.listing.is_exact else rows.tail, rows.total))
+    return RuleOdds(chances, Fraction(0 if result.listing.is_exact else rows.tail, rows.total))

@@ -9,15 +9,15 @@ from itertools import product
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+from diceatlas.answers.table import RuleTable
 from diceatlas.budget import Budget, BudgetSpentError, metered
 from diceatlas.catalogue.faults import Fault, Finding, Recounted
 from diceatlas.catalogue.games.game import Game
 from diceatlas.catalogue.parameters import Parameter, Values
 from diceatlas.catalogue.records import Row, RowBuffer
 from diceatlas.catalogue.relations import Column, Relation, count_column
-from diceatlas.catalogue.source import EntrySize, ListedSource
-from diceatlas.engine.metering import FULL_BUDGET
-from diceatlas.engine.tables import Entry, RuleTable
+from diceatlas.catalogue.source import SECOND_COUNT_BUDGET, EntrySize, ListedSource
+from diceatlas.engine.model import FULL_BUDGET, Result
 from diceatlas.errors import BadInputError
 from diceatlas.language.errors import NotationError
 from diceatlas.language.settings import in_words
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
 PREFIX = "rule_"
 # For each part of a table that verify checks; in steps, so that every machine recounts the same combinations.
 _RECOUNT_BUDGET = Budget(steps=150_000)
-# The engine counts the rest again. They were built once, so this only stops a damaged rule, even on a slow machine.
-_SECOND_COUNT_BUDGET = Budget(seconds=600, megabytes=4000)
 _PARTS = 8
 _USUAL_BITS = 100
 
@@ -62,7 +60,7 @@ RULE_COLUMNS = (
 
 
 def rule_relation(name: str, table: RuleTable) -> Relation:
-    heading = table.rule.heading
+    heading = table.heading
     settings = [
         Column(setting.name, str if setting.has_words else int, setting.label or f"The setting {setting.name}.")
         for setting in heading.settings
@@ -132,21 +130,21 @@ class RuleSource(ListedSource):
     def texts(self) -> list[Row]:
         return [text_row(self.game)]
 
-    def _entry(self, values: Values, budget: Budget = FULL_BUDGET) -> Entry:
+    def _result(self, values: Values, budget: Budget = FULL_BUDGET) -> Result:
         with errors_in(self.place or self.game.key):
-            return _shared_table(self.game.text).entry(tuple(values), budget)
+            return _shared_table(self.game.text).evaluate(tuple(values), budget)
 
     @cached_property
     def _typical(self) -> EntrySize:
         """How many numbers a rule gives is known only by counting it, so a few combinations stand for all."""
-        if results := self.game.table.results:
+        if results := self.game.table.outcome_names:
             return EntrySize(len(results), _USUAL_BITS)
         ranges = [sorted(values) for values in self.game.table.ranges.values()]
         chooser = Random(0)
         spots = dict.fromkeys(
             tuple(map(chooser.choice, ranges)) for _ in range(min(self.game.table.size // 8, 24) or 1)
         )
-        counted = [self._entry(values).rows for values in spots]
+        counted = [self._result(values).rows for values in spots]
         bits = max(rows.total.bit_length() for rows in counted)
         return EntrySize(round(sum(map(len, counted)) / len(counted)), 2 * bits, is_exact=not ranges)
 
@@ -157,17 +155,17 @@ class RuleSource(ListedSource):
         return [(self.game.table.size, self._typical)]
 
     def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
-        records.add_run(self.name, {}, self.game.table.columns(map(self._entry, entries)))
+        records.add_run(self.name, {}, self.game.table.columns(map(self._result, entries)))
 
     def in_words(self, key: Values) -> str:
         return in_words(self.named(key))
 
-    def stored_entry(self, connection: sqlite3.Connection, values: Values) -> Entry | None:
+    def stored_result(self, connection: sqlite3.Connection, values: Values) -> Result | None:
         if not (stored := self.stored_rows(connection, values)):
             return None
         counts = [from_digits(row["ways"]) for row in stored]
         rows = Distribution([row["outcome"] for row in stored], counts, from_digits(stored[0]["total_ways"]))
-        return Entry.stored(values, rows, is_exact=bool(stored[0]["is_exact"]))
+        return self.game.table.stored_result(values, rows, is_exact=bool(stored[0]["is_exact"]))
 
     def check(self, connection: sqlite3.Connection, keys: Sequence[Values]) -> Iterator[Finding]:
         return self._checked(connection, keys, _RECOUNT_BUDGET)
@@ -188,18 +186,18 @@ class RuleSource(ListedSource):
                 faults += self._faults(connection, key, lambda values: recount.count(self.named(values)))
                 recounted += 1
         for key in keys[recounted:]:
-            faults += self._faults(connection, key, lambda values: self._entry(values, _SECOND_COUNT_BUDGET))
+            faults += self._faults(connection, key, lambda values: self._result(values, SECOND_COUNT_BUDGET))
         yield from faults
         yield Recounted(self.name, recounted, len(keys) - recounted)
 
     def _faults(
-        self, connection: sqlite3.Connection, values: Values, count: "Callable[[Values], RuleOdds | Entry]"
+        self, connection: sqlite3.Connection, values: Values, count: "Callable[[Values], RuleOdds | Result]"
     ) -> list[Fault]:
         from diceatlas.catalogue.sources import rule_checks
 
         try:
             rows = self.stored_rows(connection, values)
-            problems = list(rule_checks.problems_of(rows, self.game.table.results, partial(count, values)))
+            problems = list(rule_checks.problems_of(rows, self.game.table.outcome_names, partial(count, values)))
         except (BadInputError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
             problems = [f"too damaged to check further: {str(error).splitlines()[0]}"]
         return [Fault(self.name, self.in_words(values), problem) for problem in problems]

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from unicodedata import normalize
 
+from diceatlas.answers.table import RuleTable
 from diceatlas.catalogue.games.game import Game
 from diceatlas.catalogue.sources.rules import RuleSource, errors_in
-from diceatlas.engine.tables import RuleTable
 from diceatlas.errors import BadInputError
 from diceatlas.language.settings import find_setting, resolve_ranges
 from diceatlas.text_files import read_text_file
@@ -72,9 +72,8 @@ def _with_ranges(tables: list[RuleTable], given: Mapping[str, object]) -> list[R
     """Each rule takes the values of the settings that it has. Some rule must have each."""
     for name in given:
         if not any(name.lower() in table.ranges for table in tables):
-            find_setting(tables[0].rule.heading, name)
+            find_setting(tables[0].heading, name)
     chosen = ({name: values for name, values in given.items() if name.lower() in table.ranges} for table in tables)
     return [
-        RuleTable(table.rule, resolve_ranges(table.rule.heading, own))
-        for table, own in zip(tables, chosen, strict=True)
+        RuleTable(table.model, resolve_ranges(table.heading, own)) for table, own in zip(tables, chosen, strict=True)
     ]

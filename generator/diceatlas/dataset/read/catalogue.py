@@ -4,13 +4,13 @@ import sqlite3
 from contextlib import suppress
 from dataclasses import replace
 
+from diceatlas.answers.table import RuleTable
 from diceatlas.catalogue.contents import STANDARD, Catalogue
 from diceatlas.catalogue.games import format_1_game, format_1_ranges
 from diceatlas.catalogue.games.game import Game
 from diceatlas.catalogue.sources.game_odds import GameOdds
 from diceatlas.catalogue.sources.rules import PREFIX, RuleSource
 from diceatlas.dataset.manifest import Manifest
-from diceatlas.engine.tables import RuleTable
 from diceatlas.language.errors import NotationError
 
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import ceil, inf
 from typing import Any, NamedTuple
 
-from diceatlas.engine.queries import Counted
+from diceatlas.engine.result import Values
 from diceatlas.engine.rules import core
 from diceatlas.engine.rules.beyond import AtLeast
 from diceatlas.engine.rules.blocks import RULED_OUT
@@ -29,6 +29,13 @@ _SHALLOW_BITS = 6
 _MOST_WIDENINGS = 8
 # Rows that would need an endless roll followed much further than this to be true are given as approximate.
 _FURTHEST_FOR_TRUE_ROWS = 2000
+
+
+class Counted(NamedTuple):
+    """A rule's count at one choice of settings, and the chance that its conditions hold, if it has any."""
+
+    listing: Listing
+    given: Fraction | None = None
 
 
 class _Count(NamedTuple):
@@ -56,22 +63,35 @@ class Program:
         self._is_verdict = bool(self._outcomes) or rule.is_question
         self._first_given = next((line for line in rule.body.statements if isinstance(line, ast.Given)), None)
 
-    def count(self, chosen: Mapping[str, SettingValue], horizon: int | None = None) -> Counted:
+    def count(self, chosen: Values, horizon: int | None = None) -> Counted:
         """With a `horizon`, true rows go at least that far. The answer never depends on what was counted before."""
         counted = self._settled(chosen, horizon)
         if horizon is None:
             self._watcher.counted(chosen, counted.listing)
         return counted
 
-    def unvarying(self, ranges: Mapping[str, Sequence[SettingValue]], noted: Sequence[ast.Node]) -> list[Caution]:
+    def constant_conditions(
+        self, ranges: Mapping[str, Sequence[SettingValue]], noted: Sequence[ast.Node]
+    ) -> list[Caution]:
         """A note for each condition on dice that cannot vary, or else for a value that cannot."""
         return self._watcher.notes(ranges, lambda chosen: self.count(chosen).listing, noted)
 
-    def _settled(self, chosen: Mapping[str, SettingValue], horizon: int | None) -> Counted:
+    def count_exactly(self, chosen: Values, horizon: int | None = None) -> Listing | None:
+        """None if the count would be approximate, which a shallow one can often show."""
+        shallow = self._count((Precision(_SHALLOW_BITS, is_loose=True), *self._row(chosen)))
+        if shallow.is_lost and shallow.shortfall == inf:
+            return None
+        listing = self._settled(chosen, horizon).listing
+        return listing if listing.is_exact else None
+
+    def _row(self, chosen: Values) -> list[Any]:
+        pairs = list(zip(self.rule.heading.settings, chosen, strict=True))
+        row: list[Any] = [(value,) if one.has_words else value for one, value in pairs]
+        return row + [one.numbers[str(value)] for one, value in pairs if one.numbers]
+
+    def _settled(self, chosen: Values, horizon: int | None) -> Counted:
         """Counts again, following what is endless further each time, until the rows are as true as they can be."""
-        settings = self.rule.heading.settings
-        row: list[Any] = [(chosen[one.name],) if one.has_words else chosen[one.name] for one in settings]
-        row += [one.numbers[str(chosen[one.name])] for one in settings if one.numbers]
+        row = self._row(chosen)
         precision, widenings = Precision(_SHALLOW_BITS if self._is_verdict else DEPTH_BITS), 0
         while True:
             found = self._count((precision, *row))

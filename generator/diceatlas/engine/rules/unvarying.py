@@ -5,7 +5,9 @@ from contextlib import suppress
 from itertools import chain, islice, product
 from typing import Any
 
-from diceatlas.budget import Budget, BudgetSpentError, metered
+from diceatlas.budget import BudgetSpentError, metered
+from diceatlas.engine.metering import NOTES_BUDGET
+from diceatlas.engine.result import Values
 from diceatlas.engine.rules.scalars import Function
 from diceatlas.language import ast
 from diceatlas.language.ast import Node, Rule, SettingValue
@@ -16,10 +18,6 @@ from diceatlas.language.rule_spelling import spell_value
 from diceatlas.language.slips import about_line, quoted
 from diceatlas.maths.listing import Listing
 
-SettingValues = Mapping[str, SettingValue]
-
-# For the settings that were not asked for. Past this, nothing is said.
-_SEARCH_BUDGET = Budget(seconds=5, megabytes=100, steps=100_000)
 _MOST_CORNERS = 32
 _MOST_REMEMBERED = 10_000
 _MOST_NOTES = 5
@@ -71,23 +69,23 @@ class Watcher:
         """For a condition on dice: a function that notes its value, and passes it on."""
         return self._watches[node][1] if node in self._watches else None
 
-    def counted(self, chosen: SettingValues, listing: Listing) -> None:
+    def counted(self, chosen: Values, listing: Listing) -> None:
         self._varies = self._varies or bool(listing.rows.tail) or len(listing.rows) > 1
         if len(self._outcomes) < 2:
             self._outcomes.add(listing.min_outcome)
         if len(self._was_exact) < _MOST_REMEMBERED:
-            self._was_exact[tuple(chosen.values())] = listing.is_exact
+            self._was_exact[chosen] = listing.is_exact
 
     def notes(
         self,
         ranges: Mapping[str, Sequence[SettingValue]],
-        count: Callable[[SettingValues], Listing],
+        count: Callable[[Values], Listing],
         noted: Sequence[Node],
     ) -> list[Caution]:
         """Of what holds at all these values and the rule's own. Nothing is said of the parts that are `noted`."""
         fixed: list[Node] = []
         is_constant = False
-        with suppress(BudgetSpentError), metered(_SEARCH_BUDGET):
+        with suppress(BudgetSpentError), metered(NOTES_BUDGET):
             # Inner conditions first, since those around them follow suit.
             for node in sorted(self._notable, key=lambda node: (node.end, -node.at)):
                 seen, notable = self._watches[node][0], self._notable[node]
@@ -105,7 +103,7 @@ class Watcher:
         holds: Callable[[], bool],
         node: Node,
         ranges: Mapping[str, Sequence[SettingValue]],
-        count: Callable[[SettingValues], Listing],
+        count: Callable[[Values], Listing],
     ) -> bool:
         """Whether something that `holds` so far still does once every setting that bears on this part is counted."""
         if not holds():
@@ -118,7 +116,7 @@ class Watcher:
         corners = product(*({some[0]: None, some[-1]: None} for some in values))
         for chosen in chain(islice(corners, _MOST_CORNERS), product(*values)):
             try:
-                is_exact = self._was_exact.get(chosen) or count(dict(zip(ranges, chosen, strict=True))).is_exact
+                is_exact = self._was_exact.get(chosen) or count(chosen).is_exact
             except (NotationError, RecursionError):
                 return False
             # Anything may happen in the throws that an approximate count leaves out.

@@ -7,7 +7,7 @@ from itertools import accumulate, groupby, pairwise
 
 from markupsafe import Markup
 
-from diceatlas.engine.targets import Target
+from diceatlas.engine.model import Target
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.listing import Summary
 from diceatlas.render.numbers import percent

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from diceatlas.engine.answers import Answer
-from diceatlas.engine.queries import NO_AND_YES
+from diceatlas.answers.answer import Answer
 from diceatlas.render.numbers import percent_of
 from diceatlas.render.verdict import approximate_percent
 
@@ -21,9 +20,9 @@ class Bar(NamedTuple):
     percent: str
 
 
-def styles(results: Sequence[str], first_success: int | None) -> list[str]:
+def styles(names: Sequence[str], first_success: int | None) -> list[str]:
     failures = first_success or 0
-    wins = len(results) - failures
+    wins = len(names) - failures
     if failures < len(_FAILURES) and wins < len(_SUCCESSES):
         return [*_FAILURES[failures], *_SUCCESSES[wins]]
     scales = ((_FAILURES[-1], failures), (_SUCCESSES[-1], wins))
@@ -32,15 +31,13 @@ def styles(results: Sequence[str], first_success: int | None) -> list[str]:
 
 def bars_of(answer: Answer) -> list[Bar]:
     """Empty unless the answer is a rule's named results, or its yes or no."""
-    results = answer.results or (NO_AND_YES if answer.is_rule and answer.question else ())
-    if not results:
+    names = answer.result.output.outcome_names
+    if not names:
         return []
-    target, rows = answer.query.target, answer.rows
+    target, rows = answer.target, answer.rows
     shown = percent_of if answer.is_exact else approximate_percent
-    chances = (Fraction(rows.ways_exactly(place), rows.total) for place in range(len(results)))
+    chances = (Fraction(rows.ways_exactly(place), rows.total) for place in range(len(names)))
     return [
-        Bar(answer.query.heading.words_for(result), style, float(chance), shown(chance))
-        for result, style, chance in zip(
-            results, styles(results, target.value if target else None), chances, strict=True
-        )
+        Bar(answer.heading.words_for(name), style, float(chance), shown(chance))
+        for name, style, chance in zip(names, styles(names, target.value if target else None), chances, strict=True)
     ]

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader
 
+from diceatlas.answers.answer import Answer, Query
 from diceatlas.catalogue.games.game import Game
 from diceatlas.dialects import ROLLERS
-from diceatlas.engine.answers import Answer
-from diceatlas.engine.queries import Query
 from diceatlas.language.errors import LINE_BREAK
 from diceatlas.maths.figures import equivalent_die
 from diceatlas.render import numbers as formatting

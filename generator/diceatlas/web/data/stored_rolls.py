@@ -3,14 +3,14 @@
 import sqlite3
 from dataclasses import fields
 
+from diceatlas.answers.answer import Answer, Query
 from diceatlas.budget import expect
 from diceatlas.catalogue.contents import STANDARD
-from diceatlas.engine.answers import Answer, Share
-from diceatlas.engine.queries import Query, RollQuery
+from diceatlas.engine.model import Result
 from diceatlas.maths.digits import all_to_digits, from_digits
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.figures import shape
-from diceatlas.maths.listing import Summary
+from diceatlas.maths.listing import Listing, Summary
 
 _TABLE_NAMES = {table.name for table in STANDARD.outcome_tables}
 # To read it, and then to draw or export it.
@@ -35,14 +35,15 @@ def stored_rows(connection: sqlite3.Connection, roll: sqlite3.Row) -> Distributi
 
 
 def stored_answer(connection: sqlite3.Connection, query: Query) -> Answer | None:
-    """None if the roll is not stored, or if its rows cannot settle the question."""
-    if not isinstance(query, RollQuery) or not (roll := roll_row(connection, query.label)):
+    """A query's answer from the tables. None if its roll is not stored, or if the rows cannot settle its question."""
+    model = query.model
+    if model.is_rule or not (roll := roll_row(connection, model.label)):
         return None
-    rows, is_exact, target = stored_rows(connection, roll), bool(roll["is_exact"]), query.target
-    if target and (not is_exact or target.is_past(rows)):
+    listing = Listing(stored_rows(connection, roll), bool(roll["is_exact"]), roll["min_outcome"], roll["max_outcome"])
+    result = Result.of(model.outputs[0], (), listing)
+    if result.chance and not result.chance.is_exact:
         return None
-    summary = Summary(*(roll[field.name] for field in fields(Summary)))
-    return Answer(query, rows, is_exact, summary, Share(target.chance(rows), True) if target else None)
+    return Answer(model, result, Summary(*(roll[field.name] for field in fields(Summary))))
 
 
 def shape_of(rows: Distribution) -> str | None:

@@ -1,7 +1,7 @@
 """/about"""
 
 from diceatlas.catalogue.mechanics import MECHANICS
-from diceatlas.engine.metering import FULL_BUDGET
+from diceatlas.engine.model import FULL_BUDGET
 from diceatlas.web.limits import ROLL_BUDGET
 from diceatlas.web.pages.request import PageRequest
 from diceatlas.web.replies import Reply

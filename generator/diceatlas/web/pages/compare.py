@@ -5,21 +5,21 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import combinations
 
+from diceatlas.answers.answer import Answer, Query, read_query
 from diceatlas.budget import check, expect
-from diceatlas.engine.answers import Answer, Share, share_of
-from diceatlas.engine.metering import counting
-from diceatlas.engine.queries import Query, RollQuery, read_query
-from diceatlas.engine.targets import Target
+from diceatlas.engine.model import Model, Probability, Target
 from diceatlas.language.caution import labelled
 from diceatlas.language.errors import NotationError, changed_lines
-from diceatlas.language.parser import parse_roll
+from diceatlas.language.normal_form import Question
+from diceatlas.language.parser import parse, parse_roll
 from diceatlas.language.settings import in_words
+from diceatlas.language.spelling import spell
 from diceatlas.maths.costs import multiplication
 from diceatlas.maths.figures import equivalent_die
 from diceatlas.maths.sums import contest
 from diceatlas.render import figure_tables
 from diceatlas.render.figure_tables import Cell, FigureTable, Line
-from diceatlas.render.notes import notes_of, tail_note, typed_notes
+from diceatlas.render.notes import notes_of, tail_note, user_text_notes
 from diceatlas.render.numbers import figure, one_in, percent_of
 from diceatlas.render.verdict import approximate_percent
 from diceatlas.web.charts.distributions import VIEWS, Series, overlay_chart
@@ -54,32 +54,38 @@ def _read(text: str, request: PageRequest) -> Query:
     return read_query(text, own, request.dialect) if own else query
 
 
-def _reached(query: RollQuery) -> int | None:
-    """The number that a question asks its roll to reach, if that is what it asks."""
-    if not query.asked or not query.target or query.asked.left != query.roll:
+def _asks_about_a_roll(model: Model) -> bool:
+    return not model.is_rule and bool(model.outputs[0].question)
+
+
+def _reached(model: Model) -> int | None:
+    """The number that a question asks the roll on its left to reach, if that is what it asks."""
+    question, target = parse(model.text), model.outputs[0].success
+    if not isinstance(question, Question) or not target or spell(question.left) != model.label:
         return None
-    return {">=": query.target.value, ">": query.target.value + 1}.get(query.target.comparison)
+    return {">=": target.value, ">": target.value + 1}.get(target.comparison)
 
 
-def is_comparable(query: Query) -> bool:
-    return not isinstance(query, RollQuery) or not query.asked or _reached(query) is not None
+def is_comparable(model: Model) -> bool:
+    return not _asks_about_a_roll(model) or _reached(model) is not None
 
 
 def _fill(box: _Box, request: PageRequest, target: int | None) -> int | None:
     """Gives the comparison's target, which is the number that a question asks to reach if there is no other."""
     query = _read(box.text, request)
-    if not isinstance(query, RollQuery) or not query.asked:
+    model = query.model
+    if not _asks_about_a_roll(model):
         box.answer = request.atlas.find(query).answer
         box.notes = [*_facts(box.answer), *notes_of(box.answer, with_tail=not box.answer.is_exact)]
         return target
-    if (reached := _reached(query)) is None:
-        parse_roll(query.text)
+    if (reached := _reached(model)) is None:
+        parse_roll(model.text)
     if target not in (None, reached):
         message = f"This asks to reach {reached}, and Target is {target}. All the rolls share one Target."
-        raise NotationError(message, box.text, offers=[] if request.dialect else [query.label])
-    box.answer = request.atlas.find(replace(query, asked=None, target=None)).answer
-    taken = f"The question {query.question} is shown as this roll, with {reached} as the Target."
-    box.notes = [taken, *query.notes, *([] if box.answer.is_exact else filter(None, [tail_note(box.answer)]))]
+        raise NotationError(message, box.text, offers=[] if request.dialect else [model.label])
+    box.answer = replace(request.atlas.find(read_query(model.label)).answer, model=model)
+    taken = f"The question {model.outputs[0].question} is shown as this roll, with {reached} as the Target."
+    box.notes = [taken, *box.answer.notes, *([] if box.answer.is_exact else filter(None, [tail_note(box.answer)]))]
     return reached
 
 
@@ -123,9 +129,7 @@ def page(request: PageRequest) -> Reply:
     fault = problem or next((box.error for box in boxes if box.error), None)
     if request.format and (fault or not answers):
         raise fault or PageError("There is no roll to compare. Give some, as in ?q=1d20&q=3d6.")
-    settings = as_arguments(
-        {name: "" for name in request.settings if any(name.lower() in a.query.settings for a in answers)}
-    )
+    settings = as_arguments({name: "" for name in request.settings if any(name.lower() in a.settings for a in answers)})
     notes = [
         *(labelled(box.answer.name, note) for box in boxes if box.answer for note in box.notes),
         *[_TAILS_LEFT_OUT] * (len(answers) > 1 and any(answer.rows.tail for answer in answers)),
@@ -135,7 +139,9 @@ def page(request: PageRequest) -> Reply:
     tables = [*_edges(answers, target), _figures(answers), *_contests(answers), *_outcomes(series)] if answers else []
     if request.format:
         notes += [
-            labelled(one.name, note) for one in answers for note in typed_notes(one.query.typed, one.name, one.label)
+            labelled(one.name, note)
+            for one in answers
+            for note in user_text_notes(one.model.user_text, one.name, one.label)
         ]
         if request.format == "svg":
             body = overlay_chart(series).as_svg(notes)
@@ -157,8 +163,10 @@ def page(request: PageRequest) -> Reply:
             (name, _address(request, labels, target, f"/compare.{kind}")) for kind, name in _FILES.items() if not fault
         ],
         links=[
-            request.atlas.url("/roll", q=query.typed.text, dialect=request.dialect, **as_arguments(query.settings))
-            for query in (answer.query for answer in answers)
+            request.atlas.url(
+                "/roll", q=one.model.user_text.text, dialect=request.dialect, **as_arguments(one.settings)
+            )
+            for one in answers
         ],
         problem=problem,
         notes=notes,
@@ -175,10 +183,10 @@ def _as_csv(tables: Sequence[FigureTable], notes: Sequence[str]) -> str:
 
 
 def _facts(answer: Answer) -> Iterator[str]:
-    if answer.query.settings:
-        yield f"It is shown with {in_words(answer.query.settings)}."
-    if answer.results:
-        numbered = ", ".join(f"{place} is {result}" for place, result in enumerate(answer.results))
+    if answer.settings:
+        yield f"It is shown with {in_words(answer.settings)}."
+    if answer.result_names:
+        numbered = ", ".join(f"{place} is {result}" for place, result in enumerate(answer.result_names))
         yield f"Its results are compared by their order: {numbered}."
 
 
@@ -186,7 +194,7 @@ def _figures(answers: Sequence[Answer]) -> FigureTable:
     lines = []
     for answer in answers:
         summary = answer.summary
-        moments = ["none", "none"] if answer.results else [figure(summary.mean), figure(summary.stdev)]
+        moments = ["none", "none"] if answer.result_names else [figure(summary.mean), figure(summary.stdev)]
         ends = ("…" if end is None else str(end) for end in (summary.min_outcome, summary.max_outcome))
         entropy = [figure(summary.entropy_bits), f"d{equivalent_die(summary.entropy_bits):.2f}"]
         lines.append(Line(answer.name, list(map(Cell, (*moments, str(summary.median), *ends, *entropy)))))
@@ -196,26 +204,24 @@ def _figures(answers: Sequence[Answer]) -> FigureTable:
 def _edges(answers: Sequence[Answer], target: int | None) -> list[FigureTable]:
     if target is None:
         return []
-    shares = [_reaching(answer, target) for answer in answers]
+    chances = [_reaching(answer, target) for answer in answers]
     lines = [
-        Line(answer.name, list(map(Cell, _edge(share, shares[0] if place else None))))
-        for place, (answer, share) in enumerate(zip(answers, shares, strict=True))
+        Line(answer.name, list(map(Cell, _edge(chance, chances[0] if place else None))))
+        for place, (answer, chance) in enumerate(zip(answers, chances, strict=True))
     ]
     return [FigureTable(f"Reaching {target} or more", ["Roll", "Chance", f"Edge over {answers[0].name}"], lines)]
 
 
-def _reaching(answer: Answer, value: int) -> Share:
-    query = answer.query
-    with counting(query.text, ROLL_BUDGET, query.settings, query.at):
-        return share_of(query, Target(">=", value), answer.rows, answer.is_exact)
+def _reaching(answer: Answer, value: int) -> Probability:
+    return answer.model.chance(answer.result, Target(">=", value), ROLL_BUDGET)
 
 
-def _edge(share: Share, baseline: Share | None) -> tuple[str, str]:
+def _edge(chance: Probability, baseline: Probability | None) -> tuple[str, str]:
     """A roll's chance, and how it stands against the first."""
-    percent = (percent_of if share.is_exact else approximate_percent)(share.chance)
+    percent = (percent_of if chance.is_exact else approximate_percent)(chance.value)
     if not baseline:
         return percent, "the baseline"
-    gap, is_exact = share.chance - baseline.chance, share.is_exact and baseline.is_exact
+    gap, is_exact = chance.value - baseline.value, chance.is_exact and baseline.is_exact
     if not gap or (not is_exact and abs(gap) < Fraction(2, 10**12)):
         return percent, "no difference" if is_exact else "too close to tell"
     change = "extra" if gap > 0 else "fewer"

@@ -4,7 +4,7 @@ import re
 from math import inf
 from operator import gt, lt
 
-from diceatlas.engine.queries import read_query
+from diceatlas.answers.answer import read_query
 from diceatlas.language.caution import labelled
 from diceatlas.language.english import describe
 from diceatlas.language.errors import NotationError
@@ -47,7 +47,8 @@ def _spread_between(request: PageRequest) -> tuple[float, float]:
 
 def _notes_of_the_roll(request: PageRequest) -> list[str]:
     """Of the one whose spread is compared with."""
-    return [labelled(text, note) for text in request.texts("than")[:1] for note in read_query(text).notes]
+    texts = request.texts("than")[:1]
+    return [labelled(text, note) for text in texts for note in request.atlas.find(read_query(text)).answer.notes]
 
 
 def _criteria(request: PageRequest, owned: list[str]) -> Criteria:

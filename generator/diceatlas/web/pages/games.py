@@ -37,7 +37,7 @@ def index(request: PageRequest) -> Reply:
 
 def _stored(atlas: Atlas, game: Game) -> Stored:
     if isinstance(source := atlas.info.catalogue.by_name.get(PREFIX + game.key), RuleSource):
-        return partial(source.stored_entry, atlas.connection)
+        return partial(source.stored_result, atlas.connection)
     return partial(stored_odds, atlas.connection, game) if game.fits_game_odds else lambda values: None
 
 

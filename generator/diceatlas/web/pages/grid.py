@@ -9,14 +9,13 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import NamedTuple
 
+from diceatlas.answers.answer import Answer, read_query
 from diceatlas.budget import check
 from diceatlas.catalogue.contents import STANDARD
 from diceatlas.catalogue.mechanic import Mechanic
 from diceatlas.catalogue.mechanics import MECHANICS
 from diceatlas.catalogue.parameters import POLYHEDRAL, Parameter, values_at
-from diceatlas.engine.answers import Answer
-from diceatlas.engine.queries import read_query
-from diceatlas.engine.targets import Target
+from diceatlas.engine.model import Target, read_model
 from diceatlas.language.errors import NotationError, OverBudgetError
 from diceatlas.language.limits import MAX_OUTCOME
 from diceatlas.language.normal_form import Comparison
@@ -149,7 +148,7 @@ def _rolls_asked(request: PageRequest, mechanic: Mechanic) -> tuple[list[str], l
         label = mechanic.label_of(values_at(point, mechanic.parameters))
         try:
             # Keeping every die is a roll too, under its plainer name.
-            labels.append(read_query(label).label)
+            labels.append(read_model(label).label)
         except NotationError:
             impossible.append(label)
     return labels, [f"There is no such roll as {', '.join(impossible)}."] * bool(impossible)

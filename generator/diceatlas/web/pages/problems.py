@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from diceatlas.catalogue.games.lookup import games_like
-from diceatlas.engine.queries import refuse_if_past_every_budget
+from diceatlas.engine.model import read_user_text
 from diceatlas.language.errors import NotationError, OverBudgetError, changed_lines
 from diceatlas.web.limits import local_command
 from diceatlas.web.pages.request import PageRequest, as_arguments
@@ -27,7 +27,7 @@ def with_local_command(
     if not isinstance(error, OverBudgetError):
         return error, None
     try:
-        refuse_if_past_every_budget(error.text)
+        read_user_text(error.text).estimate()
     except NotationError as past_every_limit:
         return past_every_limit, None
     return error, local_command(error.text, request.settings, command)

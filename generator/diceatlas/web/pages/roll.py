@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
+from diceatlas.answers.answer import Answer, read_query
 from diceatlas.budget import check
 from diceatlas.catalogue.games.lookup import games_named
-from diceatlas.engine.answers import Answer
-from diceatlas.engine.queries import read_query
 from diceatlas.language.errors import NotationError
 from diceatlas.language.settings import in_words
 from diceatlas.maths.digits import fraction_text
 from diceatlas.maths.figures import surprisal
 from diceatlas.render import exports
 from diceatlas.render.figure_tables import Cell, FigureTable, Line, as_markdown
-from diceatlas.render.notes import notes_of, typed_notes
+from diceatlas.render.notes import notes_of, user_text_notes
 from diceatlas.render.numbers import figure, one_in, percent
 from diceatlas.render.verdict import at_least_percent, at_most_percent, verdict
 from diceatlas.web.charts.axes import Chart
@@ -37,25 +36,25 @@ _LONGEST_TITLE = 90
 
 
 def page(request: PageRequest) -> Reply:
-    atlas, typed = request.atlas, request.raw("q")
+    atlas, user_text = request.atlas, request.raw("q")
     try:
-        query = read_query(typed, request.settings, request.dialect)
+        query = read_query(user_text, request.settings, request.dialect)
     except NotationError:
-        if not (games := games_named(typed, atlas.games)):
+        if not (games := games_named(user_text, atlas.games)):
             raise
-        return Reply.redirect(atlas.url("/games", q=typed) if games[1:] else atlas.url(f"/games/{games[0].key}"))
+        return Reply.redirect(atlas.url("/games", q=user_text) if games[1:] else atlas.url(f"/games/{games[0].key}"))
     view, start = request.choice("view", VIEWS, "exactly"), request.whole("from", label="Start at")
     answer, is_stored = atlas.find(query)
     stored, twins = _in_the_atlas(atlas.connection, answer)
     rows, first = answer.listed, _first_row(answer, start)
     # As it was typed, or its notes would be lost on the way.
-    link = {"q": typed, "dialect": request.dialect, **as_arguments(query.settings)}
+    link = {"q": user_text, "dialect": request.dialect, **as_arguments(query.settings)}
     return request.render(
         "roll",
         answer=answer,
         title=_title(answer),
         link=link,
-        compared=link if is_comparable(query) else {"q": answer.label},
+        compared=link if is_comparable(query.model) else {"q": answer.label},
         bars=bars_of(answer),
         is_stored=is_stored,
         stored=stored,
@@ -77,10 +76,10 @@ def export(request: PageRequest) -> Reply:
     if request.format == "json":
         return Reply("".join(exports.as_json(answer)).encode(), JSON)
     title = answer.name if answer.is_rule else answer.question or answer.label
-    settings, chance = answer.query.settings, verdict(answer)
+    settings, chance = answer.settings, verdict(answer)
     notes = [f"With {in_words(settings)}."] * bool(settings) + notes_of(answer)
     notes += [f"The chance is {chance.percent}."] if chance else []
-    notes += typed_notes(answer.query.typed, title, answer.label)
+    notes += user_text_notes(answer.model.user_text, title, answer.label)
     if request.format == "svg":
         body = _chart(answer, request.choice("view", VIEWS, "exactly")).as_svg(notes)
     elif request.format == "md":
@@ -95,17 +94,17 @@ def export(request: PageRequest) -> Reply:
 
 
 def _chart(answer: Answer, view: str) -> Chart:
-    chart = distribution_chart(Series(_title(answer), answer.rows, view, answer.summary), answer.query.target)
-    if answer.results:
-        words = answer.query.heading.words_for
-        chart = replace(chart, x_ticks=[(x, words(answer.results[int(str(place))])) for x, place in chart.x_ticks])
+    chart = distribution_chart(Series(_title(answer), answer.rows, view, answer.summary), answer.target)
+    if answer.result_names:
+        words = answer.heading.words_for
+        chart = replace(chart, x_ticks=[(x, words(answer.result_names[int(str(place))])) for x, place in chart.x_ticks])
     return chart if answer.is_exact else replace(chart, note=f"{chart.note} Approximate, to within 1e-12.".strip())
 
 
 def _title(answer: Answer) -> str:
     if not answer.is_rule:
         return answer.question or answer.label
-    return answer.name if answer.query.heading.title or len(answer.name) <= _LONGEST_TITLE else "Your rule"
+    return answer.name if answer.heading.title or len(answer.name) <= _LONGEST_TITLE else "Your rule"
 
 
 def stored_chart(label: str, atlas: Atlas) -> Chart | None:
@@ -115,7 +114,7 @@ def stored_chart(label: str, atlas: Atlas) -> Chart | None:
 
 def _first_row(answer: Answer, start: int | None) -> int:
     """A long table opens around the target or the median, where the rows that matter are."""
-    rows, target = answer.listed, answer.query.target
+    rows, target = answer.listed, answer.target
     if start is not None:
         return min(bisect_left(rows.outcomes, start), len(rows) - 1)
     middle = bisect_left(rows.outcomes, target.value if target else answer.summary.median)
@@ -123,12 +122,12 @@ def _first_row(answer: Answer, start: int | None) -> int:
 
 
 def _table(answer: Answer, first: int, length: int) -> Iterator[dict[str, object]]:
-    rows, total, target = answer.listed, answer.rows.total, answer.query.target
+    rows, total, target = answer.listed, answer.rows.total, answer.target
     below = sum(rows.ways[:first])
     for outcome, ways in rows.rows(first, first + length):
         yield {
             "outcome": outcome,
-            "name": answer.query.heading.words_for(answer.results[outcome] if answer.results else outcome),
+            "name": answer.heading.words_for(answer.result_names[outcome] if answer.result_names else outcome),
             "chance": percent(ways, total),
             "fraction": fraction_text(Fraction(ways, total)) if answer.is_exact else None,
             "one_in": one_in(ways, total) if ways else "never",
@@ -143,7 +142,7 @@ def _table(answer: Answer, first: int, length: int) -> Iterator[dict[str, object
 
 def _in_the_atlas(connection: sqlite3.Connection, answer: Answer) -> tuple[sqlite3.Row | None, list[tuple[str, int]]]:
     """The roll's own row, and the rolls of the same shape, each with the constant that it lies below this one."""
-    if answer.results or (answer.is_rule and answer.question):
+    if answer.result_names or (answer.is_rule and answer.question):
         return None, []
     stored = roll_row(connection, answer.label)
     if not stored and len(answer.rows) > _MOST_ROWS_OF_A_TWIN:

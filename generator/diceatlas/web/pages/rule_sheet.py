@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from diceatlas.answers.answer import Answer
+from diceatlas.answers.table import RuleTable
 from diceatlas.dataset.write.small_files import content
 from diceatlas.dataset.write.small_tables import SmallTable, of_rule
-from diceatlas.engine.answers import Answer, share_of
-from diceatlas.engine.metering import counting
-from diceatlas.engine.tables import Entry, RuleTable, Values
+from diceatlas.engine.model import Result, Values
 from diceatlas.language.caution import Caution
 from diceatlas.language.settings import SettingValues
 from diceatlas.render import figure_tables, rule_tables
 from diceatlas.render.figure_tables import FigureTable
 from diceatlas.render.heat_maps import HeatMap, measures_of
-from diceatlas.render.notes import notes_of, tail_note, typed_notes
+from diceatlas.render.notes import notes_of, tail_note, user_text_notes
 from diceatlas.render.verdict import verdict
 from diceatlas.web.charts.axes import Chart
 from diceatlas.web.charts.distributions import Series, distribution_chart, stacked_chart
@@ -23,7 +23,7 @@ from diceatlas.web.limits import ROLL_BUDGET, TABLE_BUDGET
 from diceatlas.web.pages.request import PageRequest, as_arguments
 from diceatlas.web.replies import PageError, Reply, as_file
 
-Stored = Callable[[Values], Entry | None]
+Stored = Callable[[Values], Result | None]
 FORMATS = {"csv": "CSV", "json": "JSON", "md": "Markdown", "parquet": "Parquet"}
 
 
@@ -43,20 +43,17 @@ class RuleSheet:
     def __post_init__(self) -> None:
         # A game's table is kept between visits, and what it has seen at other values would change its notes.
         if any(value not in self.table.ranges[name] for name, value in self.chosen.items()):
-            self.table = replace(self.table)
+            self.table = replace(self.table, model=self.table.model.for_table())
 
-    def entry(self, values: Values) -> Entry:
+    def result(self, values: Values) -> Result:
         if found := self.stored(values):
             return found
         self.was_counted = True
-        return self.table.entry(values, ROLL_BUDGET)
+        return self.table.evaluate(values, ROLL_BUDGET)
 
     @cached_property
     def answer(self) -> Answer:
-        query = self.table.query(self.chosen)
-        *_, listing, given = self.entry(tuple(self.chosen.values()))
-        share = share_of(query, query.target, listing.rows, listing.is_exact) if query.target else None
-        return Answer(query, listing.rows, listing.is_exact, listing.summary(), share, given)
+        return Answer.of(self.table.model, self.result(tuple(self.chosen.values())))
 
     @property
     def notes(self) -> list[str]:
@@ -75,83 +72,83 @@ class RuleSheet:
         table, text = self.table, self.request.text
         if not (down := text("table.rows") if text("table.rows") in table.ranges else table.main_setting):
             return None
-        others = [s.name for s in table.rule.heading.settings if s.name != down]
+        others = [s.name for s in table.heading.settings if s.name != down]
         numbers = [name for name in others if isinstance(self.chosen[name], int)]
-        is_one_figure = not table.results or table.rule.is_question
+        is_one_figure = not table.outcome_names or table.output.is_yes_or_no
         across = text("table.columns") or (numbers[0] if numbers and is_one_figure else "")
         measure = text("table.show")
         if measure not in measures_of(table):
-            measure = "chance" if table.rule.is_question else "results"
-        if measure == "results" and across in others and not table.results:
+            measure = "chance" if table.output.is_yes_or_no else "results"
+        if measure == "results" and across in others and not table.outcome_names:
             measure = "mean"
         target = self.request.whole("table.target", label="Target")
         target = self.answer.summary.median if target is None else target
         return HeatMap(table, self.chosen, down, across if across in others else None, measure, target)
 
     @cached_property
-    def _entries(self) -> Mapping[int | str, list[Entry]]:
+    def _results(self) -> Mapping[int | str, list[Result]]:
         assert self.heat_map
-        with counting(self.table.rule.text, TABLE_BUDGET, at=self.table.rule.body.value.at):
-            return self.heat_map.entries(self.entry)
+        with self.table.model.metered(TABLE_BUDGET):
+            return self.heat_map.results(self.result)
 
     @cached_property
     def tables(self) -> list[FigureTable]:
         """Where several results succeed, the chance of each or better follows."""
         if not (heat_map := self.heat_map):
             return []
-        tables, first = heat_map.tables(self._entries, self.name), self.table.first_success
-        is_graded = first is not None and len(self.table.results) - first > 1
+        tables, first = heat_map.tables(self._results, self.name), self.table.first_success
+        is_graded = first is not None and len(self.table.outcome_names) - first > 1
         if is_graded and heat_map.measure == "results" and not heat_map.across:
-            tables += replace(heat_map, measure="or_better").tables(self._entries, self.name)
+            tables += replace(heat_map, measure="or_better").tables(self._results, self.name)
         return tables
 
     @property
     def table_notes(self) -> list[str]:
-        entries = [entry for line in self._entries.values() for entry in line]
-        return [*(self.heat_map.notes() if self.heat_map else ()), *rule_tables.exactness_notes(entries)]
+        results = [result for line in self._results.values() for result in line]
+        return [*(self.heat_map.notes() if self.heat_map else ()), *rule_tables.exactness_notes(results)]
 
     @cached_property
     def chart(self) -> Chart | None:
-        if not self.table.results:
+        if not self.table.outcome_names:
             return distribution_chart(Series(self.name or "the rule", self.answer.rows, "exactly", self.answer.summary))
         if not (heat_map := self.heat_map):
             return None
-        down, heading = heat_map.down, self.table.rule.heading
-        lines = self._entries if not heat_map.across else replace(heat_map, across=None).entries(self.entry)
-        stacks = {heat_map.words(down, value): entry.rows for value, (entry,) in lines.items()}
-        looks = styles(self.table.results, self.table.first_success)
-        results = list(zip(map(heading.words_for, self.table.results), looks, strict=True))
-        return stacked_chart(heat_map.label(down), stacks, results, heat_map.words(down, self.chosen[down]))
+        down, heading = heat_map.down, self.table.heading
+        lines = self._results if not heat_map.across else replace(heat_map, across=None).results(self.result)
+        stacks = {heat_map.words(down, value): result.rows for value, (result,) in lines.items()}
+        looks = styles(self.table.outcome_names, self.table.first_success)
+        legend = list(zip(map(heading.words_for, self.table.outcome_names), looks, strict=True))
+        return stacked_chart(heat_map.label(down), stacks, legend, heat_map.words(down, self.chosen[down]))
 
     @property
     def choices(self) -> dict[str, object]:
         """The arguments that give this table again."""
         if not (shown := self.heat_map):
             return {}
-        target = {"table.target": shown.target} if shown.measure == "chance" and not self.table.results else {}
+        target = {"table.target": shown.target} if shown.measure == "chance" and not self.table.outcome_names else {}
         return {"table.rows": shown.down, "table.columns": shown.across or "-", "table.show": shown.measure, **target}
 
     def as_markdown(self) -> str:
         if not self.heat_map:
-            return content(of_rule(self.table, entries=[self.entry(())]), "md").decode()
+            return content(of_rule(self.table, results=[self.result(())]), "md").decode()
         return figure_tables.as_markdown(self.tables, self.file_notes)
 
     @property
     def file_notes(self) -> list[str]:
         """For a file, which has no page about it."""
-        answer, typed = self.answer, self.table.typed
-        asked = typed_notes(typed, self.name, answer.label) if self.request.text("q") else []
+        answer, user_text = self.answer, self.table.model.user_text
+        asked = user_text_notes(user_text, self.name, answer.label) if self.request.text("q") else []
         table = self.table_notes if self.heat_map else filter(None, [tail_note(answer)])
         return [*rule_tables.given_notes(self.table), *answer.notes, *table, *self._ignored, *asked]
 
 
 def exact_rows(table: RuleTable, name: str, extension: str, stored: Stored = lambda values: None) -> Reply:
     """Every row at every combination of the table's settings."""
-    with counting(table.rule.text, TABLE_BUDGET, at=table.rule.body.value.at):
-        entries = [stored(values) or table.entry(values, ROLL_BUDGET) for values in table.combinations()]
-        small = of_rule(table, entries)
+    with table.model.metered(TABLE_BUDGET):
+        results = [stored(values) or table.evaluate(values, ROLL_BUDGET) for values in table.combinations()]
+        small = of_rule(table, results)
         body = content(_with_cautions(small) if extension == "csv" else small, extension)
-    return as_file(body, extension, name, table.rule.text, dict(table.ranges))
+    return as_file(body, extension, name, table.text, dict(table.ranges))
 
 
 def _with_cautions(table: SmallTable) -> SmallTable:
@@ -165,7 +162,7 @@ def _with_cautions(table: SmallTable) -> SmallTable:
 
 def sheet_file(sheet: RuleSheet) -> Reply:
     """The table as Markdown, or the chart as SVG."""
-    identity = sheet.table.rule.text, sheet.chosen, sheet.choices
+    identity = sheet.table.text, sheet.chosen, sheet.choices
     if sheet.request.format == "md":
         return as_file(sheet.as_markdown(), "md", sheet.name or "rule", identity)
     if not (chart := sheet.chart):
@@ -175,7 +172,7 @@ def sheet_file(sheet: RuleSheet) -> Reply:
 
 def figures_context(sheet: RuleSheet) -> dict[str, object]:
     """For sheet.html: the chosen settings. They are shown even if the table cannot be made."""
-    answer, typed = sheet.answer, sheet.table.typed
+    answer, user_text = sheet.answer, sheet.table.model.user_text
     return {
         "sheet": sheet,
         "answer": answer,
@@ -183,7 +180,7 @@ def figures_context(sheet: RuleSheet) -> dict[str, object]:
         "bars": bars_of(answer),
         "notes": sheet.notes,
         "outcomes_link": sheet.request.atlas.url(
-            "/roll", q=typed.text, dialect=typed.dialect, **as_arguments(sheet.chosen)
+            "/roll", q=user_text.text, dialect=user_text.dialect, **as_arguments(sheet.chosen)
         ),
     }
 

@@ -1,6 +1,7 @@
 """/rule, and its table as /rule.csv, .json, .md and .parquet"""
 
-from diceatlas.engine.tables import RuleTable
+from diceatlas.answers.table import RuleTable
+from diceatlas.engine.model import read_user_text
 from diceatlas.language.errors import NotationError, changed_lines
 from diceatlas.language.settings import SettingError, SettingValues, resolve
 from diceatlas.web.pages.examples import EXAMPLE_RULES
@@ -20,20 +21,20 @@ def _chosen(request: PageRequest, table: RuleTable) -> tuple[SettingValues, list
     fitting, notes = {}, []
     for name, value in request.settings.items():
         try:
-            resolve(table.rule.heading, {name: value})
+            resolve(table.heading, {name: value})
             fitting[name] = value
         except SettingError as error:
             notes.append(f"{error.message} That choice was left out.")
-    return resolve(table.rule.heading, fitting), notes
+    return resolve(table.heading, fitting), notes
 
 
 def page(request: PageRequest) -> Reply:
     text = _text(request) if request.text("q") else next(iter(EXAMPLE_RULES.values()))
     context: dict[str, object] = {"text": text, "examples": EXAMPLE_RULES, "prefix": SETTING}
     try:
-        table = RuleTable.read_as_typed(text, dialect=request.dialect)
+        table = RuleTable.of(read_user_text(text, request.dialect))
         chosen, left_out = _chosen(request, table)
-        sheet = RuleSheet(request, table, chosen, table.rule.heading.title)
+        sheet = RuleSheet(request, table, chosen, table.heading.title)
         context |= {"controls": sheet, "left_out": left_out}
         context |= figures_context(sheet)
         context |= table_context(sheet, "/rule", {"q": text, "dialect": request.dialect})
@@ -49,8 +50,8 @@ def page(request: PageRequest) -> Reply:
 
 def export(request: PageRequest) -> Reply:
     """Exact rows come for every value of each setting that is not given."""
-    table = RuleTable.read_as_typed(_text(request), dialect=request.dialect)
-    title = table.rule.heading.title
+    table = RuleTable.of(read_user_text(_text(request), request.dialect))
+    title = table.heading.title
     if request.format in ("md", "svg"):
-        return sheet_file(RuleSheet(request, table, resolve(table.rule.heading, request.settings), title))
+        return sheet_file(RuleSheet(request, table, resolve(table.heading, request.settings), title))
     return exact_rows(table.narrowed(request.settings), title or "rule", str(request.format))

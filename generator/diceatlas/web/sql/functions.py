@@ -6,8 +6,7 @@ from fractions import Fraction
 from functools import lru_cache, partial
 from typing import NoReturn
 
-from diceatlas.engine.answers import answer
-from diceatlas.engine.queries import read_query
+from diceatlas.answers.answer import answer, read_query
 from diceatlas.language.errors import NotationError, OverBudgetError
 from diceatlas.maths.digits import fraction_text, from_digits, to_digits
 from diceatlas.user_text import printable
@@ -19,7 +18,7 @@ _MOST_DIGITS = 1_000_000
 @lru_cache(maxsize=256)
 def _chance(question: str) -> tuple[Fraction | None, bool]:
     found = answer(read_query(question), SQL_BUDGET)
-    return found.share or (None, False)
+    return found.chance or (None, False)
 
 
 class SqlFunctions:

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
+from diceatlas.answers.answer import answer, read_query
 from diceatlas.dataset.read.catalogue import load_catalogue
-from diceatlas.engine.answers import answer
-from diceatlas.engine.queries import read_query
 from diceatlas.maths.polynomials import dense
 from diceatlas.web.addresses import Addresses
 from diceatlas.web.data.atlas import Atlas

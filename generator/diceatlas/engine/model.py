@@ -1,0 +1,119 @@
+"""The one way into the engine. A model is anything that can be counted: today, a plain roll or a rule."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from diceatlas.budget import Budget
+from diceatlas.dialects.user_text import UserText
+from diceatlas.engine.metering import FULL_BUDGET, counting
+from diceatlas.engine.result import Output, Probability, Result, RollEstimate, Target, Values
+from diceatlas.engine.roll_model import RollModel
+from diceatlas.engine.rule_model import RuleModel
+from diceatlas.language.ast import Heading, Rule, Setting, SettingValue
+from diceatlas.language.errors import NotationError
+from diceatlas.language.normal_form import Question, Roll
+from diceatlas.language.parser import parse
+
+__all__ = [
+    "FULL_BUDGET",
+    "Model",
+    "Output",
+    "Probability",
+    "Result",
+    "RollEstimate",
+    "Target",
+    "Values",
+    "read_model",
+    "read_user_text",
+]
+
+
+class Model(Protocol):
+    """Something to count, with its settings and outputs. Its methods raise NotationError, placed in its `text`."""
+
+    @property
+    def text(self) -> str:
+        """Its text in our notation."""
+
+    @property
+    def user_text(self) -> UserText:
+        """Its text as it was given, which may be another roller's."""
+
+    @property
+    def label(self) -> str:
+        """Its canonical spelling. For a question about a plain roll, that of the roll."""
+
+    @property
+    def description(self) -> str:
+        """What it does, in plain English."""
+
+    @property
+    def heading(self) -> Heading:
+        """What it says about itself: its title, notes and labels."""
+
+    @property
+    def conditions(self) -> str:
+        """What its odds are `given`, spelt out. Empty if nothing."""
+
+    @property
+    def is_rule(self) -> bool:
+        """False for a plain roll, or a question about one."""
+
+    @property
+    def settings(self) -> tuple[Setting, ...]: ...
+
+    @property
+    def outputs(self) -> tuple[Output, ...]: ...
+
+    def evaluate(self, values: Values, budget: Budget = FULL_BUDGET) -> tuple[Result, ...]:
+        """Counts it at one value of each setting, and gives a result for each output."""
+
+    def chance(self, result: Result, target: Target, budget: Budget = FULL_BUDGET) -> Probability:
+        """The chance that one of its results meets a target. That takes a further count if it lies past the rows."""
+
+    def notes(self, ranges: Mapping[str, Sequence[SettingValue]], result: Result | None = None) -> list[str]:
+        """What its reader should be told at these values of its settings. A `result` at hand may spare a count."""
+
+    def estimate(self) -> RollEstimate | None:
+        """Its size, if that can be known without counting. Refuses one that is plainly past every budget."""
+
+    def metered(self, budget: Budget = FULL_BUDGET) -> AbstractContextManager[None]:
+        """A context that holds several counts to one budget, and places their errors in its text."""
+
+    def for_table(self) -> "Model":
+        """A copy for a table, which remembers no earlier count. Its ways are reduced, and a question is yes or no."""
+
+
+def read_model(text: str) -> Model:
+    """The model of a text in our notation."""
+    with counting(text):
+        return _model(text, UserText(text), parse(text))
+
+
+def read_user_text(text: str, dialect: str | None = None) -> Model:
+    """The model of a text that may have been pasted from another roller, or that is in a named `dialect`."""
+    with counting(text):
+        ours, user_text, parsed = _in_our_notation(text, dialect)
+    with counting(ours):
+        return _model(ours, user_text, parsed)
+
+
+def _in_our_notation(text: str, dialect: str | None) -> tuple[str, UserText, Roll | Question | Rule]:
+    # The rollers' readers are loaded only when needed, so that a plain roll starts at once.
+    if dialect:
+        from diceatlas.dialects.reading import in_dialect
+
+        ours, notes = in_dialect(text, dialect)
+        return ours, UserText(text, dialect.strip().lower(), notes), parse(ours)
+    try:
+        return text, UserText(text), parse(text)
+    except NotationError as error:
+        from diceatlas.dialects.reading import as_pasted
+
+        ours, notes = as_pasted(text, error)
+        return ours, UserText(text, None, notes), parse(ours)
+
+
+def _model(text: str, user_text: UserText, parsed: Roll | Question | Rule) -> Model:
+    return RuleModel(parsed, user_text) if isinstance(parsed, Rule) else RollModel(text, parsed, user_text)

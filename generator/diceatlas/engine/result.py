@@ -1,0 +1,116 @@
+"""What a model gives: its outputs, and the result of counting each."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from diceatlas.language.ast import SettingValue
+from diceatlas.language.english import COMPARISON_WORDS
+from diceatlas.language.normal_form import Comparison
+from diceatlas.maths.distribution import Distribution
+from diceatlas.maths.listing import Listing
+
+# One value of each setting, in the order that they are declared.
+Values = tuple[SettingValue, ...]
+
+
+class Probability(NamedTuple):
+    """A chance. If it is not exact, it is within 1e-12 of the truth."""
+
+    value: Fraction
+    is_exact: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """The outcomes that count as success, such as those of 15 or more."""
+
+    comparison: Comparison
+    value: int
+
+    def __str__(self) -> str:
+        return f"{COMPARISON_WORDS[self.comparison]} {self.value}"
+
+    def holds(self, outcome: int) -> bool:
+        return ("=" if outcome == self.value else ">" if outcome > self.value else "<") in self.comparison
+
+    def chance(self, rows: Distribution, *, tail_is_above: bool = True) -> Fraction:
+        """The chance of meeting it. Unless the tail is known to lie above the rows, it is left out."""
+        below, at = rows.ways_at_most(self.value - 1), rows.ways_exactly(self.value)
+        above = (rows.total if tail_is_above else sum(rows.ways)) - below - at
+        parts = zip("<=>", (below, at, above), strict=True)
+        return Fraction(sum(ways for sign, ways in parts if sign in self.comparison), rows.total)
+
+    def is_past(self, rows: Distribution) -> bool:
+        """Whether it lies in the tail, so that these rows cannot give its chance."""
+        return self.value > rows.highest and bool(rows.tail)
+
+    def chance_in(self, listing: Listing) -> Probability:
+        """As much as a listing can tell of its chance."""
+        if listing.is_exact and not self.is_past(listing.rows):
+            return Probability(self.chance(listing.rows), True)
+        return Probability(self.chance(listing.deep or listing.rows, tail_is_above=False), False)
+
+
+@dataclass(frozen=True)
+class Output:
+    """One figure that a model gives, as it is known before counting: a number, a question or named results.
+
+    Named results are numbered from 0, worst first. A rule's question `is_yes_or_no`, with outcomes 0 and 1. A question
+    about a plain roll keeps the roll's own outcomes. Either has its spelling in `question`.
+    """
+
+    result_names: tuple[str, ...] = ()
+    question: str | None = None
+    is_yes_or_no: bool = False
+    success: Target | None = None
+
+    @classmethod
+    def yes_or_no(cls, question: str) -> "Output":
+        return cls(question=question, is_yes_or_no=True, success=Target("=", 1))
+
+    @property
+    def outcome_names(self) -> tuple[str, ...]:
+        """What a table calls the outcomes 0, 1 and so on. Empty if they are plain numbers."""
+        return ("no", "yes") if self.is_yes_or_no else self.result_names
+
+
+@dataclass(frozen=True)
+class Result:
+    """One output, counted at one choice of settings.
+
+    `chance` is that of success, if the output has one. `given` is the chance that the rule's conditions hold.
+    """
+
+    output: Output
+    values: Values
+    listing: Listing
+    chance: Probability | None = None
+    given: Fraction | None = None
+
+    @classmethod
+    def of(cls, output: Output, values: Values, listing: Listing, given: Fraction | None = None) -> "Result":
+        """With the chance of success that the listing gives."""
+        return cls(output, values, listing, output.success.chance_in(listing) if output.success else None, given)
+
+    @cached_property
+    def rows(self) -> Distribution:
+        """The rows of a table, where an outcome that has a name is listed even if it is impossible."""
+        possible, outcomes = self.listing.rows, range(len(self.output.outcome_names))
+        if not outcomes:
+            return possible
+        return Distribution(outcomes, [possible.ways_exactly(outcome) for outcome in outcomes], possible.total)
+
+
+class RollEstimate(NamedTuple):
+    """What is known of a plain roll before it is counted: about how many rows, of how many bits, and its bounds.
+
+    It `is_monotone` if no explosion can lower it.
+    """
+
+    rows: int
+    bits: float
+    lowest: float
+    highest: float
+    is_monotone: bool
