@@ -13,6 +13,7 @@ from diceatlas.budget import check
 from diceatlas.engine.rules.scalars import FUNCTIONS as FUNCTIONS
 from diceatlas.engine.rules.scalars import Function, RefusalError
 from diceatlas.language.errors import NotationError
+from diceatlas.maths.pools.operators import NO_DICE
 
 _MOST_PARTS = 200_000
 _NUMBERS = count()
@@ -74,7 +75,7 @@ def constant(value: Any) -> Constant:
     return Constant(detail=value)
 
 
-ZERO, ONE, EMPTY = constant(0), constant(1), constant(())
+ZERO, ONE, EMPTY = constant(0), constant(1), constant(NO_DICE)
 # A die of `Each` that has left its pool.
 ABSENT = constant(None)
 # Read by whatever is endless, so that what is remembered of it is kept apart for each depth of count.
@@ -137,7 +138,7 @@ class PoolDetail(NamedTuple):
 
 
 class OfPools(Form):
-    """A pool made of others, or a number read from them. Named as in `STEPS`, or else single, score or total."""
+    """A pool made of others, or a number read from them."""
 
     detail: PoolDetail
 

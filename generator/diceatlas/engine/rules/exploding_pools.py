@@ -13,39 +13,40 @@ from typing import Any, NamedTuple
 
 from diceatlas.engine.rules.beyond import AtLeast, UndecidedError, low_of
 from diceatlas.language.normal_form import Pick
-from diceatlas.maths.pools.graph import Dealt, Die, Handful, Node, Reading, Score, Scored
-from diceatlas.maths.pools.operators import STEPS
+from diceatlas.maths.pools import operators
+from diceatlas.maths.pools.graph import FaceScore, PoolInput, PoolNode, Reading, ScoreReading
+from diceatlas.maths.pools.sources import DiceCounts, DiceGroup, WeightedDie
 from diceatlas.maths.pools.sweep import read_pools
 from diceatlas.maths.ways import Ways, mixture
 
 
-def holds_bounds(handfuls: Sequence[Handful]) -> bool:
+def holds_bounds(handfuls: Sequence[DiceCounts]) -> bool:
     return any(_is_bound(count) or _is_bound(die.faces[0][0]) for handful in handfuls for count, die in handful)
 
 
-def known_part(handfuls: Sequence[Handful]) -> list[Handful] | None:
+def known_part(handfuls: Sequence[DiceCounts]) -> list[DiceCounts] | None:
     """The throws that are known in full, so that some dice fall short of their total. None if there are none."""
     if any(_is_bound(count) for handful in handfuls for count, _ in handful):
         return None
     return _without_bounded_faces(handfuls)
 
 
-def _without_bounded_faces(handfuls: Sequence[Handful]) -> list[Handful] | None:
+def _without_bounded_faces(handfuls: Sequence[DiceCounts]) -> list[DiceCounts] | None:
     return _with_faces(handfuls, lambda face: None if _is_bound(face) else face)
 
 
-def _with_faces(handfuls: Sequence[Handful], becomes: Callable[[Any], Any]) -> list[Handful] | None:
-    def changed(die: Die) -> Die:
+def _with_faces(handfuls: Sequence[DiceCounts], becomes: Callable[[Any], Any]) -> list[DiceCounts] | None:
+    def changed(die: WeightedDie) -> WeightedDie:
         faces: Counter[Any] = Counter()
         for face, ways in die.faces:
             faces[becomes(face)] += ways
-        return Die(tuple((face, ways) for face, ways in faces.items() if face is not None), die.total)
+        return WeightedDie(tuple((face, ways) for face, ways in faces.items() if face is not None), die.total)
 
     found = [tuple((count, changed(die)) for count, die in handful) for handful in handfuls]
     return found if all(die.faces for handful in found for _, die in handful) else None
 
 
-def read_with_bounds(handfuls: Sequence[Handful], readings: Sequence[Reading]) -> Ways:
+def read_with_bounds(handfuls: Sequence[DiceCounts], readings: Sequence[Reading]) -> Ways:
     """As `read_pools`, for handfuls with a count or a face that is known only by a bound."""
     faces = [face for handful in handfuls for _, die in handful for face, _ in die.faces]
     if not (lows := [face.low for face in faces if _is_bound(face)]):
@@ -53,7 +54,7 @@ def read_with_bounds(handfuls: Sequence[Handful], readings: Sequence[Reading]) -
     # The faces need an order, so all from the lowest bound up become one.
     top = AtLeast(min(lows))
 
-    def lumped(some: Sequence[Handful]) -> Ways:
+    def lumped(some: Sequence[DiceCounts]) -> Ways:
         return _read(_with_faces(some, lambda face: top if low_of(face) >= top.low else face) or (), readings, top)
 
     known = _without_bounded_faces(handfuls)
@@ -76,24 +77,26 @@ class _Group(NamedTuple):
     grows: bool = False
 
 
-def _read(handfuls: Sequence[Handful], readings: Sequence[Reading], top: AtLeast | None) -> Ways:
+def _read(handfuls: Sequence[DiceCounts], readings: Sequence[Reading], top: AtLeast | None) -> Ways:
     """Sweeps the dice that are surely there. A further reading tells if a die at the `top` has made a score a bound."""
     swept, always_bounds, flags = list(readings), set(), {}
     for place, reading in enumerate(readings):
-        if not isinstance(reading, Scored):
+        if not isinstance(reading, ScoreReading):
             _require_known(_groups_in(reading.node, handfuls))
             continue
         if _rises_with_more_dice(
             [(group, score) for node, score in reading.terms for group in _groups_in(node, handfuls)]
         ):
             always_bounds.add(place)
-        swept[place] = Scored(tuple((node, partial(_least_score, score)) for node, score in reading.terms))
+        swept[place] = ScoreReading(tuple((node, partial(_least_score, score)) for node, score in reading.terms))
         if at_top := [
             (node, partial(eq, top)) for node, score in reading.terms if top is not None and _is_bound(score(top))
         ]:
             flags[place] = len(swept)
-            swept.append(Scored(tuple(at_top)))
-    counts, total = read_pools([tuple((low_of(n), die) for n, die in handful) for handful in handfuls], swept)
+            swept.append(ScoreReading(tuple(at_top)))
+    counts, total = read_pools(
+        [DiceGroup(tuple((low_of(n), die) for n, die in handful)) for handful in handfuls], swept
+    )
     found: defaultdict[tuple[Any, ...], int] = defaultdict(int)
     for values, ways in counts.items():
         bounds = always_bounds.union(place for place, flag in flags.items() if values[flag])
@@ -105,7 +108,7 @@ def _is_bound(value: object) -> bool:
     return type(value) is AtLeast
 
 
-def _least_score(score: Score, face: Any) -> Any:
+def _least_score(score: FaceScore, face: Any) -> Any:
     return low_of(score(face))
 
 
@@ -114,21 +117,21 @@ def _require_known(groups: Iterable[_Group]) -> None:
         raise UndecidedError
 
 
-def _groups_in(node: Node, handfuls: Sequence[Handful]) -> list[_Group]:
+def _groups_in(node: PoolNode, handfuls: Sequence[DiceCounts]) -> list[_Group]:
     """What a pool may hold, leaving out any dice that were known before the throw."""
-    if isinstance(node, Dealt):
-        kinds = (kind for place in node.handfuls for kind in handfuls[place])
+    if isinstance(node, PoolInput):
+        kinds = (kind for place in node.sources for kind in handfuls[place])
         return [
-            _Group(low_of(count), tuple(dict(die.faces)), _is_bound(count), _is_bound(count) and count.low > 0)
+            _Group(low_of(count), tuple(dict(die.faces)), _is_bound(count), _is_bound(count) and low_of(count) > 0)
             for count, die in kinds
         ]
     groups = [group for earlier in node.inputs for group in _groups_in(earlier, handfuls)]
-    if node.step is STEPS["pool"]:
+    if node.operator is operators.UNION:
         return groups
-    if node.step is STEPS["only"]:
+    if node.operator is operators.ONLY:
         passing = ((group, tuple(filter(node.argument, group.faces))) for group in groups)
         return [group if faces == group.faces else _Group(0, faces, group.is_open) for group, faces in passing if faces]
-    if node.step is STEPS["keep"]:
+    if node.operator is operators.KEEP:
         return reduce(_picked, node.argument.picks, groups)
     # The other functions tell equal dice from unequal ones, or go by how many there are.
     _require_known(groups)
@@ -151,7 +154,7 @@ def _picked(groups: list[_Group], pick: Pick) -> list[_Group]:
     return [group._replace(least=max(group.least - pick.count, 0)) for group in groups]
 
 
-def _rises_with_more_dice(scored: Sequence[tuple[_Group, Score]]) -> bool:
+def _rises_with_more_dice(scored: Sequence[tuple[_Group, FaceScore]]) -> bool:
     """False if more dice cannot change a score. If they can, its bound must rise as explosions are followed further."""
     gains = [(group, list(map(score, group.faces))) for group, score in scored if group.is_open]
     if all(gain == 0 for _, some in gains for gain in some):

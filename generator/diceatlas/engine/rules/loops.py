@@ -133,7 +133,7 @@ def _uncharted(states: Ways, one_pass: Pass) -> Passes:
 def _shown(value: Any) -> str:
     if type(value) is AtLeast:
         return f"{value.low} or more"
-    if type(value) is not tuple:
+    if not isinstance(value, tuple):
         return str(int(value))
     if value and type(value[0]) is tuple:
         return "[" + ", ".join(_shown(face) for face, count in value for _ in range(count)) + "]"

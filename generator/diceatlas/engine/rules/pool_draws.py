@@ -17,8 +17,9 @@ from diceatlas.engine.rules.terms import Chances, handfuls_of
 from diceatlas.engine.rules.values import Layout, Row, Window, argument_of, in_order, or_failure, placed, value_of
 from diceatlas.language.errors import NotationError
 from diceatlas.maths.pools import operators
-from diceatlas.maths.pools.graph import Dealt, Die, Handful, Listed, Node, Reading, Remembered, Scored, Stepped
-from diceatlas.maths.pools.operators import STEPS
+from diceatlas.maths.pools.graph import PoolInput, PoolNode, PoolReading, PoolStep, Reading, ScoreReading, StateReading
+from diceatlas.maths.pools.operators import POOL_OPERATORS
+from diceatlas.maths.pools.sources import DiceCounts, DiceGroup, WeightedDie
 from diceatlas.maths.pools.sweep import UnsweepableError, read_pools
 from diceatlas.maths.ways import Ways, mixture
 
@@ -81,7 +82,7 @@ class _Sources:
             return lambda row: self._handfuls([(count, becomes((*row, face))) for face, count in known(row)])
         unthrown = self.of(pool, layout)
 
-        def replaced(row: Row, die: Die) -> Ways:
+        def replaced(row: Row, die: WeightedDie) -> Ways:
             return mixture((Fraction(ways, die.total), becomes((*row, face))) for face, ways in die.faces)
 
         return lambda row: [
@@ -92,7 +93,7 @@ class _Sources:
 
     def _handfuls(self, dice: Sequence[tuple[Any, Ways]]) -> Chances:
         """Like dice are joined. A face that is known only by a bound comes first."""
-        kinds: Counter[tuple[Die, int]] = Counter()
+        kinds: Counter[tuple[WeightedDie, int]] = Counter()
         for count, ways in dice:
             counts, total = ways.reduced()
             if Progression in map(type, counts):
@@ -102,7 +103,7 @@ class _Sources:
                 return []
             faces = sorted((pair for pair in counts.items() if pair[0] is not None), key=_by_rank, reverse=True)
             absent = counts.get(None, 0)
-            kinds[Die(tuple(faces), total - absent), absent] += count
+            kinds[WeightedDie(tuple(faces), total - absent), absent] += count
         return _joined([_present(count, die, absent) for (die, absent), count in kinds.items()])
 
 
@@ -110,7 +111,7 @@ def _by_rank(face_and_ways: tuple[Any, int]) -> tuple[bool, Any]:
     return type(face_and_ways[0]) is AtLeast, low_of(face_and_ways[0])
 
 
-def _present(count: Any, die: Die, absent: int) -> Chances:
+def _present(count: Any, die: WeightedDie, absent: int) -> Chances:
     """How many of the dice stay in the pool."""
     if type(count) is AtLeast:
         return [(_ONE, ((AtLeast(0) if absent else count, die),) if die.faces else ())]
@@ -138,7 +139,7 @@ class _Reader:
         self._memory, self._names, self._readings, self._layout = throws.memory, names, readings, layout
         self._arguments: dict[Form, Callable[[Row], Any]] = {}
 
-    def count(self, key: tuple[tuple[Handful, ...], Row]) -> Ways:
+    def count(self, key: tuple[tuple[DiceCounts, ...], Row]) -> Ways:
         handfuls, row = key
         if not exploding_pools.holds_bounds(handfuls):
             return self._known(handfuls, row)
@@ -152,20 +153,22 @@ class _Reader:
         return Ways({}, 1) if known is None else self._known(known, row)
 
     def _graph(self, row: Row) -> list[Reading]:
-        nodes: dict[Form, Node] = {}
+        nodes: dict[Form, PoolNode] = {}
         return [self._reading(form, row, nodes) for form in self._readings]
 
-    def _known(self, handfuls: Sequence[Handful], row: Row) -> Ways:
+    def _known(self, handfuls: Sequence[DiceCounts], row: Row) -> Ways:
         try:
-            return read_pools(handfuls, self._graph(row))
+            return read_pools(list(map(DiceGroup, handfuls)), self._graph(row))
         except (UnsweepableError, NotationError):
             # A fault at some face may be one that no die which gets that far can show.
             return self._by_listing(handfuls, row)
 
-    def _by_listing(self, handfuls: Sequence[Handful], row: Row) -> Ways:
+    def _by_listing(self, handfuls: Sequence[DiceCounts], row: Row) -> Ways:
         layout = self._layout.extended(*self._names)
         values = [or_failure(value_of(form, layout)) for form in self._readings]
-        listed, total = read_pools(handfuls, [Listed(Dealt((place,))) for place in range(len(handfuls))])
+        listed, total = read_pools(
+            list(map(DiceGroup, handfuls)), [PoolReading(PoolInput((place,))) for place in range(len(handfuls))]
+        )
         counts: defaultdict[Row, int] = defaultdict(int)
         for pools, ways in listed.items():
             try:
@@ -180,16 +183,18 @@ class _Reader:
             self._arguments[form] = argument_of(form, self._layout)
         return self._arguments[form](row)
 
-    def _reading(self, form: Form, row: Row, nodes: dict[Form, Node]) -> Reading:
+    def _reading(self, form: Form, row: Row, nodes: dict[Form, PoolNode]) -> Reading:
         if isinstance(form, core.Sum):
-            return Scored(tuple(self._score(factor, part, row, nodes) for factor, part in core.terms_of(form)))
+            return ScoreReading(tuple(self._score(factor, part, row, nodes) for factor, part in core.terms_of(form)))
         if not isinstance(form, OfPools) or form.gives_pool:
-            return Listed(self._node(form, row, nodes))
+            return PoolReading(self._node(form, row, nodes))
         if form.detail.name in ("score", "total"):
-            return Scored((self._score(1, form, row, nodes),))
-        return Remembered(Stepped(STEPS[form.detail.name], (self._node(form.parts[0], row, nodes),)))
+            return ScoreReading((self._score(1, form, row, nodes),))
+        return StateReading(PoolStep(POOL_OPERATORS[form.detail.name], (self._node(form.parts[0], row, nodes),)))
 
-    def _score(self, factor: int, form: Any, row: Row, nodes: dict[Form, Node]) -> tuple[Node, Callable[[Any], int]]:
+    def _score(
+        self, factor: int, form: Any, row: Row, nodes: dict[Form, PoolNode]
+    ) -> tuple[PoolNode, Callable[[Any], int]]:
         of_face = self._argument(form, row)
 
         def score(face: Any) -> Any:
@@ -199,25 +204,30 @@ class _Reader:
 
         return self._node(form.parts[0], row, nodes), score
 
-    def _node(self, form: Form, row: Row, nodes: dict[Form, Node]) -> Node:
+    def _node(self, form: Form, row: Row, nodes: dict[Form, PoolNode]) -> PoolNode:
         if form not in nodes:
             nodes[form] = self._new_node(form, row, nodes)
         return nodes[form]
 
-    def _new_node(self, form: Form, row: Row, nodes: dict[Form, Node]) -> Node:
+    def _new_node(self, form: Form, row: Row, nodes: dict[Form, PoolNode]) -> PoolNode:
         if form.reads.isdisjoint(self._names):
-            return Dealt((), value_of(form, self._layout)(row))
+            return PoolInput((), value_of(form, self._layout)(row))
         if isinstance(form, Variable):
-            return Dealt((self._names.index(form),))
+            return PoolInput((self._names.index(form),))
         if isinstance(form, core.Choice):
             branches = zip(form.parts[:-1:2], form.parts[1::2], strict=True)
             taken = next((pool for test, pool in branches if value_of(test, self._layout)(row)), form.parts[-1])
             return self._node(taken, row, nodes)
         assert isinstance(form, OfPools)
         name, inputs = form.detail.name, [self._node(part, row, nodes) for part in form.parts[: form.detail.pools]]
-        dealt = [node for node in inputs if isinstance(node, Dealt)]
+        dealt = [node for node in inputs if isinstance(node, PoolInput)]
         if name == "pool" and len(dealt) == len(inputs):
-            known = operators.apply(STEPS["pool"], None, [node.known for node in dealt])
-            return Dealt(tuple(place for node in dealt for place in node.handfuls), known)
+            known = operators.UNION.apply(None, [node.known for node in dealt])
+            assert isinstance(known, operators.Multiset)
+            return PoolInput(tuple(place for node in dealt for place in node.sources), known)
         argument = self._argument(form, row)
-        return Stepped(STEPS[name], tuple(inputs), Window(argument) if name == "keep" else argument)
+        return PoolStep(
+            {"only": operators.ONLY, "keep": operators.KEEP, **POOL_OPERATORS}[name],
+            tuple(inputs),
+            Window(argument) if name == "keep" else argument,
+        )

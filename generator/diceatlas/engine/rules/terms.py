@@ -18,12 +18,12 @@ from diceatlas.engine.rules.scalars import RefusalError
 from diceatlas.language import normal_form
 from diceatlas.language.limits import MAX_SIDES
 from diceatlas.maths.explosions import explosions_within
-from diceatlas.maths.pools.graph import Die, Handful
+from diceatlas.maths.pools.sources import WeightedDie
 from diceatlas.maths.sums import binomial
 from diceatlas.maths.ways import Ways
 
 # The handfuls that a source may turn out to be, each with its chance.
-Chances = list[tuple[Fraction, Handful]]
+Chances = list[tuple[Fraction, Any]]
 # A further die adds 1 to a count and its face to a sum. Taking it to add a little spares dice, and few retries.
 _MOST_GAIN_EXPECTED = 4
 
@@ -91,7 +91,7 @@ def handfuls_of(pool: normal_form.Pool, precision: Precision | None) -> Chances:
     assert precision
     if not pool.grows:
         one = ways_of(pools.form_of(normal_form.Pool(1, pool.die, pool.reroll, pool.explode)), precision)
-        return [(Fraction(1), ((pool.dice, Die(tuple(one.counts.items())[::-1], one.total)),))]
+        return [(Fraction(1), ((pool.dice, WeightedDie(tuple(one.counts.items())[::-1], one.total)),))]
     # However many explode, the pool ends with as many stopped dice as it began with.
     stopped, going = _die(below + above), _die(exploding)
     most = explosions_within(pool.dice, going.total / faces.weight, precision.depth)
@@ -100,7 +100,7 @@ def handfuls_of(pool: normal_form.Pool, precision: Precision | None) -> Chances:
     return [(chance, ((pool.dice, stopped), *dice)) for chance, dice in extras]
 
 
-def _few_exploded(dice: int, stopped: Die, going: Die, most: int) -> Iterator[tuple[Fraction, Handful]]:
+def _few_exploded(dice: int, stopped: WeightedDie, going: WeightedDie, most: int) -> Iterator[tuple[Fraction, Any]]:
     """Each number of dice on these exploding faces, up to the `most`. Any other face is as good as a reroll."""
     chance = Fraction(going.total, going.total + stopped.total)
     for extra in range(most + 1 if chance else 1):
@@ -108,14 +108,14 @@ def _few_exploded(dice: int, stopped: Die, going: Die, most: int) -> Iterator[tu
         yield comb(dice + extra - 1, extra) * chance**extra * (1 - chance) ** dice, ((extra, going),) if extra else ()
 
 
-def _many_exploded(dice: int, stopped: Die, going: Die, least: int) -> Iterator[tuple[Fraction, Handful]]:
+def _many_exploded(dice: int, stopped: WeightedDie, going: WeightedDie, least: int) -> Iterator[tuple[Fraction, Any]]:
     """The throws with `least` exploded dice or more, split by the face of the last of the highest `least`.
 
     So that many are known in each part, and any further ones are no higher.
     """
     for place, (face, ways) in enumerate(going.faces):
         higher, lower = _die_of(going.faces[:place]), _die_of(going.faces[place + 1 :])
-        further: Handful = ((AtLeast(0), lower),) if lower.faces else ()
+        further: Any = ((AtLeast(0), lower),) if lower.faces else ()
         # There are n or more of this face if it is that many of the first so many throws of it or a better one.
         throws = binomial(dice + least - 1, ways, stopped.total + higher.total)
         at_least = list(accumulate(reversed(throws)))[::-1]
@@ -124,9 +124,9 @@ def _many_exploded(dice: int, stopped: Die, going: Die, least: int) -> Iterator[
             yield chance * Fraction(at_least[least - count], at_least[0]), (*known, here, *further)
 
 
-def _die(faces: FaceRuns) -> Die:
+def _die(faces: FaceRuns) -> WeightedDie:
     return _die_of(tuple(faces.ranked()))
 
 
-def _die_of(faces: tuple[tuple[int, int], ...]) -> Die:
-    return Die(faces, sum(ways for _, ways in faces))
+def _die_of(faces: tuple[tuple[int, int], ...]) -> WeightedDie:
+    return WeightedDie(faces, sum(ways for _, ways in faces))

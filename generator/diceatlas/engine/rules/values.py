@@ -12,8 +12,8 @@ from diceatlas.engine.rules.scalars import RefusalError
 from diceatlas.language.errors import NotationError
 from diceatlas.language.normal_form import Pick, kept_ranks
 from diceatlas.maths.pools import operators
-from diceatlas.maths.pools.graph import Size
-from diceatlas.maths.pools.operators import STEPS, Multiset, size_of
+from diceatlas.maths.pools.graph import PoolSize
+from diceatlas.maths.pools.operators import POOL_OPERATORS, Multiset
 
 Row = tuple[Any, ...]
 Value = Callable[[Row], Any]
@@ -150,7 +150,7 @@ def _choice(form: Form, layout: Layout) -> Value:
 def single(value: Any) -> Multiset:
     if isinstance(value, Symbolic):
         raise UndecidedError
-    return ((value, 1),)
+    return Multiset([(value, 1)])
 
 
 def _total(pool: Sequence[tuple[Any, int]]) -> Any:
@@ -163,7 +163,7 @@ class Window(NamedTuple):
 
     picks: tuple[Pick, ...]
 
-    def __call__(self, size: Size, is_descending: bool) -> tuple[int, int] | None:
+    def __call__(self, size: PoolSize, is_descending: bool) -> tuple[int, int] | None:
         """The ranks that are kept, in the order that the faces come. None if that depends on an unknown size."""
         if not size.is_exact and any(pick.kind[1] != ("h" if is_descending else "l") for pick in self.picks):
             return None
@@ -198,10 +198,12 @@ def _of_pools(form: core.OfPools, layout: Layout) -> Value:
 
     def keep(row: Row) -> Any:
         pool = first(row)
-        return operators.apply(STEPS["keep"], kept_ranks(argument(row), size_of(pool)), [pool])
+        return operators.KEEP.apply(kept_ranks(argument(row), pool.size), [pool])
 
     def other(row: Row) -> Any:
-        return operators.apply(STEPS[name], argument(row), [pool(row) for pool in pools])
+        return (operators.ONLY if name == "only" else POOL_OPERATORS[name]).apply(
+            argument(row), [pool(row) for pool in pools]
+        )
 
     return {"score": score, "keep": keep}.get(name, other)
 

@@ -1,77 +1,70 @@
-"""What is asked of some unthrown dice: pools made from them by steps, and the readings taken of those."""
+"""What a sweep is asked: a graph of pools, made from face sources by operators, and the readings taken of them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from diceatlas.maths.pools.operators import STEPS, Multiset, Step, size_of
+from diceatlas.maths.pools.operators import KEEP, NO_DICE, UNION, Face, Multiset, PoolOperator
 
-Score = Callable[[Any], int]
-
-
-class Die(NamedTuple):
-    """Faces from highest to lowest, each with its ways. They may add up to less than the total."""
-
-    faces: tuple[tuple[Any, int], ...]
-    total: int
-
-
-# So many of each die.
-Handful = tuple[tuple[Any, Die], ...]
+FaceScore = Callable[[Face], int]
 
 
 @dataclass(frozen=True)
-class Dealt:
-    """The dice of these handfuls, by their places in the list of handfuls, and some that are known already."""
+class PoolInput:
+    """A pool that the graph starts from: the dice of the sources at these places, and some that are `known` already."""
 
-    handfuls: tuple[int, ...]
-    known: Multiset = ()
+    sources: tuple[int, ...]
+    known: Multiset = NO_DICE
 
 
 @dataclass(frozen=True, eq=False)
-class Stepped:
-    """The `argument` of a keep gives its window, from the pool's size and whether the faces come highest first."""
+class PoolStep:
+    """An operator applied to other pools.
 
-    step: Step
-    inputs: tuple["Node", ...]
+    The `argument` of a keep is a function that gives the kept ranks, from the pool's size and whether the faces come
+    highest first. Any other function is called for each face.
+    """
+
+    operator: PoolOperator
+    inputs: tuple["PoolNode", ...]
     argument: Any = None
 
 
-Node = Dealt | Stepped
+PoolNode = PoolInput | PoolStep
 
 
-class Scored(NamedTuple):
-    """The scores of all the dice of some pools, added up."""
+class ScoreReading(NamedTuple):
+    """A reading that adds up a score for each die of some pools."""
 
-    terms: tuple[tuple[Node, Score], ...]
-
-
-class Remembered(NamedTuple):
-    """The answer of a step."""
-
-    node: Stepped
+    terms: tuple[tuple[PoolNode, FaceScore], ...]
 
 
-class Listed(NamedTuple):
-    """A pool itself."""
+class StateReading(NamedTuple):
+    """A reading of the number that an operator answers with, such as the longest straight."""
 
-    node: Node
-
-
-Reading = Scored | Remembered | Listed
+    node: PoolStep
 
 
-def pools_read(reading: Reading) -> list[Node]:
-    return [node for node, _ in reading.terms] if isinstance(reading, Scored) else [reading.node]
+class PoolReading(NamedTuple):
+    """A reading of a pool's dice themselves."""
+
+    node: PoolNode
 
 
-def in_order(readings: Sequence[Reading]) -> list[Node]:
-    """Every node, each after its inputs."""
-    nodes: dict[Node, None] = {}
+Reading = ScoreReading | StateReading | PoolReading
 
-    def visit(node: Node) -> None:
+
+def pools_read(reading: Reading) -> list[PoolNode]:
+    return [node for node, _ in reading.terms] if isinstance(reading, ScoreReading) else [reading.node]
+
+
+def topological_order(readings: Sequence[Reading]) -> list[PoolNode]:
+    """Every node that the readings need, each after its inputs."""
+    nodes: dict[PoolNode, None] = {}
+
+    def visit(node: PoolNode) -> None:
         if node not in nodes:
-            for earlier in node.inputs if isinstance(node, Stepped) else ():
+            for earlier in node.inputs if isinstance(node, PoolStep) else ():
                 visit(earlier)
             nodes[node] = None
 
@@ -81,47 +74,25 @@ def in_order(readings: Sequence[Reading]) -> list[Node]:
     return list(nodes)
 
 
-class Size(NamedTuple):
+class PoolSize(NamedTuple):
+    """The most dice that a pool can have, and whether it always has that many."""
+
     most: int
     is_exact: bool
 
 
-def sizes_of(nodes: Sequence[Node], handfuls: Sequence[Handful]) -> dict[Node, Size]:
-    sizes: dict[Node, Size] = {}
+def sizes_of(nodes: Sequence[PoolNode], source_sizes: Sequence[int]) -> dict[PoolNode, PoolSize]:
+    sizes: dict[PoolNode, PoolSize] = {}
     for node in nodes:
-        if isinstance(node, Dealt):
-            thrown = sum(count for place in node.handfuls for count, _ in handfuls[place])
-            sizes[node] = Size(thrown + size_of(node.known), True)
-        elif node.step is STEPS["pool"]:
+        if isinstance(node, PoolInput):
+            sizes[node] = PoolSize(sum(source_sizes[place] for place in node.sources) + node.known.size, True)
+        elif node.operator is UNION:
             inputs = [sizes[earlier] for earlier in node.inputs]
-            sizes[node] = Size(sum(size.most for size in inputs), all(size.is_exact for size in inputs))
-        elif node.step is STEPS["keep"]:
+            sizes[node] = PoolSize(sum(size.most for size in inputs), all(size.is_exact for size in inputs))
+        elif node.operator is KEEP:
             size = sizes[node.inputs[0]]
-            first, stop = node.argument(Size(size.most, True), True)
-            sizes[node] = Size(stop - first, size.is_exact)
+            first, stop = node.argument(PoolSize(size.most, True), True)
+            sizes[node] = PoolSize(stop - first, size.is_exact)
         else:
-            sizes[node] = Size(sizes[node.inputs[0]].most, False)
+            sizes[node] = PoolSize(sizes[node.inputs[0]].most, False)
     return sizes
-
-
-class Digits:
-    """Several totals as the digits of one integer, so that adding the integers adds every total."""
-
-    def __init__(self) -> None:
-        self.capacity, self._offset = 1, 0
-        self._ranges: list[tuple[int, int]] = []
-
-    def add_digit(self, low: int, high: int) -> int:
-        """Gives what one of this digit is worth."""
-        worth = self.capacity
-        self._ranges.append((low, high - low + 1))
-        self._offset += low * worth
-        self.capacity *= high - low + 1
-        return worth
-
-    def read(self, packed: int) -> list[int]:
-        totals, packed = [], packed - self._offset
-        for low, length in self._ranges:
-            packed, digit = divmod(packed, length)
-            totals.append(low + digit)
-        return totals

@@ -1,23 +1,53 @@
-"""Each pool function as one step: what it does at a face, given how many dice of each of its pools show that face.
-
-A step takes its memory, its argument and those counts. It gives its new memory, and how many dice it passes on.
-"""
+"""Pool operators: each pool function as what it does at one face, given how many dice of each pool show that face."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-# Each face with how many dice show it, highest first.
-Multiset = tuple[tuple[Any, int], ...]
+# Whatever a die can show. Here, faces need only be hashable and have an order.
+Face: TypeAlias = Any
 
 
-class Step(NamedTuple):
-    """`answer` reads a number from the last memory. A step that `needs_order` must meet the faces highest first."""
+class Multiset(tuple[tuple[Face, int], ...]):
+    """Dice that have been thrown: each face with how many show it, highest first."""
+
+    __slots__ = ()
+
+    @property
+    def size(self) -> int:
+        return sum(count for _, count in self)
+
+
+NO_DICE = Multiset()
+
+
+class PoolOperator(NamedTuple):
+    """A pool function as a small machine that visits the faces in order.
+
+    `at_face` takes its state, its argument, and how many dice of each pool show the face. It gives its new state, and
+    how many dice it passes on. An operator with an `answer` gives a number, read from its last state, and no pool.
+
+    One that `needs_order` must meet the faces highest first. One that `minds_gaps` also meets a face with no dice
+    wherever numbers are skipped. One that `is_die_by_die` treats each die alone.
+    """
 
     at_face: Callable[..., tuple[Any, int]]
     start: Any = 0
     answer: Callable[[Any], int] | None = None
     needs_order: bool = False
     minds_gaps: bool = False
+    is_die_by_die: bool = False
+
+    def apply(self, argument: object, pools: Sequence[Multiset]) -> Multiset | int:
+        """Its result for dice that have been thrown. An `argument` that is a function is called for each face."""
+        lookups = [dict(pool) for pool in pools]
+        faces: Sequence[Face] = sorted(set().union(*lookups), reverse=True) if pools[1:] else list(lookups[0])
+        state, passed = self.start, []
+        for face in with_gaps(faces) if self.minds_gaps else faces:
+            counts = [lookup.get(face, 0) for lookup in lookups]
+            state, count = self.at_face(state, argument(face) if callable(argument) else argument, *counts)
+            if count:
+                passed.append((face, count))
+        return self.answer(state) if self.answer else Multiset(passed)
 
 
 def _keep(seen: int, window: tuple[int, int], count: int) -> tuple[int, int]:
@@ -31,48 +61,34 @@ def _block(blockers: int, _: None, count: int, more: int) -> tuple[int, int]:
 
 
 def _wins(lead: int, _: None, ours: int, theirs: int) -> tuple[int, int]:
-    """Our dice that wait unpaired are higher than these of theirs."""
+    """Passes on our dice that win. `lead` is how many of ours wait unpaired, all higher than these of theirs."""
     return lead + ours - theirs, min(max(lead, 0), theirs)
 
 
 def _straight(runs: tuple[int, int], _: None, count: int) -> tuple[tuple[int, int], int]:
+    """Its state is the length of the present run, and of the longest."""
     run = runs[0] + 1 if count else 0
     return (run, max(run, runs[1])), 0
 
 
-STEPS = {
-    "pool": Step(lambda memory, _, *counts: (memory, sum(counts))),
-    "only": Step(lambda memory, qualifies, count: (memory, count if qualifies else 0)),
-    "keep": Step(_keep),
-    "repeated": Step(lambda memory, least, count: (memory, int(count >= max(least, 1)))),
-    "cancel": Step(lambda memory, _, ours, theirs: (memory, max(ours - theirs, 0))),
-    "block": Step(_block, needs_order=True),
-    "wins": Step(_wins, needs_order=True),
-    "match": Step(lambda largest, _, count: (max(largest, count), 0), answer=int),
-    "straight": Step(_straight, (0, 0), lambda runs: runs[1], minds_gaps=True),
+UNION = PoolOperator(lambda state, _, *counts: (state, sum(counts)), is_die_by_die=True)
+ONLY = PoolOperator(lambda state, qualifies, count: (state, count if qualifies else 0), is_die_by_die=True)
+KEEP = PoolOperator(_keep)
+# By the name of the built-in function.
+POOL_OPERATORS = {
+    "pool": UNION,
+    "repeated": PoolOperator(lambda state, least, count: (state, int(count >= max(least, 1)))),
+    "cancel": PoolOperator(lambda state, _, ours, theirs: (state, max(ours - theirs, 0))),
+    "block": PoolOperator(_block, needs_order=True),
+    "wins": PoolOperator(_wins, needs_order=True),
+    "match": PoolOperator(lambda largest, _, count: (max(largest, count), 0), answer=int),
+    "straight": PoolOperator(_straight, (0, 0), lambda runs: runs[1], minds_gaps=True),
 }
 
 
-def size_of(pool: Multiset) -> int:
-    return sum(count for _, count in pool)
-
-
 def with_gaps(faces: Sequence[int]) -> list[int | None]:
-    """None stands between faces that are not consecutive."""
+    """The same faces, with None between any two that are not consecutive."""
     spaced: list[int | None] = []
     for index, face in enumerate(faces):
         spaced += [None, face] if index and abs(face - faces[index - 1]) > 1 else [face]
     return spaced
-
-
-def apply(step: Step, argument: Any, pools: Sequence[Multiset]) -> Any:
-    """On dice that lie on the table: the pool that the step passes on, or its answer. `argument` may vary by face."""
-    lookups = [dict(pool) for pool in pools]
-    faces: Sequence[Any] = sorted(set().union(*lookups), reverse=True) if pools[1:] else list(lookups[0])
-    memory, passed = step.start, []
-    for face in with_gaps(faces) if step.minds_gaps else faces:
-        counts = [lookup.get(face, 0) for lookup in lookups]
-        memory, count = step.at_face(memory, argument(face) if callable(argument) else argument, *counts)
-        if count:
-            passed.append((face, count))
-    return step.answer(memory) if step.answer else tuple(passed)

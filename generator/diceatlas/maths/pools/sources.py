@@ -1,59 +1,111 @@
-"""How many of the dice still in hand show the face that is being visited."""
+"""Face sources: what tells a sweep, at each face, how many of its dice show that face and in how many ways."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import accumulate
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from diceatlas.budget import check
-from diceatlas.maths.pools.graph import Handful
+from diceatlas.maths.pools.operators import Face
 from diceatlas.maths.sums import binomial
 
-Left = tuple[int, ...]
+State = TypeVar("State", bound=Hashable)
 
 
-class AtFace(NamedTuple):
-    """For each kind of die: its ways here, its ways on later faces, and the first kind that is alike from here on."""
+class FaceSource(Protocol[State]):
+    """Some dice whose faces are yet to be settled. They need not be independent of each other."""
+
+    @property
+    def size(self) -> int:
+        """How many dice it has."""
+
+    @property
+    def faces(self) -> Collection[Face]:
+        """The faces that they can show."""
+
+    @property
+    def denominator(self) -> int:
+        """The total that its ways are out of."""
+
+    def begin(self, order: Sequence[Face], enough: int | None) -> tuple[State, State]:
+        """Starts a sweep of these faces. Gives its first state, and its state once every die has a face.
+
+        With `enough`, only that many dice matter, and a source may give all the others their faces at once.
+        """
+
+    def pop(self, state: State, place: int) -> Sequence[tuple[int, State, int]]:
+        """Each choice at the face in this place of the order: how many dice show it, the next state, and its ways."""
+
+
+class WeightedDie(NamedTuple):
+    """A die as its faces from highest to lowest, each with its ways. They may add up to less than the total."""
+
+    faces: tuple[tuple[Face, int], ...]
+    total: int
+
+
+# Independent dice: so many of each kind.
+DiceCounts = tuple[tuple[int, WeightedDie], ...]
+# How many dice of each kind have no face yet.
+_Remaining = tuple[int, ...]
+
+
+class _AtFace(NamedTuple):
+    """One face, by kind of die: its ways, the ways of later faces, and the first kind that is alike from here on."""
 
     ways: tuple[int, ...]
     later: tuple[int, ...]
     alike: tuple[int, ...]
 
 
-class Hand:
-    """Dice that no reading tells apart but by their faces. Past the first `enough` of them, none matters."""
+class DiceGroup:
+    """The FaceSource of independent dice that feed the same pools, and so are given faces together."""
 
-    def __init__(self, dice: Handful, faces: Sequence[Any], enough: int | None) -> None:
-        self.start: Left = tuple(count for count, _ in dice)
-        self._enough = enough if enough is not None and enough < sum(self.start) else None
-        lookups = [dict(die.faces) for _, die in dice]
-        columns = [[lookup.get(face, 0) for face in faces] for lookup in lookups]
+    def __init__(self, dice: DiceCounts) -> None:
+        self.dice, self.size = dice, sum(count for count, _ in dice)
+
+    @property
+    def faces(self) -> set[Face]:
+        return {face for _, die in self.dice for face, _ in die.faces}
+
+    @property
+    def denominator(self) -> int:
+        return prod(die.total**count for count, die in self.dice)
+
+    def begin(self, order: Sequence[Face], enough: int | None) -> tuple[_Remaining, _Remaining]:
+        self._enough = enough if enough is not None and enough < self.size else None
+        lookups = [dict(die.faces) for _, die in self.dice]
+        columns = [[lookup.get(face, 0) for face in order] for lookup in lookups]
         onward = [list(accumulate(reversed(column), initial=0))[::-1] for column in columns]
-        # A d8 that has not shown 7 or 8 is a d6, so from there on the two are dealt as one kind.
-        alike, backwards = [0] * len(dice), []
-        for index in reversed(range(len(faces))):
+        # A d8 that has not shown 7 or 8 is a d6, so from there on the two are one kind.
+        alike, backwards = [0] * len(self.dice), []
+        for place in reversed(range(len(order))):
             firsts: dict[tuple[int, int], int] = {}
-            ways = tuple(column[index] for column in columns)
-            alike = [firsts.setdefault(mark, kind) for kind, mark in enumerate(zip(alike, ways, strict=True))]
-            later = tuple(rest[index + 1] for rest in onward)
-            backwards.append(AtFace(ways, later if self._enough is not None else tuple(map(bool, later)), tuple(alike)))
+            ways = tuple(column[place] for column in columns)
+            alike = [firsts.setdefault(key, kind) for kind, key in enumerate(zip(alike, ways, strict=True))]
+            later = tuple(rest[place + 1] for rest in onward)
+            backwards.append(
+                _AtFace(ways, later if self._enough is not None else tuple(map(bool, later)), tuple(alike))
+            )
             check()
-        self.at_faces = backwards[::-1]
-        self._dealt: dict[tuple[AtFace, Left], list[tuple[int, Left, int]]] = {}
+        # Faces that are alike share their choices.
+        shared: dict[_AtFace, dict[_Remaining, list[tuple[int, _Remaining, int]]]] = {}
+        self._faces = [(face, shared.setdefault(face, {})) for face in reversed(backwards)]
+        return tuple(count for count, _ in self.dice), (0,) * len(self.dice)
 
-    def deal(self, face: AtFace, left: Left) -> list[tuple[int, Left, int]]:
-        """Each choice as how many dice show this face, what is then left, and its ways."""
-        if (face, left) not in self._dealt:
-            self._dealt[face, left] = self._deal(face, left)
-        return self._dealt[face, left]
+    def pop(self, state: _Remaining, place: int) -> list[tuple[int, _Remaining, int]]:
+        face, choices = self._faces[place]
+        if state not in choices:
+            choices[state] = self._choices(face, state)
+        return choices[state]
 
-    def _deal(self, face: AtFace, left: Left) -> list[tuple[int, Left, int]]:
-        merged = [0] * len(left)
-        for kind, count in zip(face.alike, left, strict=True):
+    def _choices(self, face: _AtFace, remaining: _Remaining) -> list[tuple[int, _Remaining, int]]:
+        merged = [0] * len(remaining)
+        for kind, count in zip(face.alike, remaining, strict=True):
             merged[kind] += count
-        in_hand = sum(merged)
-        needed = None if self._enough is None or not in_hand else self._enough - (sum(self.start) - in_hand)
-        choices: list[tuple[int, Left, int]] = [(0, (), 1)]
+        unsettled = sum(merged)
+        needed = None if self._enough is None or not unsettled else self._enough - (self.size - unsettled)
+        choices: list[tuple[int, _Remaining, int]] = [(0, (), 1)]
         for count, ways, later in zip(merged, face.ways, face.later, strict=True):
             shares = list(enumerate(binomial(count, ways, int(bool(later)))))
             choices = [
@@ -64,9 +116,10 @@ class Hand:
             ]
             check()
         if needed is not None:
+            # All the throws in which enough dice show this face are one choice, whatever the other dice show.
             every = prod(
                 (ways + later) ** count for count, ways, later in zip(merged, face.ways, face.later, strict=True)
             )
             unfinished = sum(ways * prod(map(pow, face.later, rest)) for _, rest, ways in choices)
-            choices += [(needed, (0,) * len(left), every - unfinished)] if every > unfinished else []
+            choices += [(needed, (0,) * len(remaining), every - unfinished)] if every > unfinished else []
         return choices
