@@ -12,8 +12,8 @@ import icepool
 import pytest
 
 from diceatlas import odds
-from diceatlas.language.parser import parse
-from diceatlas.recount.interpreter import recount
+from diceatlas.language.parser import parse_rule
+from diceatlas.recount.rolls import recount
 
 DICE = {"2": [1, 2], "3": [1, 2, 3], "4": [1, 2, 3, 4], "F": [-1, 0, 1], "{1,1,3}": [1, 1, 3], "{-2,0,5}": [-2, 0, 5]}
 SIGNS = {">=": operator.ge, "<=": operator.le, "=": operator.eq}
@@ -111,7 +111,7 @@ def test_random_trees(seed):
     for _ in range(25):
         roll = random_roll(rng, rng.randint(0, 2))
         peer = {outcome: Fraction(ways, roll.peer.denominator()) for outcome, ways in roll.peer.items() if ways}
-        counts, total = recount(parse(roll.text), 0)
+        counts, total = recount(parse_rule(roll.text).body.value, 0)
         assert chances(roll.text) == roll.brute == peer, roll.text
         assert chances(odds(roll.text).roll) == roll.brute == {x: Fraction(w, total) for x, w in counts.items()}
 

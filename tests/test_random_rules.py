@@ -16,8 +16,8 @@ from diceatlas.budget import Budget, BudgetSpentError, metered
 from diceatlas.language.errors import OverBudgetError
 from diceatlas.language.parser import parse_rule
 from diceatlas.language.rule_spelling import spell_rule
+from diceatlas.recount.builtins import ImpossibleError
 from diceatlas.recount.rules import RuleRecount
-from diceatlas.recount.table_top import CannotBeError
 from random_rules import RuleWriter, pool_reading, random_roll
 
 PROMISED = Fraction(1, 10**12)
@@ -50,7 +50,7 @@ def checked(text, settings=()):
             truth = RuleRecount(parse_rule(text), RECOUNT_BITS).count(dict(zip(table.ranges, settings, strict=True)))
     except BudgetSpentError:
         return None
-    except CannotBeError:
+    except ImpossibleError:
         with pytest.raises(NotationError):
             table.evaluate(settings, ENGINE_BUDGET)
         return None

@@ -1,1 +1,4 @@
-"""Second opinions for `diceatlas verify`. Nothing here may use `diceatlas.maths`; a test holds it to that."""
+"""The recount: a second, literal way of counting, for `diceatlas verify` and the tests.
+
+It reads the parser's AST, and shares nothing else with the engine, so that no slip can be in both. `make lint` checks.
+"""

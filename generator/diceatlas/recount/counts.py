@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from operator import sub
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from diceatlas.budget import expect
 
@@ -12,9 +12,9 @@ SECONDS_A_PAIR = 3e-7
 
 
 class Recount(NamedTuple):
-    """Counts that fall short of their total when the roll is unbounded."""
+    """The ways of each value, out of a total. They fall short of it where explosions were not followed to the end."""
 
-    counts: Counts
+    counts: Mapping[Any, int]
     total: int
 
 

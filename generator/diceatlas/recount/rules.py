@@ -1,224 +1,440 @@
-"""Any rule, counted the slow way: line by line, with every name's value kept until it is mentioned no more."""
+"""Recounts any rule by interpreting its AST, one construct at a time, just as the manual words each.
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+`_Run` works out a value for one combination of throws, and enumeration goes through them all. `RuleRecount` takes every
+state through the statements. Three shortcuts make that quick enough, and none can change a chance:
+
+- A name is forgotten once nothing reads it, and what a part gives is remembered for the same values of its names.
+- A name holds only a total, until something is found to read its dice. The count then starts again.
+- Where a pool is only ever counted, one throw stands for all those that have the same counts.
+"""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
 from fractions import Fraction
-from functools import partial
-from math import lcm
-from operator import add
+from functools import cache, partial
 from typing import Any, NamedTuple
 
-from diceatlas.budget import check
 from diceatlas.language import ast
 from diceatlas.language.ast import Declaration, Node, Rule, SettingValue
-from diceatlas.language.usage import read_as_pools
-from diceatlas.recount.mentions import Reader
-from diceatlas.recount.replay import CERTAIN, Pick, Spread, every_way, one_by_one, sole
-from diceatlas.recount.table_top import CannotBeError, NumberedWord, at_least, one_value, times_met
-from diceatlas.recount.walker import Names, Walker
+from diceatlas.recount import builtins, rolls
+from diceatlas.recount.builtins import ImpossibleError, NumberedWord, Thrown, Words, at_least, kept, one_value
+from diceatlas.recount.counts import Recount
+from diceatlas.recount.enumeration import Throw, Weighted, added_up, combined, every_run, one_by_one
+from diceatlas.recount.free_variables import FreeVariables
 
-# The chance of each set of values of the names in hand.
-States = Mapping[frozenset[tuple[Declaration, Any]], Fraction]
-Line = Callable[[Names, States], States]
-
-_MOST_REMEMBERED = 2000
-_RULED_OUT = ast.Variable("ruled out", 0)
+Names = dict[Declaration, Any]
+# A state is the names that are in use, as a frozen set of pairs. This one stands for the throws that are ruled out.
+_RULED_OUT = None
+_MOST_REMEMBERED = 50_000
 
 
 class RuleOdds(NamedTuple):
-    """Each chance is short of the truth by at most `unseen`."""
+    """The chance of each outcome. Each is short of the truth by at most `unseen`."""
 
     chances: dict[int, Fraction]
     unseen: Fraction
 
 
+class _Want(Enum):
+    """What is wanted of a node: one value, its dice one by one, or arithmetic whose division keeps its fraction."""
+
+    VALUE = auto()
+    DICE = auto()
+    FRACTION = auto()
+
+
+class _DiceNeededError(Exception):
+    """A name that holds only a total is being read as dice."""
+
+
 class RuleRecount:
-    """What is endless is followed until less than about 2^-bits is left."""
+    """The recount of one rule. Whatever has no end is followed until less than about 2^-bits is left."""
 
     def __init__(self, rule: Rule, bits: int) -> None:
-        self.rule, self.bits, self.mentions = rule, bits, Reader()
-        self.whole_words, self._pools = rule.heading.words, read_as_pools(rule.body)
-        self._walker = Walker(self)
-        self._whole = self.block(rule.body, dice=False)
+        self.rule, self.bits, self.uses, self.whole_words = rule, bits, FreeVariables(), rule.heading.words
+        self.keeps_dice: set[Declaration] = set(rule.heading.settings)
+        self._remembered: dict[tuple[Any, ...], Recount] = {}
+        self._counts_of = cache(self._only_counts_of)
 
     def count(self, chosen: Mapping[str, SettingValue]) -> RuleOdds:
-        names: Names = {}
-        for setting in self.rule.heading.settings:
-            value = chosen[setting.name]
-            word = NumberedWord((value,), setting.numbers[value]) if value in setting.numbers else (value,)  # type: ignore[index,arg-type]
-            names[setting] = value if isinstance(value, int) else word
-        spread, results = dict(self._whole(names)), self.rule.heading.results
-        if not (allowed := 1 - spread.pop(_RULED_OUT, 0)):
-            raise CannotBeError("no throw meets what is given")
-        chances: defaultdict[int, Fraction] = defaultdict(Fraction)
-        for value, chance in spread.items():
-            chances[results.index(one_value(value)[0]) if results else int(one_value(value))] += chance / allowed
-        return RuleOdds(dict(sorted(chances.items())), 1 - sum(chances.values(), Fraction()))
+        names: Names = {setting: _setting(setting, chosen[setting.name]) for setting in self.rule.heading.settings}
+        while True:
+            try:
+                counts, total = self.block(self.rule.body, _Want.VALUE, names)
+                break
+            except _DiceNeededError:
+                self._remembered.clear()
+        if not (allowed := total - counts.get(_RULED_OUT, 0)):
+            raise ImpossibleError("no throw meets what is given")
+        ways: Counter[int] = Counter()
+        for value in counts.keys() - {_RULED_OUT}:
+            ways[self.rule.heading.results.index(value[0]) if type(value) is Words else one_value(value)] += counts[
+                value
+            ]
+        chances = {outcome: Fraction(ways[outcome], allowed) for outcome in sorted(ways)}
+        return RuleOdds(chances, 1 - Fraction(ways.total(), allowed))
 
-    def keeps_dice(self, name: Declaration) -> bool:
-        return name in self._pools or isinstance(name, ast.Setting)
+    def _remember(
+        self, what: object, read: Iterable[Declaration], names: Names, count: Callable[[], Recount]
+    ) -> Recount:
+        # With their types, as an empty pool and a blank face are both empty tuples.
+        key = what, frozenset([(name, type(names[name]), names[name]) for name in read])
+        if key not in self._remembered:
+            if len(self._remembered) > _MOST_REMEMBERED:
+                self._remembered.clear()
+            self._remembered[key] = count()
+        return self._remembered[key]
 
-    def remembered(self, mentioned: Iterable[Declaration], count: Callable[[Names], Any]) -> Callable[[Names], Any]:
-        order, known = list(mentioned), dict[tuple[Any, ...], Any]()
+    def outcomes(self, node: Node, want: _Want, names: Names) -> Recount:
+        """Every value that a node can have, with these values of the names."""
 
-        def recall(names: Names) -> Any:
-            # A pool of one die must not pass for the word of the same shape.
-            key = tuple([(type(value := names[name]), value) for name in order])
-            if key not in known:
-                if len(known) > _MOST_REMEMBERED:
-                    known.clear()
-                known[key] = count(names)
-            return known[key]
+        def count() -> Recount:
+            if want is _Want.VALUE and rolls.is_plain(node):
+                return rolls.recount(node, self.bits)
+            return added_up(every_run(lambda throw: _Run(self, names, throw).read(node, want)))
 
-        return recall
+        return self._remember((node, want), self.uses[node].names, names, count)
 
-    def block(self, block: ast.Block, *, dice: bool) -> Callable[[Names], Spread]:
-        outside = self.mentions(block).names
-        states: Callable[[Names], States] = lambda names: {frozenset(): CERTAIN}  # noqa: E731
+    def block(self, block: ast.Block, want: _Want, names: Names) -> Recount:
+        states = Recount({frozenset(): 1}, 1)
+        read: frozenset[Declaration] = frozenset()
         for index, statement in enumerate(block.statements):
             later = (*block.statements[index + 1 :], block.value)
-            line = self._line(statement, later, self.mentions(*later).names)
-            so_far = self.mentions(*block.statements[: index + 1]).names & outside
-            if isinstance(statement, ast.Let) and (counts := self._counts_of(statement, later)):
-                so_far |= self.mentions(*counts).names & outside
-            states = self.remembered(so_far, _then(states, line))
-        value = self._outcomes(block.value, self._walker.value(block.value, dice=dice))
+            read |= self.uses.of_all([statement, *self._counts_of(statement, later)]).names & self.uses[block].names
+            states = self._remember(statement, read, names, partial(self._statement, statement, later, names, states))
+        return added_up(self._from_each(states, names, lambda run, _: run.value(block.value, want)))
 
-        def spread(names: Names) -> Spread:
-            chances: defaultdict[Any, list[Fraction]] = defaultdict(list)
-            for state, chance in states(names).items():
-                seen = {**names, **dict(state)}
-                for outcome, share in [(_RULED_OUT, None)] if _RULED_OUT in seen else value(seen):
-                    chances[outcome].append(chance * share if share else chance)
-                check()
-            return {outcome: _added(parts) for outcome, parts in chances.items()}
-
-        return spread
-
-    def _outcomes(self, node: Node, run: Callable[[Names, Pick], Any]) -> Callable[[Names], Iterable[tuple[Any, Any]]]:
-        """Each value with its chance; None for a certain one."""
-        if self.mentions(node).throws:
-            return lambda names: every_way(lambda pick: run(names, pick)).items()
-        return lambda names: [(run(names, sole), None)]
-
-    def _line(self, statement: Node, later: Sequence[Node], wanted: frozenset[Declaration]) -> Line:
-        match statement:
-            case ast.Let(variable, value) if counts := self._counts_of(statement, later):
-                return self._assigning(variable, value, self._tallying(statement, counts), wanted)
-            case ast.Let(variable, value) | ast.Set(variable, value):
-                return self._assigning(variable, value, self._walker.held(variable, value), wanted)
-            case ast.Given(condition):
-                holds = self._outcomes(condition, self._walker.number(condition))
-                return _stepping(
-                    lambda names: [({} if yes else {_RULED_OUT: 1}, share) for yes, share in holds(names)], wanted
-                )
-            case ast.Repeat():
-                return self._repeating(statement, wanted)
-        return lambda names, states: states
-
-    def _assigning(
-        self, name: Declaration, node: Node, run: Callable[[Names, Pick], Any], wanted: frozenset[Declaration]
-    ) -> Line:
-        values = self._outcomes(node, run)
-        return _stepping(lambda names: [({name: value}, share) for value, share in values(names)], wanted)
-
-    def _counts_of(self, let: ast.Let, later: Sequence[Node]) -> list[ast.BuiltinCall]:
-        """If a pool is only ever counted, by tests that are fixed from the start, those counts."""
-        bodies = [node.definition.body if isinstance(node, ast.Define) else node for node in later]
-        nodes = [node for body in bodies for node in ast.walk(body)]
-        if any(isinstance(node, ast.Set) and node.variable is let.variable for node in nodes):
-            return []
-        uses = [node for node in nodes if isinstance(node, ast.Name) and node.of is let.variable]
-        counts = [
-            node
-            for node in nodes
-            if isinstance(node, ast.BuiltinCall) and node.name == "count" and node.arguments[0] in uses
-        ]
-        tests = [self.mentions(count.arguments[1]) for count in counts]
-        are_fixed = all(
-            not test.throws
-            and all(isinstance(name, ast.Setting) and name.at < let.at for name in test.names - {count.face})
-            for count, test in zip(counts, tests, strict=True)
-        )
-        has_inner_definition = any(isinstance(node, ast.Define) for node in nodes)
-        is_all = len(counts) == len(uses) and not has_inner_definition
-        return counts if is_all and are_fixed and self.mentions(let).throws else []
-
-    def _tallying(self, let: ast.Let, counts: Sequence[ast.BuiltinCall]) -> Callable[[Names, Pick], Any]:
-        """The name then holds those counts, and throws with equal counts are one."""
-        unthrown = self._walker.unthrown(let.value)
-        tests = [(count.face, self._walker.number(count.arguments[1])) for count in counts]
-        self._walker.tallied.update({count: (let.variable, place) for place, count in enumerate(counts)})
-
-        def tally(names: Names, faces: tuple[Any, ...]) -> tuple[int, ...]:
-            met = [[times_met(face, test({**names, name: face}, sole)) for face in faces] for name, test in tests]  # type: ignore[dict-item]
-            return tuple(map(sum, met))
-
-        def tallies(names: Names, dice: Sequence[Spread]) -> Spread:
-            each = [every_way(lambda choose, die=die: tally(names, choose(die))) for die in dice]  # type: ignore[misc]
-            return one_by_one(each, (0,) * len(counts), lambda left, right: tuple(map(add, left, right)))
-
-        return lambda names, pick: pick(partial(tallies, names, unthrown(names, pick)))
-
-    def _repeating(self, repeat: ast.Repeat, wanted: frozenset[Declaration]) -> Line:
-        passes, rounds = ast.Variable("passes", repeat.at), repeat.rounds
-        inside = wanted | self.mentions(repeat).names | {passes, rounds}
-        body = [
-            self._line(statement, (), inside | self.mentions(*repeat.body[index + 1 :]).names)
-            for index, statement in enumerate(repeat.body)
-        ]
-        limit = self._outcomes(repeat.limit, self._walker.number(repeat.limit))
-        is_over = ast.Variable("is over", repeat.at)
-
-        def starting(names: Names) -> list[tuple[Names, Any]]:
-            counts = [(0, None)] if repeat.is_until else limit(names)
-            return [({passes: at_least(0, count), rounds: 0}, share) for count, share in counts]
-
-        def testing(names: Names) -> list[tuple[Names, Any]]:
-            tests = limit(names) if repeat.is_until else [(names[rounds] >= names[passes], None)]
-            return [({is_over: True} if over else {}, share) for over, share in tests]
-
-        start, test = _stepping(starting, inside), _stepping(testing, inside | {is_over})
-        finish = _stepping(lambda names: [({}, None)], wanted)
-        body.append(_stepping(lambda names: [({rounds: names[rounds] + 1}, None)], inside))
-
-        def line(names: Names, states: States) -> States:
-            ended: defaultdict[Any, Fraction] = defaultdict(Fraction)
-            going, whole = start(names, states), sum(states.values())
-            while going and (not repeat.is_until or sum(going.values()) * 2**self.bits > whole):
-                tested = test(names, going)
-                over = {state: chance for state, chance in tested.items() if state & {(is_over, True), (_RULED_OUT, 1)}}
-                for state, chance in finish(names, over).items():
-                    ended[state] += chance
-                going = {state: chance for state, chance in tested.items() if state not in over}
-                for step in body:
-                    going = step(names, going)
-            return ended
-
-        return line
-
-
-def _then(before: Callable[[Names], States], line: Line) -> Callable[[Names], States]:
-    return lambda names: line(names, before(names))
-
-
-def _stepping(changes: Callable[[Names], Iterable[tuple[Names, Any]]], wanted: frozenset[Declaration]) -> Line:
-    def line(names: Names, states: States) -> States:
-        following: defaultdict[Any, list[Fraction]] = defaultdict(list)
-        for state, chance in states.items():
+    def _from_each(self, states: Recount, names: Names, code: "Callable[[_Run, Names], Any]") -> Iterator[Weighted]:
+        """What some code gives from each state, in each of its throws. It is also handed the state's own names."""
+        for state, ways in states.counts.items():
+            if state is _RULED_OUT:
+                yield _RULED_OUT, ways, states.total
+                continue
             own = dict(state)
-            for change, share in [({}, None)] if _RULED_OUT in own else changes({**names, **own}):
-                held = [pair for pair in {**own, **change}.items() if pair[0] in wanted or pair[0] is _RULED_OUT]
-                following[frozenset(held)].append(chance * share if share else chance)
-            check()
-        return {state: _added(parts) for state, parts in following.items()}
+            for value, share, total in every_run(lambda throw: code(_Run(self, names | own, throw), own)):  # noqa: B023
+                yield value, ways * share, states.total * total
 
-    return line
+    def _changed(
+        self, states: Recount, names: Names, wanted: frozenset[Declaration], change: "Callable[[_Run], Names | None]"
+    ) -> Recount:
+        """The states after a change to some names, with only those that are still `wanted`. None rules a throw out."""
+
+        def changed(run: _Run, own: Names) -> Any:
+            if (new := change(run)) is None:
+                return _RULED_OUT
+            return frozenset([pair for pair in (own | new).items() if pair[0] in wanted])
+
+        return added_up(self._from_each(states, names, changed))
+
+    def _statement(
+        self,
+        statement: Node,
+        later: tuple[Node, ...],
+        names: Names,
+        states: Recount,
+        also_wanted: frozenset[Declaration] = frozenset(),
+    ) -> Recount:
+        """The states after a statement, which has these `later` ones in its block."""
+        wanted = also_wanted | self.uses.of_all(later).names
+        match statement:
+            case ast.Let(name, value) if counts := self._counts_of(statement, later):
+                self.keeps_dice.add(name)
+                return self._changed(states, names, wanted, lambda run: {name: run.one_of_each_count(value, counts)})
+            case ast.Let(name, value) | ast.Set(name, value):
+                return self._changed(states, names, wanted, lambda run: {name: run.value_for(name, value)})
+            case ast.Given(condition):
+                return self._changed(states, names, wanted, lambda run: {} if run.number(condition) else None)
+            case ast.Repeat():
+                return self._repeat(statement, names, states, wanted)
+        return states
+
+    def _repeat(self, repeat: ast.Repeat, names: Names, states: Recount, wanted: frozenset[Declaration]) -> Recount:
+        rounds, passes, is_over = repeat.rounds, ast.Variable("passes", 0), ast.Variable("is over", 0)
+        inside = wanted | self.uses[repeat].names | {rounds, passes}
+
+        def start(run: _Run) -> Names:
+            return {rounds: 0, passes: None if repeat.is_until else at_least(0, run.number(repeat.limit))}
+
+        def test(run: _Run) -> Names:
+            return {
+                is_over: bool(run.number(repeat.limit)) if repeat.is_until else run.names[rounds] >= run.names[passes]
+            }
+
+        ended: list[Weighted] = []
+        going = self._changed(states, names, inside, start)
+        while going.counts and (not repeat.is_until or _chance(going) * 2**self.bits > _chance(states)):
+            tested, total = self._changed(going, names, inside | {is_over}, test)
+            on = {
+                state: ways for state, ways in tested.items() if state is not _RULED_OUT and (is_over, False) in state
+            }
+            ended += [(state, ways, total) for state, ways in tested.items() if state not in on]
+            going = Recount(on, total)
+            for index, statement in enumerate(repeat.body):
+                going = self._statement(statement, repeat.body[index + 1 :], names, going, inside)
+            going = self._changed(going, names, inside, lambda run: {rounds: run.names[rounds] + 1})
+        return self._changed(added_up(ended), names, wanted, lambda run: {})
+
+    def _only_counts_of(self, let: Node, later: tuple[Node, ...]) -> list[ast.BuiltinCall]:
+        """The calls of `count` on a let's dice, if nothing else reads or sets it, and their tests are fixed by now."""
+        if not isinstance(let, ast.Let) or not self.uses[let].is_random:
+            return []
+        nodes = [node for statement in later for node in ast.walk_with_definitions(statement)]
+        reads = [node for node in nodes if isinstance(node, ast.Name) and node.of is let.variable]
+        calls = (node for node in nodes if isinstance(node, ast.BuiltinCall) and node.name == "count")
+        counts = [call for call in calls if call.arguments[0] in reads]
+        tests = self.uses.of_all(count.arguments[1] for count in counts)
+        others = tests.names.difference(count.face for count in counts)
+        are_fixed = not tests.is_random and all(isinstance(name, ast.Setting) for name in others)
+        is_set = any(isinstance(node, ast.Set) and node.variable is let.variable for node in nodes)
+        return counts if len(counts) == len(reads) and are_fixed and not is_set else []
 
 
-def _added(chances: Sequence[Fraction]) -> Fraction:
-    """Over one denominator, which is many times quicker than reducing at each step."""
-    if len(chances) == 1:
-        return chances[0]
-    common = lcm(*{chance.denominator for chance in chances})
-    return Fraction(sum([chance.numerator * (common // chance.denominator) for chance in chances]), common)
+class _Run(NamedTuple):
+    """One run through an expression, with these values of the names. `throw` settles whatever is random."""
+
+    recount: RuleRecount
+    names: Names
+    throw: Throw
+
+    def value(self, node: Node, want: _Want = _Want.VALUE) -> Any:
+        if self.recount.uses[node].is_random:
+            return self.throw(lambda: self.recount.outcomes(node, want, self.names))
+        return self.read(node, want)
+
+    def read(self, node: Node, want: _Want) -> Any:
+        """A node's value, by the method for its construct."""
+        value = _READINGS[type(node)](self, node, want)
+        return one_value(value) if type(value) is Thrown and want is not _Want.DICE else value
+
+    def number(self, node: Node) -> Any:
+        return one_value(self.value(node))
+
+    def dice(self, node: Node) -> Thrown:
+        """A node as a pool. Any other value is one die."""
+        value = self.value(node, _Want.DICE)
+        return value if type(value) is Thrown else Thrown([one_value(value)])
+
+    def value_for(self, name: Declaration, node: Node) -> Any:
+        return self.value(node, _Want.DICE if name in self.recount.keeps_dice else _Want.VALUE)
+
+    def _with(self, names: Names) -> "_Run":
+        return _Run(self.recount, self.names | names, self.throw)
+
+    # One method for each construct
+
+    def _number(self, node: ast.Number, _: _Want) -> int:
+        return node.value
+
+    def _word(self, node: ast.Word, _: _Want) -> Words:
+        return Words([node.text] if node.text in self.recount.whole_words else sorted(node.text.split()))
+
+    def _name(self, node: ast.Name, want: _Want) -> Any:
+        if want is _Want.DICE and node.of not in self.recount.keeps_dice:
+            self.recount.keeps_dice.add(node.of)
+            raise _DiceNeededError
+        return self.names[node.of]
+
+    def _definition_call(self, node: ast.DefinitionCall, want: _Want) -> Any:
+        pairs = zip(node.definition.parameters, node.arguments, strict=True)
+        return self._with({name: self.value_for(name, one) for name, one in pairs}).value(node.definition.body, want)
+
+    def _block(self, node: ast.Block, want: _Want) -> Any:
+        return self.throw(lambda: self.recount.block(node, want, self.names))
+
+    def _if(self, node: ast.If, want: _Want) -> Any:
+        for condition, value in node.branches:
+            if self.number(condition):
+                return self.value(value, want)
+        return self.value(node.otherwise, want)
+
+    def _logic(self, node: ast.Logic, _: _Want) -> int:
+        return int((all if node.word == "and" else any)(map(self.number, node.operands)))
+
+    def _not(self, node: ast.Not, _: _Want) -> int:
+        return int(not self.number(node.of))
+
+    def _comparison(self, node: ast.Comparison, _: _Want) -> int:
+        def side(value: Any, other: Any) -> Any:
+            return value.word if type(value) is NumberedWord and type(other) is Words else one_value(value)
+
+        left = self.value(node.first)
+        for step in node.steps:
+            right = self.value(step.operand)
+            if not builtins.COMPARISONS[step.sign](side(left, right), side(right, left)):
+                return 0
+            left = right
+        return 1
+
+    def _operand(self, node: Node, want: _Want) -> Any:
+        """A number in arithmetic. Only arithmetic directly inside a rounding keeps its fractions."""
+        is_exact = want is _Want.FRACTION and isinstance(node, ast.Arithmetic | ast.Negation)
+        return self.value(node, want) if is_exact else self.number(node)
+
+    def _negation(self, node: ast.Negation, want: _Want) -> Any:
+        return -self._operand(node.of, want)
+
+    def _arithmetic(self, node: ast.Arithmetic, want: _Want) -> Any:
+        operations = builtins.ARITHMETIC | ({"/": builtins.divided} if want is _Want.FRACTION else {})
+        if not self.recount.uses[node].is_random:
+            result = self._operand(node.first, want)
+            for step in node.steps:
+                result = operations[step.sign](result, self._operand(step.operand, want))
+            return result
+
+        # The same, with equal results merged at each step.
+        def step_by_step() -> Recount:
+            results = self._every(lambda run: run._operand(node.first, want))
+            for step in node.steps:
+                results = combined(
+                    results, self._every(partial(_Run._operand, node=step.operand, want=want)), operations[step.sign]
+                )
+            return results
+
+        return self.throw(step_by_step)
+
+    def _dice_term(self, node: ast.DiceTerm, want: _Want) -> Any:
+        term, bits = rolls.Term.of(node, self.number), self.recount.bits
+        if want is not _Want.DICE or term.has("cs"):
+            return self.throw(lambda: term.total(bits))
+        thrown = self.throw(lambda: one_by_one(_dice_of(term, bits), Thrown(), _with_faces))
+        return kept(thrown, term.picks)
+
+    def _braces(self, node: ast.Braces, want: _Want) -> Any:
+        if len(node.members) == 1:
+            return self.value(node.members[0], want) if want is _Want.DICE else self.number(node.members[0])
+        totals = Thrown.of(map(self.number, node.members))
+        return kept(totals, [(name, self.number(amount)) for name, _, amount in node.modifiers if amount])
+
+    def _nth(self, node: ast.Nth, _: _Want) -> Any:
+        if rolls.is_plain(node):
+            return self.throw(lambda: rolls.recount(node, self.recount.bits))
+        dice, rank = self.dice(node.of), at_least(1, self.number(node.rank))
+        return dice[rank - 1] if rank <= len(dice) else 0
+
+    def _builtin_call(self, node: ast.BuiltinCall, want: _Want) -> Any:
+        name, arguments = node.name, node.arguments
+        if name in builtins.OF_NUMBERS:
+            return builtins.OF_NUMBERS[name](*map(self.number, arguments))
+        if name in builtins.OF_A_FRACTION:
+            return builtins.OF_A_FRACTION[name](self._operand(arguments[0], _Want.FRACTION))
+        if name in builtins.OF_A_POOL_AND_NUMBERS:
+            return builtins.OF_A_POOL_AND_NUMBERS[name](self.dice(arguments[0]), *map(self.number, arguments[1:]))
+        if self.recount.uses[node].is_random and name == "count":
+            dice = [self._replaced(die, node) for die in self._unthrown(arguments[0])]
+            return self.throw(lambda: one_by_one(dice, 0, _with_total))
+        if self.recount.uses[node].is_random and name in ("pool", "only", "each"):
+            return self._die_by_die(node, want)
+        if name in builtins.OF_POOLS:
+            return builtins.OF_POOLS[name](*map(self.dice, arguments))
+        faces = Counter(self.dice(arguments[0]))
+        new = Thrown.of(one for face, times in faces.items() for one in self._in_place_of(face, node) * times)
+        return sum(new) if name == "count" else new
+
+    def _die_by_die(self, node: Node, want: _Want) -> Any:
+        """A pool of independent dice, thrown one at a time."""
+        dice = self._unthrown(node)
+        start, add = (Thrown(), _with_faces) if want is _Want.DICE else (0, _with_total)
+        return self.throw(lambda: one_by_one(dice, start, add))
+
+    # Dice that are not yet thrown
+
+    def _every(self, code: "Callable[[_Run], Any]") -> Recount:
+        """All that some code can give, with these values of the names."""
+        return added_up(every_run(lambda throw: code(_Run(self.recount, self.names, throw))))
+
+    def _in_place_of(self, face: Any, call: ast.BuiltinCall) -> tuple[Any, ...]:
+        """The dice that `only`, `count` or `each` puts in the place of one."""
+        assert call.face
+        return builtins.OF_EACH_DIE[call.name](face, self._with({call.face: face}).number(call.arguments[1]))
+
+    def _unthrown(self, node: Node) -> list[Recount]:
+        """Each die of a pool, as the faces that it may leave on the table. Dice that are not independent are thrown."""
+        match node:
+            case ast.DiceTerm(modifiers=modifiers) if all(name[0] in "r!" for name, _, _ in modifiers):
+                return _dice_of(rolls.Term.of(node, self.number), self.recount.bits)
+            case ast.SymbolDice(count, faces):
+                return [Recount(Counter((Words(face),) for face in faces), len(faces))] * at_least(
+                    0, self.number(count)
+                )
+            case ast.Of(count, value):
+                dice = at_least(0, self.number(count))
+                return [self._every(lambda run: (run.number(value),))] * dice if dice else []
+            case ast.BuiltinCall("pool", pools):
+                return [die for pool in pools for die in self._unthrown(pool)]
+            case ast.BuiltinCall("only" | "each", (pool, _)):
+                return [self._replaced(die, node) for die in self._unthrown(pool)]
+        return [Recount({(face,): 1}, 1) for face in self.dice(node)]
+
+    def _replaced(self, die: Recount, call: ast.BuiltinCall) -> Recount:
+        return self._every(
+            lambda run: tuple(new for old in run.throw(lambda: die) for new in run._in_place_of(old, call))
+        )
+
+    def one_of_each_count(self, pool: Node, counts: Sequence[ast.BuiltinCall]) -> Thrown:
+        """A throw of a pool, where the first that is found stands for all those that give the same `counts`."""
+        dice, nothing = self._unthrown(pool), (0,) * len(counts)
+        examples = {nothing: Thrown()}
+
+        @cache
+        def counted(faces: tuple[Any, ...]) -> tuple[int, ...]:
+            return tuple(sum(self._in_place_of(face, count)[0] for face in faces) for count in counts)
+
+        def add(before: tuple[int, ...], faces: tuple[Any, ...]) -> tuple[int, ...]:
+            if (after := tuple(map(operator.add, before, counted(faces)))) not in examples:
+                examples[after] = _with_faces(examples[before], faces)
+            return after
+
+        def every_throw() -> Recount:
+            found, total = one_by_one(dice, nothing, add)
+            return Recount({examples[one]: ways for one, ways in found.items()}, total)
+
+        example: Thrown = self.throw(every_throw)
+        return example
+
+
+_READINGS: dict[type[Node], Callable[[_Run, Any, _Want], Any]] = {
+    ast.Number: _Run._number,
+    ast.Word: _Run._word,
+    ast.Name: _Run._name,
+    ast.DefinitionCall: _Run._definition_call,
+    ast.Block: _Run._block,
+    ast.If: _Run._if,
+    ast.Logic: _Run._logic,
+    ast.Not: _Run._not,
+    ast.Comparison: _Run._comparison,
+    ast.Negation: _Run._negation,
+    ast.Arithmetic: _Run._arithmetic,
+    ast.DiceTerm: _Run._dice_term,
+    ast.SymbolDice: _Run._die_by_die,
+    ast.Of: _Run._die_by_die,
+    ast.Braces: _Run._braces,
+    ast.Nth: _Run._nth,
+    ast.BuiltinCall: _Run._builtin_call,
+}
+
+
+def _setting(setting: ast.Setting, value: SettingValue) -> Any:
+    if isinstance(value, int):
+        return value
+    return NumberedWord(Words([value]), setting.numbers[value]) if setting.numbers else Words([value])
+
+
+def _chance(states: Recount) -> Fraction:
+    return Fraction(sum(states.counts.values()), states.total)
+
+
+def _dice_of(term: rolls.Term, bits: int) -> list[Recount]:
+    return [term.one_die(bits)] * term.dice if term.dice else []
+
+
+def _with_faces(dice: Thrown, faces: tuple[Any, ...]) -> Thrown:
+    return Thrown.of(dice + faces)
+
+
+def _with_total(total: Any, faces: tuple[Any, ...]) -> Any:
+    """A running total with these faces added. A word has none, and stands for itself."""
+    if not faces:
+        return total
+    return faces[0] if type(faces[0]) is Words else total + sum(faces)

@@ -17,13 +17,13 @@ from diceatlas.catalogue.source import SECOND_COUNT_BUDGET
 from diceatlas.catalogue.sources.roll_summaries import dice_and_sides
 from diceatlas.engine.model import RollEstimate, read_model
 from diceatlas.language.errors import NotationError
-from diceatlas.language.normal_form import Roll, pools_in
-from diceatlas.language.parser import parse_roll
+from diceatlas.language.normal_form import pools_in
+from diceatlas.language.parser import parse_roll, parse_rule
 from diceatlas.language.spelling import spell
 from diceatlas.maths.digits import from_digits, to_digits
 from diceatlas.maths.figures import COLUMN_NAMES
 from diceatlas.recount.counts import Counts, Recount
-from diceatlas.recount.interpreter import recount
+from diceatlas.recount.rolls import recount
 
 _ENUMERATED_UP_TO_BITS = log2(1300)
 _ROWS_A_READ = 10_000
@@ -44,7 +44,7 @@ def enumerate_throws(mechanic: Mechanic, values: Values) -> Recount:
     return Recount({score: ways for score, ways in scores.items() if score is not None}, scores.total())
 
 
-def _second_opinion(roll: Roll, mechanic: Mechanic | None, values: Values, stored_total: int) -> Recount:
+def _second_opinion(label: str, mechanic: Mechanic | None, values: Values, stored_total: int) -> Recount:
     if mechanic and not mechanic.is_unbounded and mechanic.bits(values) <= _ENUMERATED_UP_TO_BITS:
         counted = enumerate_throws(mechanic, values)
     elif mechanic and mechanic.recount:
@@ -52,7 +52,7 @@ def _second_opinion(roll: Roll, mechanic: Mechanic | None, values: Values, store
         counted = again if isinstance(again, Recount) else Recount(again, sum(again.values()))
     else:
         # Deep enough to see one way out of place, where that is affordable.
-        counted = recount(roll, min(max(stored_total.bit_length() + 8, 100), 160))
+        counted = recount(parse_rule(label).body.value, min(max(stored_total.bit_length() + 8, 100), 160))
     counts = counted.counts
     return Recount({outcome: counts[outcome] for outcome in sorted(counts) if counts[outcome]}, counted.total)
 
@@ -118,7 +118,7 @@ class _RollCheck:
         # The columns are let go before the recount is made.
         yield from self._against_integers(columns, counts, total, values)
         columns.clear()
-        truth = _second_opinion(self.roll, self.mechanic, values, total)
+        truth = _second_opinion(self.label, self.mechanic, values, total)
         is_exact = self._should_be_exact(tail, bool(summary["is_exact"]))
         yield from self._against_recount(counts, total, tail, truth, is_exact)
         if not any(pool.explode for pool in pools_in(self.roll)) and (total, tail) != (truth.total, 0):
