@@ -182,7 +182,7 @@ def test_asking_for_odds_loads_no_storage_or_server():
     code = "import sys, diceatlas.cli; diceatlas.odds('2d20kh1'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "diceatlas.language.parser" in loaded
-    assert not {"datasette", "sqlalchemy", "pyarrow", "diceatlas.engine.rules"} & set(loaded)
+    assert not {"datasette", "sqlalchemy", "pyarrow", "diceatlas.engine.compiler"} & set(loaded)
 
 
 def test_the_command_leads_with_the_answer_and_fits_the_terminal():

@@ -182,7 +182,7 @@ def _listing_of(roll: Roll) -> Listing:
 
 def _exact_as_a_rule(roll: Roll | Question, through: int | None = None) -> Listing | None:
     """The same text counted as a rule, if that is exact and takes no great work."""
-    from diceatlas.engine.rules.program import Program
+    from diceatlas.engine.program import Program
 
     with suppress(BudgetSpentError, NotationError), metered(_BUDGET_AS_A_RULE):
         return Program(parse_rule(spell(roll))).count_exactly((), through)

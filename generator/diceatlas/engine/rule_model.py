@@ -16,7 +16,7 @@ from diceatlas.language.settings import outside_their_ranges
 from diceatlas.maths.costs import Size
 
 if TYPE_CHECKING:
-    from diceatlas.engine.rules.program import Program
+    from diceatlas.engine.program import Program
 
 
 class RuleModel:
@@ -59,7 +59,7 @@ class RuleModel:
     @cached_property
     def _program(self) -> "Program":
         # Loaded on first use, so that a plain roll starts no slower for it.
-        from diceatlas.engine.rules.program import Program
+        from diceatlas.engine.program import Program
 
         return Program(self._rule)
 

@@ -118,6 +118,11 @@ class DiceTerm(Node):
     modifiers: tuple[Modifier, ...]
     literal: normal_form.Pool | normal_form.Middle | None
 
+    @property
+    def is_count(self) -> bool:
+        """Whether it counts successes, and so is one number."""
+        return any(modifier.name == "cs" for modifier in self.modifiers)
+
 
 @dataclass(frozen=True, eq=False)
 class SymbolDice(Node):
@@ -286,4 +291,5 @@ class Rule:
     heading: Heading
     body: Block
     is_question: bool
+    pools: frozenset[Node]
     unused: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""Checks, before anything is thrown, that words are not used as numbers, and catches likely slips."""
+"""The type checker: infers the type of each value, and refuses a word where a number is needed, and the like."""
 
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -15,7 +15,9 @@ from diceatlas.language.source_text import SourceText
 from diceatlas.user_text import did_you_mean, excerpt, nearest
 
 
-class Sort(Enum):
+class Category(Enum):
+    """What sort of value something is. A NUMBERED_WORD is a setting's word that stands for a number."""
+
     NUMBER = auto()
     QUESTION = auto()
     NUMBERED_WORD = auto()
@@ -23,62 +25,80 @@ class Sort(Enum):
     SYMBOLS = auto()
 
 
-class Kind(NamedTuple):
-    """`words` are those that it can hold, each with a place where it is written. `is_many`: it may be several dice."""
+class Type(NamedTuple):
+    """The type of a value. `words` are those that it can hold, each with a place where it is written.
 
-    sort: Sort
+    It `is_pool` if it may be several dice.
+    """
+
+    category: Category
     words: frozenset[tuple[str, int]] = frozenset()
-    is_many: bool = False
+    is_pool: bool = False
+
+    @property
+    def is_symbol_pool(self) -> bool:
+        """Whether it is several dice that have no total."""
+        return self.is_pool and not self.is_number
 
     @property
     def is_number(self) -> bool:
-        return self.sort not in (Sort.WORD, Sort.SYMBOLS)
+        return self.category not in (Category.WORD, Category.SYMBOLS)
 
 
-_NUMBER, _QUESTION = Kind(Sort.NUMBER), Kind(Sort.QUESTION)
+_NUMBER, _QUESTION, _POOL = Type(Category.NUMBER), Type(Category.QUESTION), Type(Category.NUMBER, is_pool=True)
 
 
 class TypeChecker:
+    """Checks one rule, before anything is thrown."""
+
     def __init__(self, source: SourceText, heading: Heading, face_words: set[str]) -> None:
         self._source, self._heading, self._face_words = source, heading, face_words
         self._known = heading.words | face_words
-        self._kinds: dict[ast.Variable, Kind] = {}
-        self._uses: dict[tuple[object, ...], Kind] = {}
+        self._types: dict[ast.Variable, Type] = {}
+        self._calls: dict[tuple[object, ...], Type] = {}
+        self._reads: dict[ast.Definition, list[ast.Variable]] = {}
+        # The nodes that are a pool, in any use of the definition that they stand in.
+        self.pools: set[Node] = set()
 
-    def is_question(self, body: ast.Block) -> bool:
-        """Checks the whole rule."""
-        kind, results, at = self.kind(body), self._heading.results, body.value.at
-        if kind.sort is Sort.SYMBOLS or kind.is_many:
-            raise self._no_total(kind, at)
-        if kind.is_number and results:
+    def check_rule(self, body: ast.Block) -> Type:
+        """Checks the whole rule, and gives the type of its value."""
+        found, results, at = self.type_of(body), self._heading.results, body.value.at
+        if found.category is Category.SYMBOLS or found.is_symbol_pool:
+            raise self._no_total(found, at)
+        if found.is_number and results:
             message = "This rule names its results, so its value must be one of them, and this is a number."
             raise self._source.error(f'{message} Write, say: if ... then "{results[-1]}" else "{results[0]}".', at)
-        words = sorted(kind.words if not kind.is_number else (), key=lambda pair: (pair[1], pair[0]))
+        words = sorted(found.words if not found.is_number else (), key=lambda pair: (pair[1], pair[0]))
         for word, place in words:
             if word not in results:
                 listed = ", ".join(dict.fromkeys(f'"{text}"' for text, _ in words))
                 mend = did_you_mean(word, results) if results else f"List them, worst first, as in: results {listed}."
                 raise self._source.error(f"'{excerpt(word)}' is not among the rule's results. {mend}", place)
-        return kind.sort is Sort.QUESTION
+        return found
 
-    def kind(self, node: Node) -> Kind:
+    def type_of(self, node: Node) -> Type:
         check()
+        if (found := self._infer(node)).is_pool:
+            self.pools.add(node)
+        return found
+
+    def _infer(self, node: Node) -> Type:
         match node:
             case ast.Word(text):
-                return Kind(Sort.WORD, frozenset([(text, node.at)]))
+                return Type(Category.WORD, frozenset([(text, node.at)]))
             case ast.Name(ast.Setting() as setting):
                 if not setting.has_words:
                     return _NUMBER
                 words = frozenset((str(value), setting.at) for value in setting.values)
-                return Kind(Sort.NUMBERED_WORD if setting.numbers else Sort.WORD, words)
+                return Type(Category.NUMBERED_WORD if setting.numbers else Category.WORD, words)
             case ast.Name(ast.Variable() as variable):
-                return self._kinds.get(variable, _NUMBER)
+                return self._types.get(variable, _NUMBER)
             case ast.DefinitionCall(definition, arguments):
-                return self._use(definition, arguments)
+                return self._definition_call(definition, arguments)
             case ast.SymbolDice(count, faces):
                 self._number(count)
                 is_one = isinstance(count, ast.Number) and count.value == 1
-                return Kind(Sort.SYMBOLS, frozenset((word, node.at) for face in faces for word in face), not is_one)
+                return Type(Category.SYMBOLS, frozenset((word, node.at) for face in faces for word in face), not is_one)
             case ast.Of(count, value):
                 self._number(count)
                 return self._as_pool(self._one(value))
@@ -91,81 +111,96 @@ class TypeChecker:
                 for condition, _ in branches:
                     self._number(condition)
                 values = [*(value for _, value in branches), otherwise]
-                return self._joined([(self.kind(value), value) for value in values])
+                return self._joined([(self.type_of(value), value) for value in values])
             case ast.Block(statements, value):
                 self._statements(statements)
-                return self.kind(value)
+                return self.type_of(value)
         for part in node.parts:
             self._number(part)
+        if isinstance(node, ast.Braces) or (isinstance(node, ast.DiceTerm) and not node.is_count):
+            return _POOL
         return _QUESTION if isinstance(node, ast.Logic | ast.Not) else _NUMBER
 
     def _statements(self, statements: Sequence[Node]) -> None:
         for statement in statements:
             match statement:
                 case ast.Let(variable, value):
-                    self._kinds[variable] = self.kind(value)
+                    self._types[variable] = self.type_of(value)
                 case ast.Set(variable, value):
-                    self._kinds[variable] = self._joined([(self._kinds[variable], value), (self.kind(value), value)])
+                    self._types[variable] = self._joined([(self._types[variable], value), (self.type_of(value), value)])
                 case ast.Given(condition):
                     self._number(condition)
                 case ast.Repeat(_, limit, body):
                     # What one pass sets, the next reads.
                     settled = None
-                    while settled != (settled := [self._kinds[variable] for variable in statement.changed]):
+                    while settled != (settled := [self._types[variable] for variable in statement.changed]):
                         self._number(limit)
                         self._statements(body)
 
-    def _use(self, definition: ast.Definition, arguments: Sequence[Node]) -> Kind:
-        given = [self.kind(argument) for argument in arguments]
-        # Its body may read any earlier name, but only the words among them can change what it gives.
-        key = (
-            definition,
-            *given,
-            *(pair for pair in self._kinds.items() if pair[1].words and pair[0].at < definition.at),
-        )
-        if key not in self._uses:
-            self._kinds.update(zip(definition.parameters, given, strict=True))
-            self._uses[key] = self.kind(definition.body)
-        return self._uses[key]
+    def _definition_call(self, definition: ast.Definition, arguments: Sequence[Node]) -> Type:
+        """A definition's body is checked once for each combination of the types that it can see."""
+        given = [self.type_of(argument) for argument in arguments]
+        key = definition, *given, *map(self._types.get, self._variables_read_by(definition))
+        if key not in self._calls:
+            self._types.update(zip(definition.parameters, given, strict=True))
+            self._calls[key] = self.type_of(definition.body)
+        return self._calls[key]
 
-    def _joined(self, kinds: Sequence[tuple[Kind, Node]]) -> Kind:
-        def join(left: Kind, right: tuple[Kind, Node]) -> Kind:
-            kind, node = right
-            if left.is_number != kind.is_number:
+    def _variables_read_by(self, definition: ast.Definition) -> list[ast.Variable]:
+        """The earlier variables that its body reads, itself or through other definitions."""
+        if definition not in self._reads:
+            read: list[ast.Variable] = []
+            for node in ast.walk(definition.body):
+                if isinstance(node, ast.Name) and isinstance(node.of, ast.Variable):
+                    read.append(node.of)
+                elif isinstance(node, ast.DefinitionCall):
+                    read += self._variables_read_by(node.definition)
+            self._reads[definition] = [variable for variable in dict.fromkeys(read) if variable.at < definition.at]
+        return self._reads[definition]
+
+    def _joined(self, types: Sequence[tuple[Type, Node]]) -> Type:
+        """The type of a value that may be any of these."""
+
+        def join(left: Type, right: tuple[Type, Node]) -> Type:
+            found, node = right
+            if left.is_number != found.is_number:
                 message = "This mixes a word with a number. Give words in every case, or numbers in every case."
                 raise self._source.error(message, node.at)
             if left.is_number:
-                return _QUESTION if left.sort is kind.sort is Sort.QUESTION else _NUMBER
-            sort = Sort.WORD if left.sort is kind.sort is Sort.WORD else Sort.SYMBOLS
-            return Kind(sort, left.words | kind.words, left.is_many or kind.is_many)
+                is_question = left.category is found.category is Category.QUESTION
+                return _QUESTION if is_question else _POOL if left.is_pool or found.is_pool else _NUMBER
+            category = Category.WORD if left.category is found.category is Category.WORD else Category.SYMBOLS
+            return Type(category, left.words | found.words, left.is_pool or found.is_pool)
 
-        return reduce(join, kinds[1:], kinds[0][0])
+        return reduce(join, types[1:], types[0][0])
 
-    def _no_total(self, kind: Kind, at: int) -> NotationError:
-        example = min(kind.words, default=("hit", 0))[0]
+    def _no_total(self, found: Type, at: int) -> NotationError:
+        example = min(found.words, default=("hit", 0))[0]
         return self._source.error(
             f'Symbol dice have no total. Count one word, as in count(p, "{excerpt(example)}").', at
         )
 
     def _number(self, node: Node) -> None:
-        kind = self.kind(node)
-        if kind.sort is Sort.SYMBOLS or kind.is_many:
-            raise self._no_total(kind, node.at)
-        if not kind.is_number:
-            word = excerpt(min(kind.words)[0])
+        """Checks a node where a number is needed."""
+        found = self.type_of(node)
+        if found.category is Category.SYMBOLS or found.is_symbol_pool:
+            raise self._no_total(found, node.at)
+        if not found.is_number:
+            word = excerpt(min(found.words)[0])
             message = f'A number is needed here, and this is a word. Compare it, as in ... = "{word}", which is 1 or 0.'
             raise self._source.error(message, node.at)
 
-    def _one(self, node: Node) -> Kind:
-        if (kind := self.kind(node)).is_many:
+    def _one(self, node: Node) -> Type:
+        """The type of a node where one value is needed."""
+        if (found := self.type_of(node)).is_symbol_pool:
             raise self._source.error("One value is needed here, and several symbol dice have no total.", node.at)
-        return kind
+        return found
 
     @staticmethod
-    def _as_pool(kind: Kind) -> Kind:
-        return _NUMBER if kind.is_number else kind._replace(is_many=True)
+    def _as_pool(found: Type) -> Type:
+        return _POOL if found.is_number else found._replace(is_pool=True)
 
-    def _refuse_typo(self, node: Node, likely: Kind) -> None:
+    def _refuse_typo(self, node: Node, likely: Type) -> None:
         if isinstance(node, ast.Word) and node.text not in self._known:
             near = nearest(node.text, [word for word, _ in likely.words]) or nearest(node.text, self._known)
             offers = self._source.replaced(node.at, node.end, f'"{near}"') if near else []
@@ -176,44 +211,47 @@ class TypeChecker:
 
     def _comparison(self, node: ast.Comparison) -> None:
         operands = [node.first, *(step.operand for step in node.steps)]
-        kinds = list(map(self.kind, operands))
+        types = list(map(self.type_of, operands))
         for index, step in enumerate(node.steps):
             sides = [
-                (operands[place], kinds[place], kinds[other])
+                (operands[place], types[place], types[other])
                 for place, other in ((index, index + 1), (index + 1, index))
             ]
-            for operand, kind, other in sides:
+            for operand, found, other in sides:
                 is_equality = step.sign in ("=", "!=")
-                if kind.sort is Sort.SYMBOLS or kind.is_many:
-                    raise self._no_total(kind, operand.at)
-                names_a_number = other.sort is Sort.NUMBERED_WORD and isinstance(operand, ast.Word)
-                if not kind.is_number and not is_equality:
+                if found.category is Category.SYMBOLS or found.is_symbol_pool:
+                    raise self._no_total(found, operand.at)
+                names_a_number = other.category is Category.NUMBERED_WORD and isinstance(operand, ast.Word)
+                if not found.is_number and not is_equality:
                     raise self._source.error("Words have no order. Compare them with = or !=.", step.at)
-                if not kind.is_number and other.is_number and not names_a_number:
+                if not found.is_number and other.is_number and not names_a_number:
                     raise self._source.error("This compares a word with a number, which are never equal.", step.at)
                 self._refuse_typo(operand, other)
 
-    def _call(self, node: ast.BuiltinCall) -> Kind:
+    def _call(self, node: ast.BuiltinCall) -> Type:
         signature, pools = BUILTINS[node.name], []
         for index, argument in enumerate(node.arguments):
             takes = signature.of_argument(index)
             self._refuse_slip(node, takes, argument)
             if takes is ArgumentKind.POOL:
-                pools.append((self.kind(argument), argument))
+                pools.append((self.type_of(argument), argument))
             elif node.face:
-                die = pools[0][0]._replace(is_many=False)
-                self._kinds[node.face] = _NUMBER if die.is_number else die
+                die = pools[0][0]._replace(is_pool=False)
+                self._types[node.face] = _NUMBER if die.is_number else die
                 if takes is ArgumentKind.FACE:
                     return self._as_pool(self._one(argument))
                 self._test(argument, die)
             else:
                 self._number(argument)
-        return self._as_pool(self._joined(pools)) if pools and signature.gives_pool else _NUMBER
+        if not signature.gives_pool:
+            return _NUMBER
+        return self._as_pool(self._joined(pools)) if pools else _POOL
 
-    def _test(self, test: Node, die: Kind) -> None:
-        kind = self.kind(test)
-        if kind.sort is not Sort.WORD or kind.is_many:
-            if kind.sort is Sort.NUMBERED_WORD or (isinstance(test, ast.Number) and die.is_number):
+    def _test(self, test: Node, die: Type) -> None:
+        """Checks the test of `count` or `only`, for dice of this type."""
+        found = self.type_of(test)
+        if found.category is not Category.WORD or found.is_symbol_pool:
+            if found.category is Category.NUMBERED_WORD or (isinstance(test, ast.Number) and die.is_number):
                 offers = self._source.replaced(test.at, test.at, "face = ", "face >= ")
                 raise self._source.error("Say what the face is to be, as in face = 6 or face >= 5.", test.at, offers)
             self._number(test)
@@ -223,6 +261,7 @@ class TypeChecker:
             self._refuse_typo(test, die)
 
     def _refuse_slip(self, call: ast.BuiltinCall, takes: ArgumentKind, argument: Node) -> None:
+        """Refuses an argument that has the right type, but that nobody would mean."""
         source = self._source
         if takes is ArgumentKind.AMOUNT and isinstance(argument, ast.DiceTerm):
             start, end = source.text.index("(", call.at) + 1, call.end - 1
@@ -231,7 +270,7 @@ class TypeChecker:
             raise source.error(f"{message} For a rolled amount, give it a name with let.", argument.at, offers)
         if takes not in (ArgumentKind.POOL, ArgumentKind.NUMBERS) or call.name == "pool":
             return
-        is_count = isinstance(argument, ast.DiceTerm) and any(modifier.name == "cs" for modifier in argument.modifiers)
+        is_count = isinstance(argument, ast.DiceTerm) and argument.is_count
         if (is_count or isinstance(argument, ast.Arithmetic)) and _has_dice(argument):
             text = source.text[argument.at : argument.end]
             readings = [f"pool({text})"]
@@ -246,7 +285,7 @@ class TypeChecker:
             raise source.error(message, argument.at, source.replaced(argument.at, argument.end, *readings))
 
     def _misplaced_bonus(self, call: ast.BuiltinCall, argument: ast.Arithmetic, problem: str) -> NotationError:
-        """In a pool, the bonus would be one more die, which nobody means."""
+        """The error for `highest(2d6+1)`. In a pool, the bonus would be one more die, which nobody means."""
         source, cut = self._source, argument.steps[0].at
         dice, bonus = source.text[argument.at : cut].rstrip(), source.text[cut : argument.end]
         if call.name in ("highest", "lowest"):

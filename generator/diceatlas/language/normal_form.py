@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 Comparison: TypeAlias = Literal[">=", ">", "<=", "<", "="]
+PickKind: TypeAlias = Literal["kh", "kl", "dh", "dl"]
+PICK_KINDS: dict[str, PickKind] = {"kh": "kh", "kl": "kl", "dh": "dh", "dl": "dl"}
 COMPARISONS: tuple[Comparison, ...] = (">=", ">", "<=", "<", "=")
 
 
@@ -57,7 +59,7 @@ class Explode:
 class Pick:
     """Keep or drop the highest or lowest few."""
 
-    kind: Literal["kh", "kl", "dh", "dl"]
+    kind: PickKind
     count: int
 
 

@@ -11,7 +11,7 @@ from diceatlas.language import ast, normal_form
 from diceatlas.language.ast import Node, Rule
 from diceatlas.language.builtins import BUILTINS, ArgumentKind
 from diceatlas.language.caution import Caution
-from diceatlas.language.dependence import Dependencies
+from diceatlas.language.dependencies import Dependencies
 from diceatlas.language.errors import line_of
 from diceatlas.language.parser import is_valid
 from diceatlas.language.rule_spelling import Binding, spell_value
@@ -89,12 +89,7 @@ def _is_an_equation(comparison: ast.Comparison) -> bool:
 
 
 def _is_dice(node: Node) -> bool:
-    return isinstance(node, ast.DiceTerm) and all(modifier.name != "cs" for modifier in node.modifiers)
-
-
-def _is_pool(node: Node) -> bool:
-    gives_pool = isinstance(node, ast.BuiltinCall) and BUILTINS[node.name].gives_pool
-    return gives_pool or _is_dice(node) or isinstance(node, ast.SymbolDice | ast.Of | ast.Braces)
+    return isinstance(node, ast.DiceTerm) and not node.is_count
 
 
 class _SlipFinder:
@@ -111,7 +106,7 @@ class _SlipFinder:
                     self._given[parameter].append(argument)
 
     @cached_property
-    def _dependence(self) -> Dependencies:
+    def _dependencies(self) -> Dependencies:
         return Dependencies(self._rule.body)
 
     def slips(self) -> Iterator[Slip]:
@@ -163,6 +158,9 @@ class _SlipFinder:
                     found.append(node)
         return found
 
+    def _is_pool(self, node: Node) -> bool:
+        return node in self._rule.pools or isinstance(node, ast.SymbolDice)
+
     def _new_name(self, wanted: str) -> str:
         taken = set(re.findall(r"\w+", self._rule.text.lower()))
         return next(name for number in count(1) if (name := f"{wanted}{number if number > 1 else ''}") not in taken)
@@ -184,7 +182,7 @@ class _SlipFinder:
     def _listed(self, node: Node) -> Sequence[Node]:
         """The members, if it is a list in braces of numbers with no dice."""
         match self._origins(node):
-            case [ast.Braces(members, ()) as braces] if members[1:] and not self._dependence.depends_on_dice(braces):
+            case [ast.Braces(members, ()) as braces] if members[1:] and not self._dependencies.depends_on_dice(braces):
                 return members
         return ()
 
@@ -305,8 +303,8 @@ class _SlipFinder:
     def _total_for_dice(self, reading: Node, function: str, pool: Node) -> Iterator[Slip]:
         """`let roll = 2d6 + 1; match(roll)`"""
         origins = self._origins(pool)
-        is_total = not any(_is_pool(origin) or isinstance(origin, ast.Name | ast.Nth) for origin in origins)
-        if is_total and any(map(self._dependence.depends_on_dice, origins)):
+        is_total = not any(self._is_pool(origin) or isinstance(origin, ast.Name | ast.Nth) for origin in origins)
+        if is_total and any(map(self._dependencies.depends_on_dice, origins)):
             problem = f"{function} looks at single dice, and {quoted(pool)} is only one number."
             edits = [] if origins[1:] else self._dice_instead(reading, pool, origins[0])
             yield Slip(reading, problem, "To look at the dice themselves", edits)
@@ -320,8 +318,8 @@ class _SlipFinder:
         parts = list(total.arguments) if isinstance(total, ast.BuiltinCall) and total.name == "sum" else []
         if isinstance(total, ast.Arithmetic) and total.is_sum:
             parts = [total.first, *(step.operand for step in total.steps if step.sign == "+")]
-        dice = [part for part in parts if all(map(_is_pool, self._origins(part)))]
-        if not dice or len(dice) < sum(map(self._dependence.depends_on_dice, total.parts)):
+        dice = [part for part in parts if all(map(self._is_pool, self._origins(part)))]
+        if not dice or len(dice) < sum(map(self._dependencies.depends_on_dice, total.parts)):
             return []
         together = f"pool({', '.join(map(spell_value, dice))})" if dice[1:] else spell_value(dice[0])
         if len(dice) == len(list(total.parts)):
@@ -351,12 +349,12 @@ class _SlipFinder:
         if _throws(of.value) or _constant(of.count) in (0, 1):
             return
         origins, problem = self._origins(of.value), f"{quoted(of)} is copies of one and the same value."
-        if self._dependence.depends_on_dice(of.value):
+        if self._dependencies.depends_on_dice(of.value):
             again = spell_value(origins[0], Binding.NTH) if not origins[1:] and _throws(origins[0]) else ""
             edits = [Edit(of.value.at, of.value.end, again)] if again else []
             mend = "" if again else " For a new throw each time, use define in place of let."
             yield Slip(of, problem + mend, "For a new throw each time", edits)
-        elif all(map(_is_pool, origins)):
+        elif all(map(self._is_pool, origins)):
             left, hand, card = map(self._new_name, ("left", "hand", "card"))
             statements = (
                 f"let {left} = {spell_value(of.value)}; let {hand} = (0)d6; repeat {spell_value(of.count)} times; "

@@ -12,8 +12,6 @@ from diceatlas.maths.distribution import Distribution
 LISTED_UNTIL_ONE_IN = 10**12
 # An unbounded roll is first counted until about 2^-DEPTH_BITS is left; its summary figures come from that.
 DEPTH_BITS = 76
-# Past this depth, what is left out is below the smallest float even after a square root.
-DEEPEST_BITS = 2400
 
 
 @dataclass(frozen=True, slots=True)

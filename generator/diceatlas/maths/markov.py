@@ -7,7 +7,7 @@ from copy import copy
 from functools import partial
 from math import inf, lcm, log2
 from operator import itemgetter, mul, truediv
-from typing import Any
+from typing import Any, NamedTuple
 
 from diceatlas.budget import check, expect
 from diceatlas.maths.listing import LISTED_UNTIL_ONE_IN
@@ -25,7 +25,7 @@ _MOST_DENSE = 400
 _SPARSE_TERMS_A_ROW = 4
 
 State = tuple[Any, ...]
-Pass = Callable[[State], Ways]
+Pass = Callable[[State], Ways[State]]
 # Makes a number, exact or a float, from a numerator and a denominator.
 Ratio = Callable[[int, int], Any]
 
@@ -38,8 +38,20 @@ class Exit(tuple[Any, ...]):
     def __new__(cls, values: Sequence[Any]) -> "Exit":
         return super().__new__(cls, (Exit, *values))
 
+    @staticmethod
+    def values(exit_state: State) -> State:
+        return exit_state[1:]
 
-def advance(states: Ways, one_pass: Pass) -> tuple[Ways, Ways]:
+
+class PassResult(NamedTuple):
+    """What one pass leaves: a function that lists the `states` that go on, their ways in all, and the exits taken."""
+
+    states: Callable[[], Ways[State]]
+    going: int
+    exits: Ways[State]
+
+
+def advance(states: Ways[State], one_pass: Pass) -> tuple[Ways[State], Ways[State]]:
     """The states that go on after one more pass, and the exits taken, out of one total."""
     passes = [(weight, one_pass(state)) for state, weight in states.counts.items()]
     common = lcm(*{following.total for _, following in passes})
@@ -49,7 +61,8 @@ def advance(states: Ways, one_pass: Pass) -> tuple[Ways, Ways]:
         for state, ways in counts.items():
             reached[state] += weight * ways
         expect(0, BYTES_TO_REGROW * len(reached))
-    exits = {state: reached.pop(state) for state in [state for state in reached if type(state) is Exit]}
+    ended: list[State] = [state for state in reached if type(state) is Exit]
+    exits = {state: reached.pop(state) for state in ended}
     return Ways(reached, states.total * common), Ways(exits, states.total * common)
 
 
@@ -71,15 +84,20 @@ class AbsorbingChain:
         self._bits = 0.0
 
     @classmethod
-    def explored(cls, start: Ways, one_pass: Pass, runs_on: Callable[[list[State]], bool]) -> "AbsorbingChain":
-        """`runs_on` may tell from the latest passes that the states are too many, which spares listing them."""
+    def explored(
+        cls, start: Ways[State], one_pass: Pass, has_too_many_states: Callable[[list[State]], bool]
+    ) -> "AbsorbingChain":
+        """Lists the states that can be reached.
+
+        `has_too_many_states` may tell from the latest passes that they are too many, which spares listing them.
+        """
         chain, next_look, may_fade = cls(list(start.counts)), _PASSES_BEFORE_LOOKING_AHEAD, True
         for place, depth in enumerate(chain._depths):
             if len(chain.states) > MOST_STATES:
                 return chain._closed()
             if depth >= next_look and type(chain.states[place]) is not Exit:
                 next_look *= 2
-                if runs_on(chain._path_to(place)):
+                if has_too_many_states(chain._path_to(place)):
                     return chain._closed()
             if may_fade and chain._has_long_tail and chain._bits > _MOST_BITS_FOR_A_LONG_TAIL:
                 # Fractions this long are not worth having for the sake of throws that next to never happen.
@@ -115,7 +133,7 @@ class AbsorbingChain:
         closed.edges, closed.loses_ways = self.edges + [_NO_EDGES] * (len(self.states) - len(self.edges)), True
         return closed
 
-    def _is_seldom_passed(self, start: Ways) -> bool:
+    def _is_seldom_passed(self, start: Ways[State]) -> bool:
         """Whether next to no throw gets past what has been explored. Floats will do, as this only picks the method."""
         closed = self._closed()
         with suppress(ArithmeticError):
@@ -187,7 +205,7 @@ class AbsorbingChain:
     def _has_cycle(self, components: Sequence[list[int]]) -> bool:
         return any(members[1:] or members[0] in self.edges[members[0]][0] for members in components)
 
-    def absorbed(self, start: Ways, components: Sequence[list[int]]) -> Ways:
+    def absorbed(self, start: Ways[State], components: Sequence[list[int]]) -> Ways[State]:
         """Where these states end up, after any number of passes."""
         from flint import fmpq
 
@@ -199,7 +217,7 @@ class AbsorbingChain:
         total = lcm(*(bottom for _, bottom in chances.values()))
         return Ways({state: top * (total // bottom) for state, (top, bottom) in chances.items()}, total)
 
-    def _flows(self, start: Ways, components: Sequence[list[int]], ratio: Ratio) -> list[Any]:
+    def _flows(self, start: Ways[State], components: Sequence[list[int]], ratio: Ratio) -> list[Any]:
         """A number for each state. For one with no edges, that is the chance of reaching it."""
         mass = [ratio(0, 1)] * len(self.states)
         for state, weight in start.counts.items():
@@ -229,8 +247,8 @@ class AbsorbingChain:
         is_dense = ratio is not truediv and size <= _MOST_DENSE and terms > _SPARSE_TERMS_A_ROW * size
         return (_solved_densely if is_dense else _solved)(rows, {member: mass[member] for member in members})
 
-    def passes(self, start: Ways) -> Iterator[tuple[Callable[[], Ways], int, Ways]]:
-        """After each pass: a way to list the states that go on, their ways in all, and the exits taken."""
+    def passes(self, start: Ways[State]) -> Iterator[PassResult]:
+        """Follows these states, one pass at a time."""
         common = lcm(*{total for _, _, total in self.edges})
         scaled = [(targets, [count * (common // total) for count in ways]) for targets, ways, total in self.edges]
         arriving: list[tuple[list[int], list[int]]] = [([], []) for _ in self.states]
@@ -256,9 +274,9 @@ class AbsorbingChain:
             taken = {self.states[place]: reached.pop(place) for place in exits if place in reached}
             active = reached
             check()
-            yield partial(self._named, active, total), sum(active.values()), Ways(taken, total)
+            yield PassResult(partial(self._named, active, total), sum(active.values()), Ways(taken, total))
 
-    def _named(self, active: dict[int, int], total: int) -> Ways:
+    def _named(self, active: dict[int, int], total: int) -> Ways[State]:
         return Ways({self.states[place]: ways for place, ways in active.items()}, total)
 
 

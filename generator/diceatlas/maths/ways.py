@@ -1,41 +1,46 @@
-"""Ways of any values, in no order: what the parts of a rule give."""
+"""Ways: the weights of values of any kind, in no order. The parts of a rule are counted as these."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
 from math import gcd, lcm
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from diceatlas.budget import expect
 
+V = TypeVar("V")
 # What a dictionary needs beyond itself while it regrows, for each entry.
 BYTES_TO_REGROW = 60
 
 
-class Ways(NamedTuple):
-    """The counts may add up to less than the total. The rest could not be followed."""
+class Ways(NamedTuple, Generic[V]):
+    """The ways of each value, out of a total. They may add up to less: the rest could not be followed."""
 
-    counts: dict[Any, int]
+    counts: dict[V, int]
     total: int
 
-    def reduced(self) -> "Ways":
+    @property
+    def is_whole(self) -> bool:
+        return sum(self.counts.values()) == self.total
+
+    def reduced(self) -> "Ways[V]":
         factor = gcd(self.total, *self.counts.values())
         if factor == 1:
             return self
         return Ways({value: ways // factor for value, ways in self.counts.items()}, self.total // factor)
 
 
-def certain(value: Any) -> Ways:
+def certain(value: V) -> Ways[V]:
     return Ways({value: 1}, 1)
 
 
-def mixture(parts: Iterable[tuple[Fraction | int, Ways]]) -> Ways:
-    """Each part with its chance."""
+def mixture(parts: Iterable[tuple[Fraction | int, Ways[V]]]) -> Ways[V]:
+    """The ways when each part is taken with its chance."""
     parts = list(parts)
     if len(parts) == 1 and parts[0][0] == 1:
         return parts[0][1]
     total = lcm(*(chance.denominator * part.total for chance, part in parts))
-    counts: defaultdict[Any, int] = defaultdict(int)
+    counts: defaultdict[V, int] = defaultdict(int)
     for chance, part in parts:
         scale = chance.numerator * (total // (chance.denominator * part.total))
         for value, ways in part.counts.items():

@@ -9,7 +9,7 @@ from diceatlas.catalogue.mechanic import Mechanic, like_dice
 from diceatlas.catalogue.parameters import DICE, KEEP, SIDES
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.ranks import kept_total, plain_faces
-from diceatlas.recount.dealing import kept_plain
+from diceatlas.recount.face_by_face import kept_plain
 
 _COMMON = ((2, 20, 1), (3, 20, 1), (2, 6, 1), (3, 6, 1), (4, 6, 1), (3, 6, 2), (4, 6, 3))
 

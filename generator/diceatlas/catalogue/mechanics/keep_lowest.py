@@ -9,7 +9,7 @@ from diceatlas.catalogue.mechanic import Mechanic, like_dice
 from diceatlas.catalogue.mechanics import keep_highest
 from diceatlas.catalogue.parameters import DICE, KEEP, SIDES
 from diceatlas.maths.distribution import Distribution
-from diceatlas.recount.dealing import kept_plain
+from diceatlas.recount.face_by_face import kept_plain
 
 
 def count(dice: int, sides: int, keep: int) -> Distribution:

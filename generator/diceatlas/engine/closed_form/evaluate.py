@@ -1,18 +1,18 @@
 """Counts a roll's form to its listed rows, exactly where that can be done."""
 
-from fractions import Fraction
 from math import log2
 
 from diceatlas.budget import expect, foresee
 from diceatlas.engine.closed_form.bounds import Cutoff
 from diceatlas.engine.closed_form.forms import Estimate, Form
 from diceatlas.engine.closed_form.pools import SummedPool
+from diceatlas.engine.truncation import DEEPEST_BITS, is_deep_enough
 from diceatlas.language.errors import NotationError
 from diceatlas.language.limits import MAX_OUTCOME, MAX_SIDES
-from diceatlas.maths import costs, figures
+from diceatlas.maths import costs
 from diceatlas.maths.costs import Size
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.listing import DEEPEST_BITS, DEPTH_BITS, Listing, rows_to_list
+from diceatlas.maths.listing import DEPTH_BITS, Listing, rows_to_list
 
 # True rows whose counts come to more bits than this would not fit in memory, let alone be of use to anyone.
 _MOST_BITS_LISTED = 1.2e9
@@ -77,14 +77,13 @@ def is_too_long_to_list_exactly(form: Form, limit: int) -> bool:
 
 
 def _deep_count(form: Form) -> Distribution:
-    """Count until what is left out can no longer move the mean, spread or entropy."""
+    """The count that the summary figures come from: ever deeper, until the stopping rule is met."""
     depth = DEPTH_BITS
     while True:
         deep = counted(form, Cutoff(depth))
-        further = form.estimate(Cutoff(2 * depth)).size.span
-        variance = Fraction(figures.moments(deep).stdev) ** 2
-        if Fraction(deep.tail * further**2 * 10**11, deep.total) <= variance or depth > DEEPEST_BITS:
-            return deep
-        if len(deep) == 1 and form.bounds.high - form.bounds.low < MAX_OUTCOME and depth > DEPTH_BITS:
+        # A bounded roll that shows one outcome has no spread to weigh its tail against.
+        is_constant = len(deep) == 1 and form.bounds.high - form.bounds.low < MAX_OUTCOME
+        distance = form.estimate(Cutoff(2 * depth)).size.span
+        if is_deep_enough(deep, depth, distance=distance, deepest=DEPTH_BITS if is_constant else DEEPEST_BITS):
             return deep
         depth *= 2

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from diceatlas.language import ast, normalise
 from diceatlas.language.ast import Rule
-from diceatlas.language.check import TypeChecker
+from diceatlas.language.check import Category, TypeChecker
 from diceatlas.language.errors import NotationError
 from diceatlas.language.limits import MAX_CHARACTERS
 from diceatlas.language.normal_form import Question, Roll
@@ -72,5 +72,6 @@ def _parse(text: str) -> Roll | Question | Rule:
 
 def _checked(parser: StatementParser, body: ast.Block) -> Rule:
     heading = parser.headings.finish()
-    is_question = TypeChecker(parser.source, heading, parser.values.terms.face_words).is_question(body)
-    return Rule(parser.source.user_text, heading, body, is_question, parser.names.unused)
+    checker = TypeChecker(parser.source, heading, parser.values.terms.face_words)
+    is_question = checker.check_rule(body).category is Category.QUESTION
+    return Rule(parser.source.user_text, heading, body, is_question, frozenset(checker.pools), parser.names.unused)

@@ -167,7 +167,7 @@ class ExpressionParser:
         return ast.Nth(rank, of, **self._since(start))
 
     def _check_place(self, rank: int, of: Node, start: int) -> None:
-        if isinstance(of, ast.DiceTerm) and any(modifier.name == "cs" for modifier in of.modifiers):
+        if isinstance(of, ast.DiceTerm) and of.is_count:
             raise self.source.error("@ picks one die, so there is nothing to count. Remove the cs or the @.", start)
         if isinstance(of, ast.DiceTerm) and isinstance(of.literal, normal_form.Pool):
             first, stop = normal_form.kept_ranks(of.literal.picks, of.literal.dice)

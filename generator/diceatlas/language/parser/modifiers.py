@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from diceatlas.language import ast
 from diceatlas.language.ast import Modifier, Node
 from diceatlas.language.errors import NotationError
 from diceatlas.language.limits import MAX_OUTCOME
-from diceatlas.language.normal_form import Condition, Die, Explode, Pick, Pool, Reroll, kept_ranks
+from diceatlas.language.normal_form import Condition, Die, Explode, Pick, PickKind, Pool, Reroll, kept_ranks
 from diceatlas.language.parser.diagnosis import rolled_count
 from diceatlas.language.parser.scanner import WORD, Scanner, Token
 from diceatlas.language.source_text import SourceText
@@ -26,7 +26,7 @@ _MODIFIER_LETTERS = re.compile(r"(?:r[or]?|cs|[kd][hl]?|x|[0-9])+")
 _RANK_OF = {"r": 0, "!": 1, "k": 2, "d": 2, "c": 3}
 _PICK_RANK = 2
 _SIGNS = {"≥": ">=", "≤": "<=", "==": "=", "": "="}
-_PICKS: dict[str, Literal["kh", "kl", "dh", "dl"]] = {
+_PICKS: dict[str, PickKind] = {
     "k": "kh", "kh": "kh", "kl": "kl", "d": "dl", "dl": "dl", "dh": "dh",
 }  # fmt: skip
 

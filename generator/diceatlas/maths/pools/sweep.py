@@ -49,7 +49,7 @@ class UnsweepableError(Exception):
     """No one order of faces suits every operator."""
 
 
-def read_pools(sources: Sequence[FaceSource[Any]], readings: Sequence[Reading]) -> Ways:
+def read_pools(sources: Sequence[FaceSource[Any]], readings: Sequence[Reading]) -> Ways[Readout]:
     """The ways of each combination of the readings' values."""
     sweep, total = _Sweep(sources, readings), prod(source.denominator for source in sources)
     return Ways(sweep.added_up() if sweep.is_a_plain_sum else sweep.face_by_face(total), total)

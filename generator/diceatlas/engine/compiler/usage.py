@@ -1,4 +1,4 @@
-"""Which names are ever looked at die by die. Any other holds only a total, which is far cheaper to count."""
+"""Usage analysis: which variables are ever read die by die. Any other holds only a total, which is far cheaper."""
 
 from diceatlas.budget import check
 from diceatlas.language import ast
@@ -6,7 +6,7 @@ from diceatlas.language.ast import Node, Variable
 from diceatlas.language.builtins import BUILTINS, ArgumentKind
 
 
-def read_as_pools(body: ast.Block) -> set[Variable]:
+def variables_read_as_pools(body: ast.Block) -> set[Variable]:
     pools: set[Variable] = set()
     seen: set[tuple[ast.Definition, bool]] = set()
 

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice, product
-from typing import Any
 
 from diceatlas.budget import BudgetSpentError, metered
 from diceatlas.engine.metering import NOTES_BUDGET
+from diceatlas.engine.primitives import Primitive
 from diceatlas.engine.result import Values
-from diceatlas.engine.rules.scalars import Function
+from diceatlas.engine.values import Value
 from diceatlas.language import ast
 from diceatlas.language.ast import Node, Rule, SettingValue
 from diceatlas.language.caution import Caution
-from diceatlas.language.dependence import Dependencies
+from diceatlas.language.dependencies import Dependencies
 from diceatlas.language.errors import NotationError
 from diceatlas.language.rule_spelling import spell_value
 from diceatlas.language.slips import about_line, quoted
@@ -40,15 +40,15 @@ def _conditions(body: ast.Block) -> Iterator[tuple[Node, set[bool]]]:
             yield node, {True, False}
 
 
-class Watcher:
+class ConditionWatcher:
     """What has been seen of a rule in all its counts so far. A condition that is worked out early may be seen to vary
     in throws that never reach it, so this can miss a note, but gives no false one."""
 
     def __init__(self, rule: Rule) -> None:
-        self._rule, self.dependence = rule, Dependencies(rule.body)
+        self._rule, self.dependencies = rule, Dependencies(rule.body)
         self._notable: dict[Node, set[bool]] = {}
         for node, truths in _conditions(rule.body):
-            if self.dependence.depends_on_dice(node) or isinstance(node, ast.Word):
+            if self.dependencies.depends_on_dice(node) or isinstance(node, ast.Word):
                 self._notable.setdefault(node, truths)
         # Like tests of one pool's faces share a watch, so that they stay alike and the pool is read once for them all.
         keys: dict[Node, object] = {
@@ -58,14 +58,14 @@ class Watcher:
             for part in ast.walk(call.arguments[-1])
             if part in self._notable
         }
-        shared: dict[object, tuple[set[bool], Function]] = {}
+        shared: dict[object, tuple[set[bool], Primitive]] = {}
         self._watches = {node: shared.setdefault(keys.get(node, node), _new_watch()) for node in self._notable}
-        self._throws_dice = any(map(self.dependence.depends_on_dice, ast.walk(rule.body)))
+        self._throws_dice = any(map(self.dependencies.depends_on_dice, ast.walk(rule.body)))
         self._outcomes: set[int | None] = set()
         self._varies = False
         self._was_exact: dict[tuple[SettingValue, ...], bool] = {}
 
-    def watch(self, node: Node) -> Function | None:
+    def watch(self, node: Node) -> Primitive | None:
         """For a condition on dice: a function that notes its value, and passes it on."""
         return self._watches[node][1] if node in self._watches else None
 
@@ -108,7 +108,7 @@ class Watcher:
         """Whether something that `holds` so far still does once every setting that bears on this part is counted."""
         if not holds():
             return False
-        behind = self.dependence.settings_behind(node)
+        behind = self.dependencies.settings_behind(node)
         values = [
             list(dict.fromkeys([*ranges[one.name], *one.values])) if one in behind else ranges[one.name][:1]
             for one in self._rule.heading.settings
@@ -139,12 +139,12 @@ class Watcher:
         return Caution(about_line(self._rule, self._rule.body.value, f"this {words}, whatever the dice show."))
 
 
-def _new_watch() -> tuple[set[bool], Function]:
+def _new_watch() -> tuple[set[bool], Primitive]:
     seen: set[bool] = set()
     note = seen.add
 
-    def watch(value: Any) -> Any:
+    def watch(value: Value) -> Value:
         note(not not value)  # noqa: SIM208 - quicker than bool(), and this runs for every state
         return value
 
-    return seen, Function(watch, is_watch=True)
+    return seen, Primitive(watch, is_watch=True)

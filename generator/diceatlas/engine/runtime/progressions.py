@@ -6,11 +6,11 @@ If a pass takes each of 5, 6, 7, ... to the next by the same decisions, then the
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import pairwise
-from math import floor, inf
-from typing import Any, NoReturn
+from math import ceil, floor, inf
 
-from diceatlas.engine.rules.beyond import Symbolic, UndecidedError
+from diceatlas.engine.truncation import Number, Symbolic, UndecidedError
 from diceatlas.maths.markov import MOST_STATES, Exit, Pass, State
 
 _MOST_STATES_TRIED = 200
@@ -20,31 +20,26 @@ _MOST_STATES_TRIED = 200
 class Progression(Symbolic):
     """The number `start + step * t`, for every t from 0 to `length`. A test must come out the same for them all."""
 
-    start: Any
+    start: int | Fraction
     step: int
     length: float
 
-    def _holds(self, other: Any, test: Callable[[Any], bool]) -> bool:
+    def _holds(self, other: Number, test: Callable[[Fraction | float], bool]) -> bool:
         gap = self - other
-        if type(gap) is not Progression:
+        if not isinstance(gap, Symbolic):
             return test(gap)
+        assert isinstance(gap, Progression)
         if test(gap.start) != test(gap.start + gap.step * gap.length):
             raise UndecidedError
         return test(gap.start)
 
-    def __gt__(self, other: Any) -> bool:
+    def __gt__(self, other: Number) -> bool:
         return self._holds(other, lambda gap: gap > 0)
 
-    def __ge__(self, other: Any) -> bool:
+    def __ge__(self, other: Number) -> bool:
         return self._holds(other, lambda gap: gap >= 0)
 
-    def __lt__(self, other: Any) -> bool:
-        return not self >= other
-
-    def __le__(self, other: Any) -> bool:
-        return not self > other
-
-    def equals(self, other: Any) -> bool:
+    def equals(self, other: Number) -> bool:
         gap = self - other
         if type(gap) is not Progression:
             return not gap
@@ -56,44 +51,29 @@ class Progression(Symbolic):
     def __bool__(self) -> bool:
         return not self.equals(0)
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: Number) -> Number:
         if type(other) is Progression:
             return _progression(self.start + other.start, self.step + other.step, self.length)
         if isinstance(other, Symbolic):
             raise UndecidedError
         return Progression(self.start + other, self.step, self.length)
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: Number) -> Number:
         if not isinstance(other, int):
             raise UndecidedError
         return _progression(self.start * other, self.step * other, self.length)
 
-    __radd__ = __add__
-    __rmul__ = __mul__
-
-    def __neg__(self) -> Any:
-        return self * -1
-
-    def __sub__(self, other: Any) -> Any:
-        return self + -other
-
-    def __rsub__(self, other: Any) -> Any:
-        return -self + other
-
-    def __abs__(self) -> Any:
+    def __abs__(self) -> Number:
         return self if self >= 0 else -self
 
     def __floor__(self) -> "Progression":
         return Progression(floor(self.start), self.step, self.length)
 
-    def __ceil__(self) -> Any:
-        return -floor(-self)
-
-    def __index__(self) -> NoReturn:
-        raise UndecidedError
+    def __ceil__(self) -> "Progression":
+        return Progression(ceil(self.start), self.step, self.length)
 
 
-def _progression(start: Any, step: int, length: float) -> Any:
+def _progression(start: int | Fraction, step: int, length: float) -> Number:
     return Progression(start, step, length) if step else start
 
 

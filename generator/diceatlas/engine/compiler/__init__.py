@@ -1,0 +1,1 @@
+"""The compiler: lowers a checked rule to the IR, and optimises that so that few states need counting."""

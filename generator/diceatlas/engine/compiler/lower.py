@@ -1,0 +1,596 @@
+"""Lowering: turns a checked rule's AST into the IR. Definitions are written out where they are used.
+
+A node is lowered as a `scalar` (a number, a word or one symbol face) or as a `pool`, whichever its place needs. Dice
+become sources, each named by a Let, so a pool itself is an expression that throws nothing.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial, reduce
+from typing import NamedTuple
+
+from diceatlas.budget import check
+from diceatlas.engine import primitives
+from diceatlas.engine.closed_form.lower import lower as lower_roll
+from diceatlas.engine.closed_form.pools import SummedPool
+from diceatlas.engine.compiler import ir
+from diceatlas.engine.compiler.ir import ONE, ZERO, Branch, Const, Expr, Let, Stmt, Var, call, if_else, linear
+from diceatlas.engine.compiler.optimise import optimise
+from diceatlas.engine.compiler.usage import variables_read_as_pools
+from diceatlas.engine.constant_conditions import ConditionWatcher
+from diceatlas.engine.primitives import COMPARISONS, NUMBER_FUNCTIONS, Primitive
+from diceatlas.engine.values import Symbols
+from diceatlas.language import ast
+from diceatlas.language.ast import Node, Rule
+from diceatlas.language.builtins import BUILTINS, ROUNDINGS
+from diceatlas.language.normal_form import PICK_KINDS, Die
+from diceatlas.language.normalise import as_roll
+from diceatlas.maths.pools.operators import POOL_OPERATORS, UNION
+
+# A name for a reading of at most so many nodes is replaced by that reading.
+_LARGEST_ALIAS = 60
+
+
+class LoweredRule(NamedTuple):
+    """A rule's value in the IR, and the variables that hold its settings.
+
+    A setting whose words stand for numbers has a second variable, in `numbers`. The rule `ranks_explosions` if it ranks
+    one exploding value against another, which may take a loose count; see Precision.
+    """
+
+    value: Expr
+    settings: dict[ast.Setting, Var]
+    numbers: dict[ast.Setting, Var]
+    ranks_explosions: bool
+
+
+def lower(rule: Rule, watcher: ConditionWatcher) -> LoweredRule:
+    lowering = _Lowering(rule, watcher)
+    value = lowering.scalar(rule.body)
+    return LoweredRule(value, lowering.settings, lowering.numbers, lowering.ranks_explosions)
+
+
+class _Binding(NamedTuple):
+    """What a name of the rule stands for."""
+
+    value: Expr
+    is_pool: bool = False
+
+
+class _Lowering:
+    """The state of one lowering: what each name stands for, and the statements of the block that is being made."""
+
+    def __init__(self, rule: Rule, watcher: ConditionWatcher) -> None:
+        self._rule, self._watcher, self._whole_words = rule, watcher, rule.heading.words
+        self._read_as_pools = variables_read_as_pools(rule.body)
+        self._explodes = watcher.dependencies.depends_on_explosions
+        self.settings = {setting: Var(setting.name) for setting in rule.heading.settings}
+        self.numbers = {setting: Var(setting.name) for setting in self.settings if setting.numbers}
+        self.ranks_explosions = False
+        self._word_of: dict[Expr, Expr] = {number: self.settings[setting] for setting, number in self.numbers.items()}
+        self._bindings: dict[ast.Variable | ast.Setting, _Binding] = {
+            setting: _Binding(self.numbers.get(setting, variable)) for setting, variable in self.settings.items()
+        }
+        self._statements: list[Stmt] = []
+        # Whether this place is reached in only some throws of its block.
+        self._is_conditional = False
+        # How many functions of `face` this place is inside.
+        self._face_depth = 0
+        self._definitions: dict[tuple[object, ...], Expr] = {}
+        self._changes = 0
+
+    # Blocks and statements
+
+    @contextmanager
+    def _new_block(self) -> Iterator[list[Stmt]]:
+        """Collects statements in a list of their own."""
+        before = self._statements, self._is_conditional
+        self._statements, self._is_conditional = [], False
+        yield self._statements
+        self._statements, self._is_conditional = before
+
+    def _block(self, build: Callable[[], Expr]) -> Expr:
+        """A value in a block of its own, so that it has new throws each time that it is evaluated."""
+        with self._new_block() as statements:
+            value = build()
+        return optimise(statements, value)
+
+    def _reading(self, build: Callable[[], Expr]) -> Expr:
+        """A value read from pools. New dice that are read with a named pool's are thrown along with those."""
+        with self._new_block() as statements:
+            value = build()
+        if self._reads_a_source(value) and not (self._is_conditional and any(one.may_fail for one in statements)):
+            self._statements += statements
+            return value
+        return optimise(statements, value)
+
+    def _reads_a_source(self, value: Expr) -> bool:
+        lets = (let for let in self._statements if isinstance(let, Let) and isinstance(let.value, ir.DiceSource))
+        return any(let.variable in value.free_variables for let in lets)
+
+    def _let(self, value: Expr, name: str = "", position: int = 0) -> Expr:
+        """The same value as a variable, so that it is evaluated here, and once."""
+        if isinstance(value, Const | Var):
+            return value
+        self._statements.append(Let(variable=(variable := Var(name)), value=value, position=position or value.position))
+        return variable
+
+    def _pure(self, value: Expr) -> Expr:
+        """The same value as an expression that neither throws dice nor fails."""
+        return self._let(value) if value.is_random or value.may_fail else value
+
+    def _lower_statements(self, statements: Sequence[Node]) -> None:
+        for statement in statements:
+            match statement:
+                case ast.Let(variable, value):
+                    self._bindings[variable] = self._binding(variable, value, statement.at)
+                case ast.Set(variable, value):
+                    self._bindings[variable] = self._binding(variable, value, statement.at)
+                    self._changes += 1
+                case ast.Given(condition):
+                    holds = self._let(_truth(condition, self.scalar(condition)), position=statement.at)
+                    self._statements.append(ir.Observe(condition=holds, position=statement.at))
+                case ast.Repeat():
+                    self._repeat(statement)
+
+    def _after_statements(self, block: ast.Block) -> Node:
+        """Lowers a block's statements, and gives its value."""
+        self._lower_statements(block.statements)
+        return block.value
+
+    def _binding(self, variable: ast.Variable, node: Node, position: int) -> _Binding:
+        if variable in self._read_as_pools and self._is_pool(node):
+            return _Binding(self.pool(node), is_pool=True)
+        value = self.scalar(node)
+        # A plain reading stays in view, so that sums of such readings can be counted as one.
+        is_reading = isinstance(value, ir.PoolOp | ir.Linear) and self._reads_a_source(value)
+        if is_reading and not (value.is_random or value.may_fail) and value.size < _LARGEST_ALIAS:
+            return _Binding(value)
+        return _Binding(self._let(value, variable.name, position))
+
+    def _after_arguments(self, node: ast.DefinitionCall) -> Node:
+        """Binds a definition's arguments, and gives its body."""
+        parameters = node.definition.parameters
+        values = [self._binding(name, one, one.at) for name, one in zip(parameters, node.arguments, strict=True)]
+        self._bindings.update(zip(parameters, values, strict=True))
+        return node.definition.body
+
+    def _repeat(self, repeat: ast.Repeat) -> None:
+        changed, position = repeat.changed, repeat.at
+
+        def current_state() -> list[Expr]:
+            return [
+                (self.pool if variable in self._read_as_pools else self.scalar)(
+                    ast.Name(variable, at=position, end=position)
+                )
+                for variable in changed
+            ]
+
+        def new_variables() -> tuple[list[Var], Var]:
+            variables, rounds = [Var(variable.name) for variable in changed], Var("rounds")
+            for name, variable in zip(changed, variables, strict=True):
+                self._bindings[name] = _Binding(variable, is_pool=name in self._read_as_pools)
+            self._bindings[repeat.rounds] = _Binding(rounds)
+            self._changes += 1
+            return variables, rounds
+
+        limit: Expr = ZERO if repeat.is_until else self._let(self._checked(primitives.CHECK_PASSES, repeat.limit))
+        initial = current_state()
+        state, rounds = new_variables()
+        if repeat.is_until:
+            limit = self._block(lambda: _truth(repeat.limit, self.scalar(repeat.limit)))
+        with self._new_block() as statements:
+            self._lower_statements(repeat.body)
+            following = current_state()
+        # `rounds` is part of the state only if a pass reads it.
+        if rounds in ir.free_variables_of([limit, *statements, *following]):
+            state, initial, following = [*state, rounds], [*initial, ZERO], [*following, linear([(1, rounds)], 1)]
+        row = ir.Call(primitive=primitives.ROW, arguments=tuple(following), position=position)
+        next_state = optimise(statements, row)
+        results, final_rounds = new_variables()
+        loop = ir.Loop(
+            state=tuple(state),
+            initial=tuple(initial),
+            next_state=next_state,
+            is_until=repeat.is_until,
+            limit=limit,
+            results=tuple(results),
+            rounds=final_rounds,
+            position=position,
+        )
+        self._statements.append(loop)
+
+    # Scalars
+
+    def scalar(self, node: Node) -> Expr:
+        """A node as a number, a word or one symbol face. A pool is its total."""
+        return self._watched(node, self._unwatched(node))
+
+    def _watched(self, node: Node, value: Expr) -> Expr:
+        return call(watch, value, position=value.position) if (watch := self._watcher.watch(node)) else value
+
+    def _unwatched(self, node: Node) -> Expr:
+        check()
+        match node:
+            case ast.Number(value):
+                return Const(value)
+            case ast.Negation(ast.Number(value)):
+                return Const(-value)
+        if roll := as_roll(node):
+            form = lower_roll(roll)
+            if form.bounds.is_bounded or isinstance(form, SummedPool):
+                return ir.ClosedForm(form=form, position=node.at)
+        match node:
+            case ast.Word(text):
+                return Const(Symbols([text] if text in self._whole_words else sorted(text.split())))
+            case ast.Name(declaration) if not self._bindings[declaration].is_pool:
+                return self._bindings[declaration].value
+            case ast.DefinitionCall(definition, ()):
+                # Written out once for as long as no name changes, or a chain of definitions would double at each link.
+                # A definition inside another sees that one's arguments and lets, which differ from use to use.
+                seen = [binding for name, binding in self._bindings.items() if name.at < definition.at]
+                key = definition, self._changes, self._face_depth, *seen
+                if key not in self._definitions:
+                    self._definitions[key] = self._block(lambda: self.scalar(definition.body))
+                return self._definitions[key]
+            case ast.DefinitionCall():
+                return self._block(lambda: self.scalar(self._after_arguments(node)))
+            case ast.Block():
+                return self._block(lambda: self.scalar(self._after_statements(node)))
+            case ast.Negation() | ast.Arithmetic():
+                return self._arithmetic(node, primitives.DIVIDE)
+            case ast.Comparison(first, steps):
+                return self._comparison(first, self.scalar(first), steps)
+            case ast.Logic():
+                return self._logic(node)
+            case ast.Not(operand):
+                return call(primitives.NOT, self.scalar(operand))
+            case ast.If():
+                return self._if(node)
+            case ast.BuiltinCall(name) if not BUILTINS[name].gives_pool:
+                return self._number_function(node)
+        return self._total(node)
+
+    def _conditional(self, node: Node) -> Expr:
+        """A scalar that only some throws reach."""
+        before, self._is_conditional = self._is_conditional, True
+        value = self.scalar(node)
+        self._is_conditional = before
+        return value
+
+    def _checked(self, limits: Primitive, node: Node) -> Expr:
+        """A whole number, which fails outside the limits that its place has."""
+        return call(limits, self.scalar(node), position=node.at)
+
+    def _amount(self, limits: Primitive, node: Node) -> Expr:
+        """A checked number that is settled before the dice that it is for."""
+        return self._pure(self._checked(limits, node))
+
+    def _if(self, node: ast.If) -> Expr:
+        branches: list[Branch] = []
+        for test, value in node.branches:
+            condition = self._conditional(test) if branches else self.scalar(test)
+            branches.append(Branch(condition=condition, value=self._conditional(value)))
+        return ir.If(branches=tuple(branches), otherwise=self._conditional(node.otherwise), position=node.at)
+
+    def _logic(self, node: ast.Logic) -> Expr:
+        *earlier, last = self.scalar(node.operands[0]), *map(self._conditional, node.operands[1:])
+        last = _truth(node.operands[-1], last)
+        if node.word == "or":
+            holding = tuple(Branch(condition=operand, value=ONE) for operand in earlier)
+            return ir.If(branches=holding, otherwise=last, position=node.at)
+        failing = (Branch(condition=call(primitives.NOT, operand), value=ZERO) for operand in earlier[:-1])
+        return ir.If(branches=(*failing, Branch(condition=earlier[-1], value=last)), otherwise=ZERO, position=node.at)
+
+    def _arithmetic(self, node: Node, division: Primitive) -> Expr:
+        def operand(part: Node) -> Expr:
+            is_exact = division is primitives.DIVIDE_EXACTLY and isinstance(part, ast.Negation | ast.Arithmetic)
+            return self._arithmetic(part, division) if is_exact else self.scalar(part)
+
+        if isinstance(node, ast.Negation):
+            return linear([(-1, operand(node.of))], position=node.at)
+        if not isinstance(node, ast.Arithmetic):
+            return self.scalar(node)
+        result = operand(node.first)
+        if node.is_sum:
+            later = [(1 if step.sign == "+" else -1, operand(step.operand)) for step in node.steps]
+            return linear([(1, result), *later], position=node.at)
+        for step in node.steps:
+            left, right = result, operand(step.operand)
+            if step.sign == "*" and isinstance(left, Const):
+                left, right = right, left
+            if step.sign == "*" and isinstance(right, Const) and isinstance(right.value, int):
+                result = linear([(right.value, left)], position=step.at)
+            else:
+                result = call(primitives.MULTIPLY if step.sign == "*" else division, left, right, position=step.at)
+        return result
+
+    def _comparison(self, node: Node, left: Expr, steps: Sequence[ast.Operation]) -> Expr:
+        """The comparisons that follow a node, which is lowered as `left`."""
+        step = steps[0]
+
+        def compared(right: Expr) -> Expr:
+            sides = [left, right]
+            if isinstance(node, ast.Word) or isinstance(step.operand, ast.Word):
+                sides = [self._word_of.get(side, side) for side in sides]
+            return call(COMPARISONS[step.sign], *sides, position=step.at)
+
+        def chained() -> Expr:
+            middle = self._let(self.scalar(step.operand))
+            rest = self._block(lambda: self._comparison(step.operand, middle, steps[1:]))
+            return if_else(compared(middle), then=rest, otherwise=ZERO, position=step.at)
+
+        return self._block(chained) if steps[1:] else compared(self.scalar(step.operand))
+
+    def _number_function(self, node: ast.BuiltinCall) -> Expr:
+        name, arguments = node.name, node.arguments
+        if name == "sum":
+            return self.scalar(arguments[0])
+        if name in ROUNDINGS:
+            exact = self._arithmetic(arguments[0], primitives.DIVIDE_EXACTLY)
+            if name == "floor" and isinstance(exact, ir.Call) and exact.primitive is primitives.DIVIDE_EXACTLY:
+                return call(primitives.DIVIDE_DOWN, *exact.arguments, position=exact.position)
+            return call(NUMBER_FUNCTIONS[name], exact)
+        if name not in NUMBER_FUNCTIONS:
+            return self._reading(lambda: self._pool_reading(node))
+        values = list(map(self.scalar, arguments))
+        if name == "min":
+            return self._min(arguments, values)
+        apply = partial(call, NUMBER_FUNCTIONS[name])
+        return reduce(apply, values) if BUILTINS[name].is_variadic else apply(*values)
+
+    def _min(self, nodes: Sequence[Node], values: Sequence[Expr]) -> Expr:
+        if sum(map(self._explodes, nodes)) < 2:
+            return reduce(partial(call, NUMBER_FUNCTIONS["min"]), values)
+        self.ranks_explosions = True
+        return reduce(partial(call, primitives.MIN_OF_EXPLODING, ir.PRECISION), values)
+
+    # Pools
+
+    def _is_pool(self, node: Node) -> bool:
+        """Whether it may be several dice here. A name that is never read as a pool holds only its total."""
+        return self._bindings[node.of].is_pool if isinstance(node, ast.Name) else node in self._rule.pools
+
+    def pool(self, node: Node) -> Expr:
+        """A node as a pool. A scalar is one die."""
+        check()
+        if not self._is_pool(node):
+            return self._single(self.scalar(node))
+        match node:
+            case ast.Name(declaration):
+                return self._bindings[declaration].value
+            case ast.DefinitionCall():
+                return self.pool(self._after_arguments(node))
+            case ast.Block():
+                return self.pool(self._after_statements(node))
+            case ast.If():
+                return self._pool_if(node)
+            case ast.DiceTerm():
+                return self._term_pool(self._term(node))
+            case ast.SymbolDice(count, faces):
+                dice = self._amount(primitives.CHECK_DICE, count)
+                return self._let(ir.Dice(count=dice, die=_symbol_die(faces), position=node.at))
+            case ast.Of(count, value):
+                dice = self._amount(primitives.CHECK_DICE, count)
+                return self._let(ir.Dice(count=dice, die=self._block(lambda: self.scalar(value)), position=node.at))
+            case ast.Braces((only,), ()):
+                return self.pool(only)
+            case ast.Braces(members, modifiers):
+                totals = ir.PoolCall(operator=UNION, inputs=tuple(self._single(self.scalar(one)) for one in members))
+                return _kept(totals, self._picks(modifiers, self._amount))
+        assert isinstance(node, ast.BuiltinCall)
+        return self._pool_function(node.name, node)
+
+    def _single(self, value: Expr) -> Expr:
+        if value.is_random:
+            return self._let(ir.Dice(count=ONE, die=value, position=value.position))
+        return ir.Single(value=self._pure(value))
+
+    @staticmethod
+    def _picks(modifiers: Sequence[ast.Modifier], amount: Callable[[Primitive, Node], Expr]) -> list[ir.Pick]:
+        return [
+            ir.Pick(PICK_KINDS[name], amount(primitives.CHECK_KEPT, value)) for name, _, value in modifiers if value
+        ]
+
+    def _pool_if(self, node: ast.If) -> Expr:
+        """An `if` of pools. Which branch is taken is settled first, and the dice of any other are not thrown."""
+        values = [*(value for _, value in node.branches), node.otherwise]
+        places = [ast.Number(place, at=value.at, end=value.end) for place, value in enumerate(values)]
+        tests = tuple((test, place) for (test, _), place in zip(node.branches, places, strict=False))
+        taken = self._let(self.scalar(ast.If(tests, places[-1], at=node.otherwise.at, end=node.otherwise.end)))
+        branches = []
+        for place, value in enumerate(values):
+            is_taken = call(COMPARISONS["="], taken, Const(place))
+            with self._new_block() as statements:
+                pool = self.pool(value)
+            lets = [statement for statement in statements if isinstance(statement, Let)]
+            if len(lets) == len(statements):
+                self._statements += [replace(let, value=_only_if(is_taken, let.value)) for let in lets]
+            else:
+                block = optimise(statements, pool)
+                pool = self._let(if_else(is_taken, then=block, otherwise=ir.EMPTY_POOL, position=value.at))
+            branches.append(Branch(condition=is_taken, value=pool))
+        return ir.If(branches=tuple(branches[:-1]), otherwise=branches[-1].value)
+
+    def _per_die(self, node: ast.BuiltinCall, build: Callable[[Var], Expr]) -> tuple[Var, Expr]:
+        """The variable for a call's `face`, and the body that is evaluated for each die."""
+        face = ir.face_variable(self._face_depth)
+        if node.face:
+            self._bindings[node.face] = _Binding(face)
+        self._face_depth += 1
+        body = self._block(lambda: build(face))
+        self._face_depth -= 1
+        return face, body
+
+    def _test(self, node: ast.BuiltinCall) -> tuple[Var, Expr]:
+        """As `_per_die`, for how many times a die meets the call's last argument."""
+        test = node.arguments[-1]
+        if isinstance(test, ast.CONDITIONS):
+            return self._per_die(node, lambda _: self.scalar(test))
+        return self._per_die(
+            node, lambda face: self._watched(test, call(primitives.TIMES_MET, face, self._unwatched(test)))
+        )
+
+    def _pool_function(self, name: str, node: ast.BuiltinCall) -> Expr:
+        """The pool function of this name, applied to the call's arguments."""
+        arguments = node.arguments
+        if name in POOL_OPERATORS and name != "repeated":
+            return ir.PoolCall(operator=POOL_OPERATORS[name], inputs=tuple(map(self.pool, arguments)))
+        pool = self.pool(arguments[0])
+        if name == "repeated":
+            size = self._amount(primitives.CHECK_SET_SIZE, arguments[1])
+            return ir.PoolCall(operator=POOL_OPERATORS[name], inputs=(pool,), argument=size)
+        if name in ("highest", "lowest"):
+            amount = self._amount(primitives.CHECK_KEPT, arguments[1]) if arguments[1:] else ONE
+            return _kept(pool, [ir.Pick("kh" if name == "highest" else "kl", amount)])
+        if name == "each":
+            face, body = self._per_die(node, lambda _: self.scalar(arguments[1]))
+            return self._let(ir.Each(pool=pool, face=face, body=body, position=node.at))
+        assert name == "only", f"{name} has no pool operator"
+        face, test = self._test(node)
+        if test.is_random:
+            stays = if_else(test, then=face, otherwise=ir.ABSENT)
+            return self._let(ir.Each(pool=pool, face=face, body=stays, position=node.at))
+        return ir.Only(pool=pool, face=face, body=test)
+
+    def _pool_reading(self, node: ast.BuiltinCall) -> Expr:
+        """A pool function that gives a number."""
+        match node.name:
+            case "size":
+                return self._size(self.pool(node.arguments[0]))
+            case "sets":
+                return self._size(self._pool_function("repeated", node))
+            case "wins":
+                return self._size(self._pool_function("wins", node))
+            case "count":
+                pool = self.pool(node.arguments[0])
+                return self._score(pool, *self._test(node), is_new_each=_is_each(node.arguments[0]))
+        return self._pool_function(node.name, node)
+
+    def _size(self, pool: Expr) -> Expr:
+        return ir.Score(pool=pool, face=ir.face_variable(self._face_depth), body=ONE)
+
+    def _score(self, pool: Expr, face: Var, body: Expr, *, is_new_each: bool = False) -> Expr:
+        """The body added up over a pool. An `each` that was lowered just now, for this alone, may be folded into it."""
+        last = self._statements[-1] if is_new_each else None
+        each = last.value if isinstance(last, Let) else None
+        if isinstance(each, ir.Each) and not (each.body.is_random or body.is_random or each.may_fail):
+            self._statements.pop()
+            pool, body = each.pool, ir.substitute(body, {face: each.body})
+        if body.is_random:
+            pool, body = self._let(ir.Each(pool=pool, face=face, body=body, position=body.position)), face
+        return ir.Score(pool=pool, face=face, body=body)
+
+    # Pools where a number is wanted
+
+    def _total(self, node: Node) -> Expr:
+        """A pool's total. Several kinds have a quicker way than as a pool, or one that stays exact if they explode."""
+        match node:
+            case ast.SymbolDice(ast.Number(1), faces):
+                return _symbol_die(faces)
+            case ast.DiceTerm():
+                return self._block(lambda: self._term_total(self._term(node)))
+            case ast.BuiltinCall("highest" | "lowest" as name, (ast.DiceTerm(is_count=False) as term, *amount)):
+                value = amount[0] if amount else ast.Number(1, at=node.at, end=node.at)
+                modifiers = (*term.modifiers, ast.Modifier("kh" if name == "highest" else "kl", "", value))
+                return self._total(ast.DiceTerm(term.count, term.die, modifiers, None, at=node.at, end=node.end))
+            case ast.Braces(members, ()):
+                return linear((1, self.scalar(member)) for member in members)
+            case ast.Braces(members, modifiers) if self._explodes(node):
+                return self._kept_total(members, self._picks(modifiers, self._checked))
+            case ast.Nth(rank, ast.Braces(members, modifiers)) if members[1:] and self._explodes(node):
+                picks = self._picks(modifiers, self._checked)
+                return self._kept_total(members, picks + _nth(self._checked(primitives.CHECK_PLACE, rank)))
+        return self._reading(lambda: self._total_of_pool(node))
+
+    def _total_of_pool(self, node: Node) -> Expr:
+        if isinstance(node, ast.Nth):
+            return ir.Total(pool=_kept(self.pool(node.of), _nth(self._amount(primitives.CHECK_PLACE, node.rank))))
+        if _is_each(node):
+            face = ir.face_variable(self._face_depth)
+            return self._score(self.pool(node), face, face, is_new_each=True)
+        return ir.Total(pool=self.pool(node))
+
+    def _kept_total(self, members: Sequence[Node], picks: Sequence[ir.Pick]) -> Expr:
+        """A group's kept total, member by member. That is slower than as a pool, but stays exact where they explode."""
+        totals = list(map(self.scalar, members))
+        if picks == [ir.Pick("kh", ONE)]:
+            return reduce(partial(call, NUMBER_FUNCTIONS["max"]), totals)
+        if picks == [ir.Pick("kl", ONE)]:
+            return self._min(members, totals)
+        self.ranks_explosions |= sum(map(self._explodes, members)) > 1
+        kinds, amounts = zip(*picks, strict=True)
+        return call(primitives.kept_total(kinds), ir.PRECISION, *amounts, *totals)
+
+    # Dice terms
+
+    def _term(self, node: ast.DiceTerm) -> ir.TermTotal:
+        """A dice term, with each of its numbers settled before its dice."""
+
+        def modifier(name: str, sign: str, value: Node | None) -> ir.Modifier:
+            if value and name in PICK_KINDS:
+                return ir.Modifier(name, sign, self._amount(primitives.CHECK_KEPT, value))
+            return ir.Modifier(name, sign, self._pure(self.scalar(value)) if value else None)
+
+        return ir.TermTotal(
+            count=self._amount(primitives.CHECK_DICE, node.count),
+            die=node.die if isinstance(node.die, Die) else self._pure(self.scalar(node.die)),
+            modifiers=tuple(modifier(*one) for one in node.modifiers),
+            position=node.at,
+        )
+
+    def _term_pool(self, term: ir.TermTotal) -> Expr:
+        """The dice that a term keeps, before any count of successes."""
+        throwing = tuple(modifier for modifier in term.modifiers if modifier.name[0] in "r!")
+        dice = self._let(ir.TermDice(count=term.count, die=term.die, modifiers=throwing, position=term.position))
+        return _kept(dice, _picks_of(term))
+
+    def _term_total(self, term: ir.TermTotal) -> Expr:
+        if not (picks := _picks_of(term)) or all(modifier.name != "!" for modifier in term.modifiers):
+            return term
+
+        # The closed forms cannot count a growing pool that may keep more dice than it starts with.
+        def die_by_die() -> Expr:
+            face, last = ir.face_variable(self._face_depth), term.modifiers[-1]
+            body = call(COMPARISONS[last.sign], face, last.value) if last.name == "cs" and last.value else face
+            return self._score(self._term_pool(term), face, body)
+
+        kinds, amounts = zip(*picks, strict=True)
+        fits = call(primitives.fits_its_picks(kinds), term.count, *amounts)
+        return if_else(fits, then=term, otherwise=self._block(die_by_die), position=term.position)
+
+
+def _truth(node: Node, value: Expr) -> Expr:
+    """A node's value as 1 or 0."""
+    return value if isinstance(node, ast.CONDITIONS) else call(primitives.TRUTH, value)
+
+
+def _is_each(node: Node) -> bool:
+    return isinstance(node, ast.BuiltinCall) and node.name == "each"
+
+
+def _symbol_die(faces: Sequence[Sequence[str]]) -> Expr:
+    return ir.SymbolDie(faces=tuple(map(Symbols, faces)))
+
+
+def _picks_of(term: ir.DiceTerm) -> list[ir.Pick]:
+    return [ir.Pick(PICK_KINDS[name], value) for name, _, value in term.modifiers if value and name in PICK_KINDS]
+
+
+def _kept(pool: Expr, picks: Sequence[ir.Pick]) -> Expr:
+    return ir.Keep(pool=pool, picks=tuple(picks)) if picks else pool
+
+
+def _nth(place: Expr) -> list[ir.Pick]:
+    """The picks that leave the die at this place from the top."""
+    return [ir.Pick("dh", linear([(1, place)], -1)), ir.Pick("kh", ONE)]
+
+
+def _only_if(condition: Expr, value: Expr) -> Expr:
+    """A value in a branch. Where the branch is not taken, a source has no dice, and any other value is not read."""
+    if isinstance(value, ir.Each):
+        return replace(value, pool=if_else(condition, then=value.pool, otherwise=ir.EMPTY_POOL))
+    if isinstance(value, ir.Dice | ir.TermDice):
+        return replace(value, count=if_else(condition, then=value.count, otherwise=ZERO))
+    return if_else(condition, then=value, otherwise=ZERO, position=value.position)

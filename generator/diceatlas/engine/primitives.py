@@ -1,0 +1,174 @@
+"""Primitives: the functions of plain values that the IR can call."""
+
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+from math import ceil, floor
+from typing import NamedTuple
+
+from diceatlas.engine.truncation import AtLeast, Number, Precision, Symbolic, UndecidedError, lower_bound, whole
+from diceatlas.engine.values import Symbols, Value
+from diceatlas.language.limits import MAX_DICE, MAX_OUTCOME
+from diceatlas.language.normal_form import Pick, PickKind, kept_ranks
+from diceatlas.maths.sums import divide_toward_zero
+
+PAST_THE_LIMIT = "This can go past the limit of ±2^53 on outcomes. Use smaller numbers."
+
+
+class RuntimeFaultError(Exception):
+    """A fault that some throw meets, such as a divisor of zero. Whoever knows its place makes it a NotationError."""
+
+
+class Primitive(NamedTuple):
+    """A function of plain values. One that `is_watch` gives its argument back, and only notes that it saw it."""
+
+    call: Callable[..., Value]
+    may_fail: bool = False
+    is_watch: bool = False
+
+
+def _division(quotient: Callable[..., int | Fraction]) -> Primitive:
+    def divide(dividend: Number, divisor: Number) -> Number:
+        low = lower_bound(dividend)
+        if isinstance(low, Symbolic):
+            raise UndecidedError
+        if isinstance(divisor, Symbolic):
+            if quotient is divide_toward_zero and isinstance(divisor, AtLeast) and divisor > abs(dividend):
+                return 0
+            raise UndecidedError
+        if not divisor:
+            raise RuntimeFaultError(
+                "This divisor can be zero. Divide by a value that cannot, or test it first with if."
+            )
+        if low is dividend:
+            return quotient(dividend, divisor)
+        if divisor < 0:
+            raise UndecidedError
+        return AtLeast(quotient(low, divisor))
+
+    return Primitive(divide, may_fail=True)
+
+
+def _multiply(left: Number, right: Number) -> Number:
+    product = left * right
+    if abs(lower_bound(product)) > MAX_OUTCOME:
+        raise RuntimeFaultError(PAST_THE_LIMIT)
+    return product
+
+
+def _equal(left: Number, right: Number) -> bool:
+    """A rule's `=`. It also takes two words."""
+    if type(left) is type(right) is int:
+        return left == right
+    if isinstance(left, Symbolic):
+        return left.equals(right)
+    return right.equals(left) if isinstance(right, Symbolic) else left == right
+
+
+def _greater(left: Number, right: Number) -> Number:
+    if type(left) is AtLeast or type(right) is AtLeast:
+        return AtLeast(max(lower_bound(left), lower_bound(right)))
+    return left if left > right else right
+
+
+def _lesser(left: Number, right: Number) -> Number:
+    if type(left) is not AtLeast:
+        return left if left <= right else right
+    return AtLeast(min(left.low, right.low)) if type(right) is AtLeast else _lesser(right, left)
+
+
+def _rank(value: Number) -> tuple[Number, bool]:
+    """A sort key that puts a bound just above its own number."""
+    return lower_bound(value), type(value) is AtLeast
+
+
+def _lesser_of_exploding(precision: Precision, left: Number, right: Number) -> Number:
+    """`min` of two exploding rolls. However far they are followed, one may be known to pass the other's bound."""
+    if precision.is_loose and (type(left) is AtLeast or type(right) is AtLeast):
+        return min(left, right, key=_rank)
+    return _lesser(left, right)
+
+
+def kept_total(kinds: tuple[PickKind, ...]) -> Primitive:
+    """The total of what some picks keep of a group. It takes the precision, each pick's count, and the members."""
+    return Primitive(partial(_kept_total, kinds))
+
+
+def _kept_total(kinds: tuple[PickKind, ...], precision: Precision, *values: Number) -> Number:
+    picks, members = tuple(map(Pick, kinds, map(whole, values[: len(kinds)]))), values[len(kinds) :]
+    first, stop = kept_ranks(picks, len(members))
+    ranked = sorted(members, key=_rank, reverse=True)
+    total = sum(map(lower_bound, ranked[first:stop]))
+    if first == stop or AtLeast not in map(type, ranked[first:]):
+        return total
+    lows = [member.low for member in members if type(member) is AtLeast]
+    if len(lows) <= first and not precision.is_loose:
+        # Every bound is dropped once it is high enough.
+        raise UndecidedError(whole(lower_bound(ranked[0]) - min(lows) + 1))
+    # A kept total rises with every member.
+    return AtLeast(total)
+
+
+def fits_its_picks(kinds: tuple[PickKind, ...]) -> Primitive:
+    """Whether each pick leaves a die, and asks for no more than there are. It takes the dice and each pick's count."""
+
+    def fits(dice: int, *counts: int) -> bool:
+        for kind, count in zip(kinds, counts, strict=True):
+            if count > dice or (dice := count if kind[0] == "k" else dice - count) < 1:
+                return False
+        return True
+
+    return Primitive(fits)
+
+
+def _times_met(face: Number | Symbols, test: Number | Symbols) -> int:
+    """How often a die meets the test of `count` or `only`: a word to look for, or a number that is true or false."""
+    if isinstance(test, Symbols):
+        return face.count(test[0]) if isinstance(face, Symbols) else 0
+    return int(bool(test))
+
+
+def _in_range(what: str, least: int, most: int | None = None) -> Primitive:
+    """Passes on a whole number, and fails for one outside these limits."""
+
+    def checked(value: Number) -> int:
+        amount = whole(value)
+        if amount < least:
+            mend = f"Guard it, as in max(n, {least})."
+            raise RuntimeFaultError(f"{what} can be {amount}, and must be {least} or more. {mend}")
+        if most and amount > most:
+            raise RuntimeFaultError(f"{what} can be {amount:,}, and the limit is {most:,}. Use a smaller number.")
+        return amount
+
+    return Primitive(checked, may_fail=True)
+
+
+COMPARISONS = {
+    ">=": Primitive(operator.ge),
+    ">": Primitive(operator.gt),
+    "<=": Primitive(operator.le),
+    "<": Primitive(operator.lt),
+    "=": Primitive(_equal),
+    "!=": Primitive(lambda left, right: not _equal(left, right)),
+}
+MULTIPLY = Primitive(_multiply, may_fail=True)
+DIVIDE, DIVIDE_EXACTLY, DIVIDE_DOWN = map(_division, (divide_toward_zero, Fraction, operator.floordiv))
+NOT, TRUTH = Primitive(operator.not_), Primitive(bool)
+MIN_OF_EXPLODING = Primitive(_lesser_of_exploding)
+TIMES_MET = Primitive(_times_met)
+ROW = Primitive(lambda *values: values)
+CHECK_DICE = _in_range("The number of dice", 0, MAX_DICE)
+CHECK_KEPT = _in_range("The number of dice to keep or drop", 0)
+CHECK_PLACE = _in_range("The place", 1)
+CHECK_SET_SIZE = _in_range("The size of a set", 1)
+CHECK_PASSES = _in_range("The number of passes", 0)
+# The built-in functions of numbers, by name. One that takes any number of them is applied to two at a time.
+NUMBER_FUNCTIONS = {
+    "abs": Primitive(abs),
+    "min": Primitive(_lesser),
+    "max": Primitive(_greater),
+    "floor": Primitive(floor),
+    "ceil": Primitive(ceil),
+    "round": Primitive(lambda value: floor(value + Fraction(1, 2))),
+}

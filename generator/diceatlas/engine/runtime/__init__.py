@@ -1,0 +1,1 @@
+"""The runtime: turns the IR into functions that count."""

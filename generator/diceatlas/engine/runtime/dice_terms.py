@@ -1,0 +1,131 @@
+"""Counts a dice term whose numbers are known only as the rule runs: as a total, or as the dice that it ends with."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import accumulate
+from math import ceil, comb
+
+from diceatlas.budget import check
+from diceatlas.engine.closed_form.bounds import Cutoff
+from diceatlas.engine.closed_form.evaluate import checked_estimate, counted
+from diceatlas.engine.closed_form.faces import FaceRuns
+from diceatlas.engine.closed_form.forms import Form
+from diceatlas.engine.closed_form.pools import form_of
+from diceatlas.engine.compiler import ir
+from diceatlas.engine.runtime.pure import Getter, Layout
+from diceatlas.engine.truncation import AtLeast, Precision, whole
+from diceatlas.engine.values import Row, Value
+from diceatlas.language.errors import NotationError
+from diceatlas.language.limits import MAX_SIDES
+from diceatlas.language.normal_form import PICK_KINDS, Condition, Die, Explode, Pick, Pool, Reroll
+from diceatlas.maths.explosions import explosions_within
+from diceatlas.maths.pools.sources import WeightedDie
+from diceatlas.maths.sums import binomial
+from diceatlas.maths.ways import Ways
+
+# So many of each kind of die. Past the explosions that are followed, a count or a face is an AtLeast.
+BoundedDice = tuple[tuple[int | AtLeast, WeightedDie], ...]
+# The dice that a source may turn out to be, each with its chance.
+DiceMixture = list[tuple[Fraction, BoundedDice]]
+# A further die adds 1 to a count and its face to a sum. Taking it to add a little spares dice, and few retries.
+_MOST_GAIN_EXPECTED = 4
+
+
+def compile_term(term: ir.DiceTerm, layout: Layout) -> Getter[Pool | None]:
+    """The function that gives a term in its normal form, or None where it has no dice."""
+    count, given_die = layout.amount(term.count), term.die
+    sides = layout.number(given_die) if isinstance(given_die, ir.Expr) else None
+    modifiers = [(name, sign, value and layout.number(value)) for name, sign, value in term.modifiers]
+
+    def pool_in(row: Row) -> Pool | None:
+        if not (dice := count(row)):
+            return None
+        die = Die(whole(sides(row))) if sides else given_die
+        assert isinstance(die, Die)
+        if not 1 <= die.sides <= MAX_SIDES:
+            message = f"This die can have {die.sides:,} sides, and needs 1 to {MAX_SIDES:,}. Check its bracket."
+            raise NotationError(message, "", term.position)
+        pool = Pool(dice, die)
+        for name, sign, value in modifiers:
+            pool = (
+                _modified(pool, name, sign, whole(value(row))) if value else _modified(pool, name, ">=", die.values[-1])
+            )
+        if fault := pool.fault:
+            raise NotationError(fault, "", term.position)
+        return pool
+
+    return pool_in
+
+
+def _modified(pool: Pool, name: str, sign: str, number: int) -> Pool:
+    if kind := PICK_KINDS.get(name):
+        return replace(pool, picks=(*pool.picks, Pick(kind, number)))
+    on = Condition.of(sign, number)
+    if name == "cs":
+        return replace(pool, count=on)
+    if name in ("ro", "rr"):
+        return replace(pool, reroll=Reroll(on, once=name == "ro"))
+    return replace(pool, explode=Explode(on, compounds=name == "!!"))
+
+
+def ways_of(form: Form, precision: Precision | None) -> Ways[Value]:
+    """A plain roll's ways. One with no top ends in an AtLeast if it is monotone, and else falls short of its total."""
+    cutoff = Cutoff(precision.depth if precision else 0)
+    if not form.bounds.is_unbounded_above:
+        rows = counted(form, cutoff)
+        return Ways(dict(rows), rows.total)
+    assert precision
+    limit = checked_estimate(form, cutoff).size.high + 1 + precision.further
+    rows = counted(form, cutoff.at(limit))
+    return Ways({AtLeast(limit) if outcome == limit else outcome: ways for outcome, ways in rows}, rows.total)
+
+
+def dice_of(pool: Pool, precision: Precision | None) -> DiceMixture:
+    """The dice that a term ends with, before any keep."""
+    faces, none = FaceRuns.of(pool), FaceRuns(())
+    below, exploding, above = faces.split(pool.explode.on) if pool.explode else (faces, none, none)
+    if not exploding:
+        return [(Fraction(1), ((pool.dice, _die(tuple(faces.ranked()))),))]
+    assert precision
+    if not pool.grows:
+        one = ways_of(form_of(replace(pool, dice=1)), precision)
+        return [(Fraction(1), ((pool.dice, WeightedDie(tuple(one.counts.items())[::-1], one.total)),))]
+    # However many explode, the pool ends with as many stopped dice as it began with.
+    stopped, going = _die(tuple((below + above).ranked())), _die(tuple(exploding.ranked()))
+    most = explosions_within(pool.dice, going.total / faces.weight, precision.depth)
+    most += ceil(precision.further / min(exploding.low, _MOST_GAIN_EXPECTED))
+    extras = [*_few_exploded(pool.dice, stopped, going, most), *_many_exploded(pool.dice, stopped, going, most + 1)]
+    return [(chance, ((pool.dice, stopped), *dice)) for chance, dice in extras]
+
+
+def _few_exploded(
+    dice: int, stopped: WeightedDie, going: WeightedDie, most: int
+) -> Iterator[tuple[Fraction, BoundedDice]]:
+    """Each number of dice on these exploding faces, up to the `most`. Any other face is as good as a reroll."""
+    chance = Fraction(going.total, going.total + stopped.total)
+    for extra in range(most + 1 if chance else 1):
+        check()
+        yield comb(dice + extra - 1, extra) * chance**extra * (1 - chance) ** dice, ((extra, going),) if extra else ()
+
+
+def _many_exploded(
+    dice: int, stopped: WeightedDie, going: WeightedDie, least: int
+) -> Iterator[tuple[Fraction, BoundedDice]]:
+    """The throws with `least` exploded dice or more, split by the face of the last of the highest `least`.
+
+    So that many are known in each part, and any further ones are no higher.
+    """
+    for place, (face, ways) in enumerate(going.faces):
+        higher, lower = _die(going.faces[:place]), _die(going.faces[place + 1 :])
+        further: BoundedDice = ((AtLeast(0), lower),) if lower.faces else ()
+        # There are n or more of this face if it is that many of the first so many throws of it or a better one.
+        throws = binomial(dice + least - 1, ways, stopped.total + higher.total)
+        at_least = list(accumulate(reversed(throws)))[::-1]
+        for count, (chance, known) in enumerate(_few_exploded(dice, stopped, higher, least - 1)):
+            here = (AtLeast(least - count), _die(((face, 1),)))
+            yield chance * Fraction(at_least[least - count], at_least[0]), (*known, here, *further)
+
+
+def _die(faces: tuple[tuple[int, int], ...]) -> WeightedDie:
+    return WeightedDie(faces, sum(ways for _, ways in faces))

@@ -1,0 +1,33 @@
+"""The values that a rule has as it runs."""
+
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias
+
+from diceatlas.engine.truncation import Number, Precision
+from diceatlas.maths.pools.operators import Multiset
+
+
+class Symbols(tuple[str, ...]):
+    """The words on one face of a symbol die, in order. A word in a rule is a face with just that one."""
+
+    __slots__ = ()
+
+
+class Failure(NamedTuple):
+    """An error that is held back, because the value that met it may turn out not to be needed."""
+
+    message: str
+    position: int | None
+
+
+class Mark(Enum):
+    """Stands in place of a value."""
+
+    RULED_OUT = auto()  # for the throws that a `given` rules out
+
+
+# What one die shows. None is a die that has left its pool.
+Face: TypeAlias = Number | Symbols | None
+Value: TypeAlias = Face | Multiset | Failure | Precision | Mark | tuple["Value", ...]
+# The values of some variables, in the order of a Layout.
+Row: TypeAlias = tuple[Value, ...]
