@@ -1,3 +1,5 @@
+"""Runs the command, as `python -m diceatlas`."""
+
 from diceatlas.cli import main
 
 if __name__ == "__main__":

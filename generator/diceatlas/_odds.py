@@ -29,7 +29,7 @@ class Chance:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """`result` is its name, if the rule names its results."""
+    """One row of a distribution. `result` is its name, if the rule names its results."""
 
     outcome: int
     ways: int
@@ -105,6 +105,7 @@ class Odds:
         return self._chance_of(Target("<=", target))
 
     def _chance_of(self, target: Target) -> Fraction:
+        """The chance of a target. It is exact if the rows are, however far past them the target lies."""
         model = self._answer.model
         chance, is_exact = model.chance(self._answer.result, target)
         if self.is_exact and not is_exact:

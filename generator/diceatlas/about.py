@@ -1,4 +1,4 @@
-"""What the project calls itself, in datasets and in small files alike."""
+"""The project's version and licence, as datasets and small files state them."""
 
 from functools import cache
 

@@ -24,16 +24,19 @@ _STEPS_A_SECOND = 100_000
 
 @dataclass(frozen=True)
 class Budget:
+    """Limits on one piece of work."""
+
     seconds: float = inf
     megabytes: float = inf
     steps: float = inf
 
 
 class BudgetSpentError(Exception):
-    """Says which limit would be passed, in words that follow "This roll"."""
+    """A budget has run out, or would. Its message says which limit, in words that follow "This roll"."""
 
 
 def resident_bytes() -> int:
+    """The memory that this process has in use."""
     try:
         with open("/proc/self/statm", "rb", buffering=0) as file:  # noqa: PTH123
             return int(file.read().split()[1]) * mmap.PAGESIZE
@@ -52,6 +55,8 @@ def _seconds(amount: float) -> str:
 
 
 class _Meter:
+    """The time, memory and steps used so far under one budget."""
+
     def __init__(self, budget: Budget, error: Callable[[str], Exception], outer: "_Meter | None") -> None:
         self.budget, self.error, self.outer = budget, error, outer
         self.steps = 0.0
@@ -60,6 +65,7 @@ class _Meter:
         self.next_reading = perf_counter() + _SECONDS_BETWEEN_READINGS
 
     def require(self, now: float, resident: int, seconds: float, size: float) -> None:
+        """Raises the error if so many more seconds and bytes would pass this budget, or one around it."""
         if self.outer:
             self.outer.require(now, resident, seconds, size)
         limit = self.budget
@@ -78,7 +84,7 @@ _METER: ContextVar[_Meter | None] = ContextVar("meter", default=None)
 
 @contextmanager
 def metered(budget: Budget, error: Callable[[str], Exception] = BudgetSpentError) -> Iterator[None]:
-    """Budgets nest: each is kept, and the outermost that is passed raises its `error`."""
+    """A context that holds its work to a budget. Budgets nest, and the outermost that is passed raises its `error`."""
     token = _METER.set(meter := _Meter(budget, error, _METER.get()))
     try:
         yield
@@ -101,6 +107,7 @@ def expect(seconds: float, size: float = 0) -> None:
 
 
 def check() -> None:
+    """Stop now if a limit has been passed."""
     expect(0)
 
 

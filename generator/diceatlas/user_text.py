@@ -1,4 +1,4 @@
-"""What people type: reading its numbers, quoting it back safely, and guessing at a misspelt name."""
+"""Users' text: reading its numbers, quoting it back safely, and guessing at a misspelt name."""
 
 import re
 from collections.abc import Iterable
@@ -15,22 +15,23 @@ _MOST_NAMES_LISTED = 30
 
 
 def printable(text: str) -> str:
-    """Typed text with nothing in it that a terminal would obey. Places in it are unchanged."""
+    """The text with nothing in it that a terminal would obey. Places in it are unchanged."""
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
 def excerpt(value: object) -> str:
-    """Short enough to quote in a message."""
+    """A value as text that is safe, and short enough, to quote in a message."""
     text = printable((str(value).lower() if isinstance(value, bool) else str(value))[:41])
     return text if len(text) <= 40 else text[:37] + "..."
 
 
 def plain_numerals(text: str) -> str:
+    """The text with wide digits and look-alike minus signs made plain."""
     return text.translate(_PLAIN_NUMERALS)
 
 
 def whole_number(text: str) -> int | None:
-    """Reads a sign, wide digits and the commas of `5,050`; None for anything else."""
+    """The whole number in a text, or None. It may have a sign, wide digits and the commas of `5,050`."""
     plain = plain_numerals(text).strip()
     return int(plain.replace(",", "")) if _WHOLE.fullmatch(plain) else None
 
@@ -48,5 +49,5 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
 
 def match_key(name: str) -> str:
-    """For matching a name whatever its case, spaces and punctuation."""
+    """A name without its case, spaces and punctuation, for matching it however it is written."""
     return re.sub(r"[\W_]+", "", name.casefold())

@@ -33,7 +33,7 @@ class RuleTable:
 
     @classmethod
     def read(cls, text: str, settings: Mapping[str, object] | None = None) -> "RuleTable":
-        """From a text in our notation."""
+        """The table of a text in our notation."""
         return cls.of(read_model(text), settings)
 
     @property

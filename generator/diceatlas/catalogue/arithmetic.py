@@ -40,7 +40,7 @@ def _decimal(top: int, bottom: int) -> Decimal:
 
 
 def moment_figures(counts: Counts, total: int, *, is_whole: bool) -> dict[str, Any]:
-    """If the counts are not the whole roll, they must leave out far less than 1e-12."""
+    """The mean, spread, skewness and entropy. Counts that are not the whole roll must lack far less than 1e-12."""
     mass = sum(counts.values())
     mean = Fraction(sum(outcome * ways for outcome, ways in counts.items()), mass)
     # About the nearest whole number, which keeps the integers short; then moved to the mean.
@@ -60,6 +60,7 @@ def moment_figures(counts: Counts, total: int, *, is_whole: bool) -> dict[str, A
 
 
 def rank_figures(counts: Counts, total: int, doubt: int = 0) -> dict[str, Any]:
+    """The median, the mode and the symmetry, give or take `doubt` ways."""
     through = zip(counts, accumulate(counts.values()), strict=True)
     likeliest = max(counts.values())
     ends = round(Fraction(2 * sum(outcome * ways for outcome, ways in counts.items()), total))
@@ -71,7 +72,7 @@ def rank_figures(counts: Counts, total: int, doubt: int = 0) -> dict[str, Any]:
 
 
 def shape_of(counts: Counts) -> str:
-    """As docs/format.md defines it."""
+    """The shape hash, as docs/format.md defines it."""
     factor, lowest = gcd(*counts.values()), min(counts)
     offsets = [outcome - lowest for outcome in counts] if max(counts) - lowest >= len(counts) else []
     text = ",".join(map(str, offsets)) + ";" + ",".join(to_digits(ways // factor) for ways in counts.values())

@@ -1,7 +1,7 @@
 """What one dataset holds."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from diceatlas.catalogue.games import GAMES
@@ -29,14 +29,19 @@ _DATASET_INFO = Relation(
 
 @dataclass(frozen=True)
 class Catalogue:
-    """`described` are tables that a dataset declares and whose source is not at hand. Format 1 has no `rules`."""
+    """The sources of one dataset, and the tables and views that follow from them.
+
+    `described` are tables that the dataset declares and whose source is not at hand. Format 1 has no `rules` table.
+    """
 
     sources: tuple[Source, ...]
     described: tuple[Relation, ...] = ()
     has_rules_table: bool = True
+    # What is wrong with each stored rule that cannot be read, by its name.
+    unreadable_rules: Mapping[str, str] = field(default_factory=dict)
 
     def with_sources(self, *sources: Source) -> "Catalogue":
-        """Each takes the place of any source of the same name."""
+        """A catalogue with these sources too. Each takes the place of any of the same name."""
         by_name = {source.name: source for source in (*self.sources, *sources)}
         return replace(self, sources=tuple(by_name.values()))
 
@@ -69,6 +74,7 @@ class Catalogue:
 
     @cached_property
     def exported(self) -> dict[str, Relation]:
+        """The tables and views that have a Parquet file."""
         return {name: relation for name, relation in self.relations.items() if relation.key}
 
     def _views(self) -> list[Relation]:
@@ -104,7 +110,7 @@ class Catalogue:
 
     @cached_property
     def games(self) -> Mapping[str, Game]:
-        """Those that it stores, and the others that ship with the atlas."""
+        """The games that it stores, and the others that ship with the atlas."""
         return {**{key: GAMES[key] for key in GAMES if key not in self.stored_games}, **self.stored_games}
 
 

@@ -10,7 +10,7 @@ from diceatlas.user_text import printable
 
 @dataclass(frozen=True)
 class Fault:
-    """`where` is a table or file; `subject` is a roll or another key, if the fault has one."""
+    """Something wrong in a dataset. `where` is a table or file; `subject` is a roll or another key, if it has one."""
 
     where: str
     subject: str
@@ -48,6 +48,7 @@ class Approx:
 
 
 def brief(value: object) -> str:
+    """A value, cut in the middle if it is long."""
     text = "null" if value is None else str(value)
     return text if len(text) <= 44 else f"{text[:20]}...{text[-20:]}"
 
@@ -59,5 +60,6 @@ def differences(stored: Mapping[str, Any], expected: Mapping[str, Any]) -> Itera
 
 
 def listed(items: Iterable[object]) -> str:
+    """The first few items, and how many more there are."""
     names = list(map(str, items))
     return ", ".join(names[:6]) + (f" and {len(names) - 6:,} more" if len(names) > 6 else "")

@@ -59,6 +59,7 @@ class Mechanic:
         return self.label.format(**{p.name: p.choices[v] if isinstance(v, str) else v for p, v in spelt})
 
     def bits(self, values: Sequence[int | str]) -> float:
+        """The bits in the number of throws."""
         return sum(count * log2(len(faces)) for count, faces in self.thrown(*values))
 
     @cached_property

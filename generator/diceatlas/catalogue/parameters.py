@@ -1,4 +1,4 @@
-"""What a grid's blocks choose among."""
+"""The parameters of a table, such as dice and sides, whose values a grid's blocks choose among."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,6 +33,7 @@ class Parameter:
         return Column(self.name, str if self.choices else int, self.description)
 
     def given(self, earlier: Sequence[int]) -> range:
+        """Its possible values, given those of the parameters before it."""
         return self.possible(*earlier) if self.possible else self.limits
 
     def stored(self, value: int) -> int | str:

@@ -7,7 +7,7 @@ Row = Mapping[str, Any]
 
 
 class RowRun(NamedTuple):
-    """Consecutive rows: the values that they all share, and the other columns."""
+    """Consecutive rows of one table: the values that they all share, and the other columns."""
 
     shared: Row
     columns: Mapping[str, Sequence[Any]]
@@ -18,6 +18,8 @@ class RowRun(NamedTuple):
 
 
 class RowBuffer:
+    """Collects the rows that one chunk of work makes, by table."""
+
     def __init__(self) -> None:
         self._runs: dict[str, list[RowRun]] = {}
         self._rows: dict[str, list[Row]] = {}

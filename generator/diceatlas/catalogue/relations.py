@@ -10,7 +10,7 @@ def quoted(name: str) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """`type` is int, float or str."""
+    """One column of a table. `type` is int, float or str."""
 
     name: str
     type: type
@@ -21,16 +21,18 @@ class Column:
 
 
 def count_column(name: str, description: str) -> Column:
-    """An exact integer of any size, as decimal digits. Text sorts 9 above 27, so it is no sort key."""
+    """A column of exact integers of any size, as decimal digits. Text sorts 9 above 27, so it is no sort key."""
     return Column(name, str, description, is_count=True)
 
 
 def logarithm_column(name: str, description: str, *, nullable: bool = False) -> Column:
-    """Its last bit depends on the platform's maths library, so the content hash leaves it out."""
+    """A column of floats whose last bit depends on the platform, so that the content hash leaves it out."""
     return Column(name, float, description, nullable, is_logarithm=True)
 
 
 class Index(NamedTuple):
+    """An index on a table, which is partial if it has a `where`."""
+
     name: str
     columns: tuple[str, ...]
     where: str | None = None

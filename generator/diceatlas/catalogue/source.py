@@ -15,7 +15,7 @@ SECOND_COUNT_BUDGET = Budget(seconds=600, megabytes=4000)
 
 
 class EntrySize(NamedTuple):
-    """Of one entry: its rows, and the bits of the exact counts in one of them."""
+    """The size of one entry: its rows, and the bits of the exact counts in one of them."""
 
     rows: int
     bits: float = 0
@@ -23,7 +23,7 @@ class EntrySize(NamedTuple):
 
 
 class Source:
-    """An entry is one value of each parameter, and they lead the table's key.
+    """One kind of table. An entry is one value of each parameter, and those lead the table's key.
 
     A plain source sets `table` and `parameters`, and defines `rows` and `recount`.
     """
@@ -50,23 +50,24 @@ class Source:
         raise NotImplementedError
 
     def recount(self, *values: Any) -> Iterable[Row]:
-        """The same by another route, for verify."""
+        """The same rows by another route, for verify."""
         raise NotImplementedError
 
     def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
+        """Adds the rows of these entries."""
         for values in entries:
             for row in self.rows(*values):
                 records.add_row(self.name, {**self.named(values), **row})
 
     def for_a_worker(self, entries: Sequence[Any]) -> "Source":
-        """As little of it as these entries need, since a task must stay small."""
+        """A copy with no more than these entries need, since a task must stay small."""
         return self
 
     def named(self, values: Values) -> dict[str, int | str]:
         return {parameter.name: value for parameter, value in zip(self.parameters, values, strict=True)}
 
     def key_of(self, values: Values) -> Any:
-        """What verify knows an entry by."""
+        """The key by which verify knows an entry."""
         return tuple(values)
 
     def in_words(self, key: Any) -> str:
@@ -85,10 +86,11 @@ class Source:
         return [dict(zip(self.table.column_names, row, strict=True)) for row in cursor]
 
     def check_in_full(self, connection: sqlite3.Connection, keys: Sequence[Any]) -> Iterator[Finding]:
-        """For `verify --full`. It differs only for a source whose `check` does not recount every row."""
+        """As `check`, for `verify --full`. It differs only where `check` does not recount every row."""
         return self.check(connection, keys)
 
     def check(self, connection: sqlite3.Connection, keys: Sequence[Any]) -> Iterator[Finding]:
+        """Compares these entries' stored rows with their recount."""
         for key in keys:
             try:
                 problems = _compared(self.stored_rows(connection, key), list(self.recount(*key)))
@@ -118,5 +120,5 @@ class ListedSource(Source):
         raise NotImplementedError
 
     def texts(self) -> Iterable[Row]:
-        """Its rows of `rules`."""
+        """Its rows of the `rules` table."""
         return ()

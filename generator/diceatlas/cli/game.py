@@ -84,7 +84,7 @@ def _list_games(as_json: bool, as_csv: bool) -> None:
 
 
 def _export(game: "Game", table: "RuleTable", as_json: bool) -> None:
-    """The rows as a dataset has them."""
+    """Prints a game's rows as a dataset has them."""
     from diceatlas.catalogue.sources.game_odds import odds_rows
     from diceatlas.render.rule_tables import notes_of
 

@@ -15,7 +15,7 @@ FOLDER = click.Path(path_type=Path)
 def given_once(
     *names: str, default: str | None = None, mend: str = "Keep one, or run the command for each.", **details: Any
 ) -> Callable[[F], F]:
-    """An option that says what is counted or where it goes. Click would keep only the last of several, in silence."""
+    """An option that is refused if it is given twice. Click would keep only the last, in silence."""
 
     def only(_: click.Context, option: click.Parameter, values: tuple[object, ...]) -> object:
         if len(set(values)) > 1:
@@ -41,7 +41,7 @@ def refuse_several_formats(**wanted: bool) -> None:
 
 
 def print_notes(notes: Iterable[str]) -> None:
-    """For a format that has no room for them."""
+    """Prints notes to stderr, for a format that has no room for them."""
     for note in notes:
         click.echo(f"Note: {note}", err=True)
 

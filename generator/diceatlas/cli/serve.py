@@ -32,7 +32,7 @@ def serve(folder: Path, host: str, port: int, base_url: str, cors: bool, title: 
 
 
 def _base_path(user_text: str) -> str:
-    """Of a whole address, only the path matters."""
+    """The path of --base-url, with a slash at each end. Of a whole address, only the path matters."""
     parts = [part for part in re.sub("^https?://[^/]*", "", user_text.strip()).split("/") if part]
     if not all(re.fullmatch(r"[A-Za-z0-9._~-]+", part) and part.strip(".") for part in parts):
         raise BadInputError(

@@ -17,6 +17,8 @@ def _fixed_width(array: pa.Array) -> memoryview:
 
 
 class ContentHash:
+    """The running hash of one table, fed a batch of rows at a time."""
+
     def __init__(self, relation: Relation) -> None:
         # For each column: its nulls, its lengths (text only) and its values.
         self._streams = {

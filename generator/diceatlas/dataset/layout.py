@@ -1,4 +1,4 @@
-"""Where a dataset's files lie, and the marks by which they are known."""
+"""Where a dataset's files lie, and how they are known to be ours."""
 
 import shlex
 import sqlite3

@@ -22,6 +22,8 @@ _COLUMN_FACTS = ("nullable", "is_count", "is_logarithm")
 
 @dataclass(frozen=True)
 class Resource:
+    """One file of a dataset, as the manifest lists it."""
+
     path: str
     bytes: int
     sha256: str
@@ -45,6 +47,8 @@ class Resource:
 
 @dataclass(frozen=True)
 class Manifest:
+    """The contents of datapackage.json."""
+
     format_version: int
     build_id: str
     grid: Mapping[str, Any]
@@ -109,7 +113,7 @@ def _relation(entry: Mapping[str, Any]) -> Relation:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    """Raises OSError or ValueError if there is no sound manifest of ours, and BadInputError if it is newer."""
+    """A folder's manifest. Raises OSError or ValueError if it has no sound one, and BadInputError if it is newer."""
     path = folder / layout.MANIFEST
     try:
         package = json.loads(path.read_bytes())

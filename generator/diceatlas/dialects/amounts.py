@@ -14,7 +14,7 @@ class CannotCountError(UnreadableError):
 
 
 class Amount(NamedTuple):
-    """`text` over `divisor`, which is a positive number or else text with dice in it."""
+    """A value in our notation: `text` over `divisor`, which is a positive number or else text with dice in it."""
 
     text: str
     divisor: int | str = 1

@@ -12,6 +12,8 @@ _SELECTOR = r"(?P<sign>[<>])?(?P<end>(?<![<>])[hl])?(?P<face>[0-9]{1,18})"
 
 
 class Avrae(Reader):
+    """The reader of Avrae's rolls."""
+
     name = "Avrae"
     commands = "!r|!roll"
     products = r"\*|//|/|%"
@@ -53,20 +55,20 @@ class Avrae(Reader):
         if not self.take(r"\("):
             return None
         members = self.listed(self.expression, r"\)")
-        is_set = bool(members[1:]) or self.text[: self.at - 1].rstrip().endswith(",")
+        is_set = bool(members[1:]) or self.text[: self.start - 1].rstrip().endswith(",")
         inner = (
             self._latest[1]
             if not is_set and self._latest and self._latest[0] == members[0].text and members[0].is_whole
             else None
         )
-        if is_set or re.match("[kp][<>hl0-9]", self.text[self.at :]):
+        if is_set or re.match("[kp][<>hl0-9]", self.text[self.start :]):
             return Amount(self._operated(inner or self.group(members), "k|p"))
         amount = members[0] if members[0].constant is not None else members[0]._replace(text=f"({members[0].text})")
         self._latest = (amount.text, inner) if inner else None
         return amount
 
     def signed(self) -> Amount:
-        has_sign = re.match(r"\s*[-+]", self.text[self.at :])
+        has_sign = re.match(r"\s*[-+]", self.text[self.start :])
         amount = super().signed()
         self._latest = None if has_sign else self._latest
         return amount
@@ -78,8 +80,8 @@ class Avrae(Reader):
             raise UnreadableError("Avrae gives adv and dis only to a roll that starts with 1d20. Take the word out.")
         if edge and dice:
             dice.text, dice.size = "2d20", 2
-            self.text = f"{self.text[: self.at]}{edge}1{self.text[self.at :]}"
-            self.user_text = f"{self.user_text[: self.at]}{edge}1{self.user_text[self.at :]}"
+            self.text = f"{self.text[: self.start]}{edge}1{self.text[self.start :]}"
+            self.user_text = f"{self.user_text[: self.start]}{edge}1{self.user_text[self.start :]}"
         return dice
 
     def operated(self, dice: TermBuilder) -> str:

@@ -48,7 +48,7 @@ def _words(ours: str, offer: str, names: str) -> str:
 
 
 def _other_reading(kind: type[Reader], text: str, parsed: Parsed) -> str | None:
-    """As the roller would read it, or else with a comparison that stands apart as our question."""
+    """The text as a roller would read it, or else with a comparison that stands apart as our question."""
     # To count one die is to ask about it, except where a touching < or > may be meant to include the number.
     needs_question = _keeps_one_die(parsed) and not re.search(r"\S[<>][0-9]+$", text)
     for as_meant in (False, True) if kind is Roll20 else (False,):

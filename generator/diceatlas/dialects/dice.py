@@ -11,7 +11,7 @@ _REROLL, _EXPLODE, _PICK = 1, 2, 3
 
 
 class FaceSet(NamedTuple):
-    """Those that meet any of the conditions."""
+    """The faces that meet any of some conditions."""
 
     conditions: Sequence[Condition]
 
@@ -38,7 +38,10 @@ def custom_die(faces: Sequence[int]) -> str:
 
 
 class TermBuilder:
-    """`count` is None where it is rolled. `faces` is empty for a group of totals, or where the sides are rolled."""
+    """A dice term that is being translated, one operator at a time.
+
+    `count` is None where it is rolled. `faces` is empty for a group of totals, or where the sides are rolled.
+    """
 
     def __init__(self, text: str, count: int | None, die: str, faces: Sequence[int], names: Iterator[str]) -> None:
         self.text, self.size, self.die, self.faces, self._names = text, count, die, faces, names
@@ -63,11 +66,11 @@ class TermBuilder:
         self.text, self._stage = text, None
 
     def forget_modifiers(self) -> None:
-        """It is no plain term, so nothing can be written onto its end."""
+        """Marks it as no plain term, so that nothing is written onto its end."""
         self._stage = None
 
     def _named(self, template: str) -> None:
-        """For what reads the same throw twice."""
+        """A name for the dice, for an operator that reads the same throw twice."""
         name = next(self._names)
         self._becomes(f"(let {name} = {self.text}; {template.replace('$', name)})")
 
@@ -155,7 +158,7 @@ class TermBuilder:
         self._becomes(f"each({self.text}, {function}(face, {value}))")
 
     def pick(self, kind: str, amount: int) -> None:
-        """`kind` is kh, kl, dh or dl."""
+        """Applies a keep or drop. `kind` is kh, kl, dh or dl."""
         keeps = kind[0] == "k"
         left = None if self.size is None else min(amount, self.size) if keeps else max(self.size - amount, 0)
         self.has_odd_count |= not amount or amount > (self.size or self._first_size or amount) - (not keeps)

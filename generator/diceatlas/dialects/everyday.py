@@ -43,7 +43,7 @@ _ORDER = {"r": 0, "!": 1, "k": 2, "d": 2, "c": 3}
 
 
 def _average_left_out(found: re.Match[str]) -> str:
-    """The number before the bracket is left out only if it is that roll's average."""
+    """The roll in a bracket after its average. The number is left out only if it is that roll's average."""
     added = int(f"{found[5]}{found[6]}") if found[5] else 0
     return found[2] if int(found[1]) == int(found[3]) * (int(found[4]) + 1) // 2 + added else found[0]
 
@@ -71,7 +71,7 @@ def _modifiers(found: re.Match[str]) -> list[str]:
 
 
 def _applied(text: str, found: re.Match[str]) -> Iterator[str]:
-    """A phrase belongs to the term just before it, or to the only term that it could belong to."""
+    """The texts with a phrase applied: to the term just before it, or to the only term that it could belong to."""
     rest = f"{text[: found.start()]} {text[found.end() :]}"
     terms = list(_TERM.finditer(rest))
     if found.re is _EDGE:
@@ -124,7 +124,7 @@ def rulebook_caveat(user_text: str) -> str | None:
 
 
 def rewordings(user_text: str) -> Iterator[str]:
-    """They may still be invalid."""
+    """The texts in our notation that it may mean. They may still be invalid."""
     text = _STAT_BLOCK.sub(_average_left_out, _tidied(user_text))
     text = re.sub(rf"(?<=[0-9)])(?: (?:{_DAMAGE}))+\b", "", text)
     text = re.sub(r",? (plus|minus) ", lambda word: "+" if word[1] == "plus" else "-", text)

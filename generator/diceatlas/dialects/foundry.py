@@ -32,7 +32,7 @@ _NUMBERS_AFTER = {
 
 
 class _Modifier(NamedTuple):
-    """`face` is its number, whatever that means to it. `cap` is the most dice that it may reroll or explode."""
+    """One of Foundry's modifiers. `face` is its number, and `cap` the most dice that it may reroll or explode."""
 
     name: str
     sign: str = "="
@@ -44,7 +44,7 @@ class _Modifier(NamedTuple):
 
 
 def _split(letters: str, names: Collection[str]) -> list[str]:
-    """The longest names first, for as far as they go."""
+    """Run-together letters as modifiers' names, the longest first, for as far as they go."""
     found: list[str] = []
     while name := max((name for name in names if letters.startswith(name)), key=len, default=""):
         found.append(name)
@@ -53,6 +53,8 @@ def _split(letters: str, names: Collection[str]) -> list[str]:
 
 
 class Foundry(Reader):
+    """The reader of Foundry's rolls."""
+
     name = "Foundry"
     commands = r"/(?:r|roll|gmr|gmroll|br|broll|blindroll|sr|selfroll|pr|publicroll)"
     functions = ("floor", "ceil", "round", "abs", "min", "max")
@@ -62,18 +64,18 @@ class Foundry(Reader):
     def value(self) -> Amount:
         if self.take(r"\{"):
             members = self.listed(self.expression, r"\}")
-            if members[1:] or re.match("[a-z]", self.text[self.at :]):
+            if members[1:] or re.match("[a-z]", self.text[self.start :]):
                 return Amount(self.operated(self.group(members)))
             return members[0]._replace(text=f"({members[0].text})")
         return super().value()
 
     def _modifiers(self, dice: TermBuilder) -> Iterator[_Modifier]:
-        """Those that Foundry heeds. It takes a run of letters for one modifier, and splits it only if there is none."""
+        """The modifiers that Foundry heeds. It takes a run of letters for one, and splits it if it knows no such."""
         kind, heeded = ("", _OF_PLAIN_DICE) if self.as_meant else _OF_OTHERS.get(dice.die, ("", _OF_PLAIN_DICE))
-        while letters := re.match("[a-z]*", self.text[self.at :])[0]:  # type: ignore[index]
+        while letters := re.match("[a-z]*", self.text[self.start :])[0]:  # type: ignore[index]
             if "".join(meant := _split(letters, _OF_PLAIN_DICE)) != letters:
                 raise self.not_taken()
-            self.at += len(letters)
+            self.start += len(letters)
             last = self._with_numbers(meant[-1])
             if self.as_meant or letters in heeded:
                 yield from (*map(_Modifier, meant[:-1]), last)
@@ -88,7 +90,7 @@ class Foundry(Reader):
         found = self.need(_NUMBERS_AFTER.get(name, ""))
         sign, face, cap = (found.groupdict().get(part) for part in ("sign", "face", "cap"))
         if face and face[0] == "-" and not self.as_meant:
-            self.at, face = found.start("face"), None
+            self.start, face = found.start("face"), None
             self.surprise("Foundry ends a modifier at a minus sign, and subtracts what follows.")
         return _Modifier(name, sign or "=", int(face) if face else None, int(cap) if cap else None)
 
@@ -154,5 +156,5 @@ class Foundry(Reader):
 
 
 def _counted_faces(dice: TermBuilder, count: _Modifier) -> FaceSet:
-    """With no number, a success is the top face and a failure is a 1."""
+    """The faces that a count is of. With no number, a success is the top face and a failure is a 1."""
     return count.faces(dice.end(-1).value if count.name == "cs" and count.face is None else 1)

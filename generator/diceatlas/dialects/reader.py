@@ -22,7 +22,7 @@ _WRAPPINGS = (("```", "```"), ("`", "`"), ("[[", "]]"))
 
 
 class NeedsRoundingError(NotationError):
-    pass
+    """The roller's result may be a fraction, and we count only whole numbers."""
 
 
 class UnknowableError(NotationError):
@@ -36,7 +36,7 @@ class UncountedError(NotationError):
 
 
 def without_labels(text: str) -> str:
-    """With spaces in place of each [label]."""
+    """The text with spaces in place of each [label]."""
     return re.sub(r"(?<!\[)\[[^\[\]]*\]", lambda label: " " * len(label[0]), text)
 
 
@@ -63,19 +63,19 @@ class Reader:
         self.surprises: list[str] = []
         self.remarks: list[str] = []
         self._uncounted: UncountedError | None = None
-        self.text, self.at, self.label = plain_characters(user_text), 0, ""
+        self.text, self.start, self.label = plain_characters(user_text), 0, ""
         self._terms: list[TermBuilder] = []
         self.names = (f"dice_{number}" for number in count(1))
 
     def translation(self) -> str:
         self._unwrap()
-        start = self.at
+        start = self.start
         if unknowable := _UNKNOWABLE.search(without_labels(self.text)):
             named = self.user_text[unknowable.start() : unknowable.end()]
             message = f"{named[:60]} is filled in by the roller, so it cannot be counted. Put its value in its place."
             raise UnknowableError(message, self.user_text, unknowable.start())
         try:
-            amount, end = self.expression(), self.at
+            amount, end = self.expression(), self.start
             question = self._question()
             self._finish()
             if self._uncounted:
@@ -84,7 +84,7 @@ class Reader:
                 raise AmbiguityError("Keeping more dice than there are, or none, is likelier a slip.", self.user_text)
             return self.whole(amount, start, end, question) + question
         except UnreadableError as error:
-            raise NotationError(str(error), self.user_text, min(self.at, len(self.user_text))) from None
+            raise NotationError(str(error), self.user_text, min(self.start, len(self.user_text))) from None
         except RecursionError:
             raise NotationError("This nests too deeply. Use fewer brackets.", self.user_text) from None
 
@@ -100,7 +100,7 @@ class Reader:
             yield
         except CannotCountError as error:
             self._uncounted = self._uncounted or UncountedError(
-                str(error), self.user_text, min(self.at, len(self.user_text))
+                str(error), self.user_text, min(self.start, len(self.user_text))
             )
             self._uncounted.roller = self.name
 
@@ -112,18 +112,18 @@ class Reader:
 
     def _unwrap(self) -> None:
         for opening, closing in _WRAPPINGS:
-            inner = self.text[self.at :].strip()
+            inner = self.text[self.start :].strip()
             if (
                 inner.startswith(opening)
                 and inner.endswith(closing)
                 and closing not in inner[len(opening) : -len(closing)][:-1]
             ):
-                self.at = self.text.index(opening, self.at) + len(opening)
+                self.start = self.text.index(opening, self.start) + len(opening)
                 self.text = self.text[: self.text.rindex(closing)]
         self.take(rf"\s*(?:{self.commands})\s+")
 
     def _finish(self) -> None:
-        rest = self.text[len(self.text[: self.at].rstrip()) :]
+        rest = self.text[len(self.text[: self.start].rstrip()) :]
         if not rest.strip():
             return
         is_label = re.fullmatch(self.trailing_label, rest, re.DOTALL) and not re.match(r"\s*[dw][0-9%]", rest)
@@ -133,12 +133,12 @@ class Reader:
         self.label = self.user_text[len(self.text) - len(rest) : len(self.text)].strip()
 
     def not_taken(self) -> UnreadableError:
-        if not self.text[self.at :].strip():
+        if not self.text[self.start :].strip():
             return UnreadableError("The roll stops too early. Finish it.")
-        is_comparison = self.text[self.at] in "<>=" and not self.text[: self.at].endswith(" ")
+        is_comparison = self.text[self.start] in "<>=" and not self.text[: self.start].endswith(" ")
         mend = "To ask about the total, put a space before it." if is_comparison else "Check it."
         return UnreadableError(
-            f"'{whole_word_at(self.user_text, self.at)}' cannot be read here as {self.name}'s. {mend}"
+            f"'{whole_word_at(self.user_text, self.start)}' cannot be read here as {self.name}'s. {mend}"
         )
 
     def whole(self, amount: Amount, start: int, end: int, question: str) -> str:
@@ -149,8 +149,8 @@ class Reader:
         raise NeedsRoundingError(message, self.user_text, max(self.text.find("/", start), start), offers)
 
     def take(self, pattern: str) -> re.Match[str] | None:
-        if found := re.compile(pattern).match(self.text, self.at):
-            self.at = found.end()
+        if found := re.compile(pattern).match(self.text, self.start):
+            self.start = found.end()
         return found
 
     def need(self, pattern: str) -> re.Match[str]:
@@ -161,7 +161,7 @@ class Reader:
 
     def listed(self, item: Callable[[], T], closing: str) -> list[T]:
         items = [item()]
-        while self.take(r"\s*,") and not re.match(rf"\s*{closing}", self.text[self.at :]):
+        while self.take(r"\s*,") and not re.match(rf"\s*{closing}", self.text[self.start :]):
             items.append(item())
         self.need(rf"\s*{closing}")
         return items
@@ -268,7 +268,7 @@ class Reader:
         return self._terms[-1]
 
     def condition(self, found: re.Match[str]) -> Condition:
-        """From a match with groups called sign and face."""
+        """The condition in a match that has groups called sign and face."""
         return Condition.of(found["sign"] or "=", int(found["face"]))
 
     def operated(self, dice: TermBuilder) -> str:

@@ -1,4 +1,4 @@
-"""Typed text as a roll: in a named dialect, or in our notation, or as all the rollers that can read it do."""
+"""A user's text as a roll: in a named dialect, or as all the rollers that can read it do."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ Readings = dict[str, list[Reader]]
 
 
 class Translation(NamedTuple):
-    """`text` is in our notation."""
+    """A roller's text in our notation, with its notes."""
 
     text: str
     notes: tuple[Caution, ...]
@@ -63,7 +63,7 @@ def _names(readers: Sequence[Reader]) -> str:
 
 
 def _translation(text: str, readers: Sequence[Reader], user_text: str) -> Translation:
-    """With a note of who reads it so, and of anything in that which its writer may not expect."""
+    """A translation, with a note of who reads it so, and of anything in that which its writer may not expect."""
     reader = readers[0]
     if any(one.has_question for one in readers):
         how = f"Read as our question about a roll that is written for {_names(readers)}"
@@ -126,14 +126,14 @@ def _sound(text: str) -> list[str]:
 
 
 def _plausible(found: Readings) -> list[str]:
-    """Roll20 lets any words follow a roll, but a # before them is Foundry's own mark."""
+    """The readings worth offering. Roll20 lets any words follow a roll, but a # before them is Foundry's own mark."""
     usual = [text for text, readers in found.items() if not all(one.is_implausible for one in readers)]
     marked = [text for text in usual if any(isinstance(one, Foundry) and one.label for one in found[text])]
     return marked or usual or [*found]
 
 
 def as_pasted(user_text: str, error: NotationError) -> Translation:
-    """For text that our own notation has refused with `error`."""
+    """The translation of a text that our own notation has refused with `error`."""
     if not may_be_pasted(user_text):
         raise error
     found, objections = _ask_every_roller(user_text)

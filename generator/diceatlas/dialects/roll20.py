@@ -18,6 +18,8 @@ _PICKS = {"k": "kh", "d": "dl"}
 
 
 class Roll20(Reader):
+    """The reader of Roll20's rolls."""
+
     name = "Roll20"
     commands = r"/(?:r|roll|gr|gmroll)"
     functions = ("floor", "ceil", "round", "abs")
@@ -48,7 +50,7 @@ class Roll20(Reader):
         return chosen
 
     def _target(self) -> re.Match[str] | None:
-        if re.compile(_LAST_AND_APART).match(self.text, self.at):
+        if re.compile(_LAST_AND_APART).match(self.text, self.start):
             if self.as_meant:
                 return None
             self.surprises.append("Roll20 counts the dice that meet a comparison, and does not test their total.")
@@ -65,13 +67,13 @@ class Roll20(Reader):
     def value(self) -> Amount:
         if not self.take(r"\{"):
             return super().value()
-        start, members = self.at, self.listed(self.expression, r"\}")
+        start, members = self.start, self.listed(self.expression, r"\}")
         if members[1:]:
             dice = self.group(members)
             return Amount(_counted(dice, self._operators(dice)))
-        if not re.match(rf"{_PICK}|\s*[<>=]", self.text[self.at :]):
+        if not re.match(rf"{_PICK}|\s*[<>=]", self.text[self.start :]):
             return members[0]._replace(text=f"({members[0].text})")
-        self.at = start
+        self.start = start
         return Amount(self._die_by_die())
 
     def _die_by_die(self) -> str:

@@ -18,5 +18,5 @@ class UserText(NamedTuple):
 
     @property
     def may_be_misread(self) -> bool:
-        """False for the plainest rolls, and for a translation, whose notes already say what its roller does."""
+        """Whether to look for other readings and slips. The plainest rolls have none; a translation notes its own."""
         return not self.notes and not _PLAINEST.fullmatch(self.text)

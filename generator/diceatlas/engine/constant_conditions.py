@@ -24,7 +24,7 @@ _MOST_NOTES = 5
 
 
 def _conditions(body: ast.Block) -> Iterator[tuple[Node, set[bool]]]:
-    """Each with the ways of coming out that deserve a note if they are the only one."""
+    """A rule's conditions, each with the truth values that deserve a note if they are its only one."""
     for node in ast.walk_with_definitions(body):
         match node:
             case ast.If(branches):
@@ -41,8 +41,11 @@ def _conditions(body: ast.Block) -> Iterator[tuple[Node, set[bool]]]:
 
 
 class ConditionWatcher:
-    """What has been seen of a rule in all its counts so far. A condition that is worked out early may be seen to vary
-    in throws that never reach it, so this can miss a note, but gives no false one."""
+    """Records what a rule's conditions have come to, in all its counts so far.
+
+    A condition that is hoisted may be seen to vary in throws that never reach it. So this can miss a note, but gives no
+    false one.
+    """
 
     def __init__(self, rule: Rule) -> None:
         self._rule, self.dependencies = rule, Dependencies(rule.body)
@@ -66,10 +69,11 @@ class ConditionWatcher:
         self._was_exact: dict[tuple[SettingValue, ...], bool] = {}
 
     def watch(self, node: Node) -> Primitive | None:
-        """For a condition on dice: a function that notes its value, and passes it on."""
+        """The primitive that notes a condition's value and passes it on. None unless it is a condition on dice."""
         return self._watches[node][1] if node in self._watches else None
 
     def counted(self, chosen: Values, listing: Listing) -> None:
+        """Records one count of the whole rule."""
         self._varies = self._varies or bool(listing.rows.tail) or len(listing.rows) > 1
         if len(self._outcomes) < 2:
             self._outcomes.add(listing.min_outcome)
@@ -82,14 +86,17 @@ class ConditionWatcher:
         count: Callable[[Values], Listing],
         noted: Sequence[Node],
     ) -> list[Caution]:
-        """Of what holds at all these values and the rule's own. Nothing is said of the parts that are `noted`."""
+        """A note for each thing that is constant at all these values of the settings, and at the rule's own.
+
+        Nothing is said of the parts that are already `noted`.
+        """
         fixed: list[Node] = []
         is_constant = False
         with suppress(BudgetSpentError), metered(NOTES_BUDGET):
             # Inner conditions first, since those around them follow suit.
-            for node in sorted(self._notable, key=lambda node: (node.end, -node.at)):
+            for node in sorted(self._notable, key=lambda node: (node.end, -node.start)):
                 seen, notable = self._watches[node][0], self._notable[node]
-                is_explained = any(one.at < node.end and node.at < one.end for one in (*noted, *fixed))
+                is_explained = any(one.start < node.end and node.start < one.end for one in (*noted, *fixed))
                 if is_explained or (fixed and isinstance(node, ast.Name | ast.DefinitionCall)):
                     continue
                 if self._stays(lambda: len(seen) < 2 and seen <= notable, node, ranges, count) and seen:  # noqa: B023

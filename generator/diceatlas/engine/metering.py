@@ -17,25 +17,31 @@ NOTES_BUDGET = Budget(seconds=5, megabytes=100, steps=100_000)
 class SpentAtError(BudgetSpentError):
     """The budget ran out at this place in a rule."""
 
-    def __init__(self, words: str, at: int, *, is_repeat: bool = False) -> None:
+    def __init__(self, words: str, position: int, *, is_repeat: bool = False) -> None:
         super().__init__(words)
-        self.at, self.is_repeat = at, is_repeat
+        self.position, self.is_repeat = position, is_repeat
 
 
 @contextmanager
 def counting(
-    text: str, budget: Budget = FULL_BUDGET, settings: Mapping[str, SettingValue] | None = None, at: int | None = None
+    text: str,
+    budget: Budget = FULL_BUDGET,
+    settings: Mapping[str, SettingValue] | None = None,
+    position: int | None = None,
 ) -> Iterator[None]:
-    """For a rule, `at` is the place to blame if no part of it is."""
+    """A context that holds counting to a budget, and places its errors in the text.
+
+    For a rule, `position` is the place to blame if no part of it is.
+    """
     try:
         with metered(budget):
             yield
     except (NotationError, BudgetSpentError, RecursionError, MemoryError) as error:
-        raise explained(error, text, settings or {}, at) from None
+        raise explained(error, text, settings or {}, position) from None
 
 
-def explained(error: Exception, text: str, settings: Mapping[str, SettingValue], at: int | None) -> NotationError:
-    """Errors found while counting know their place, but not the text that it is a place in."""
+def explained(error: Exception, text: str, settings: Mapping[str, SettingValue], position: int | None) -> NotationError:
+    """An error of counting as the user should see it: in its text, with its settings and a mend."""
     when = f" This is with {in_words(settings)}." if settings else ""
     if isinstance(error, NotationError):
         return type(error)(error.message + when, text, error.position, error.offers)
@@ -44,10 +50,10 @@ def explained(error: Exception, text: str, settings: Mapping[str, SettingValue],
     words = str(error) if isinstance(error, BudgetSpentError) else "needs more memory than there is"
     if isinstance(error, SpentAtError) and error.is_repeat:
         mend = "Check that it ends, or give it fewer passes, or fewer names or smaller numbers to keep track of."
-        return OverBudgetError(f"This repeat {words}. {mend}{when}", text, error.at)
-    if at is not None:
+        return OverBudgetError(f"This repeat {words}. {mend}{when}", text, error.position)
+    if position is not None:
         mend = "Use fewer or smaller dice, or fewer names that are in use at once."
         return OverBudgetError(
-            f"This line {words}. {mend}{when}", text, error.at if isinstance(error, SpentAtError) else at
+            f"This line {words}. {mend}{when}", text, error.position if isinstance(error, SpentAtError) else position
         )
     return OverBudgetError(f"This roll {words}. Use fewer or smaller dice, or a nearer target.", text)

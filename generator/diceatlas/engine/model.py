@@ -58,7 +58,7 @@ class Model(Protocol):
 
     @property
     def is_rule(self) -> bool:
-        """False for a plain roll, or a question about one."""
+        """Whether it is more than a plain roll, or a question about one."""
 
     @property
     def settings(self) -> tuple[Setting, ...]: ...

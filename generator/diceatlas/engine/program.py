@@ -136,7 +136,7 @@ class Program:
         if not kept or (Mark.RULED_OUT in counts and len(counts) == 1 and precision.depth > 4 * DEPTH_BITS):
             assert self._first_given
             message = "No throw meets what is given, so there are no odds. Loosen it."
-            raise NotationError(message, "", self._first_given.at)
+            raise NotationError(message, "", self._first_given.start)
         known: dict[int, int] = {}
         floor = inf
         for value, count in counts.items():
@@ -150,7 +150,7 @@ class Program:
                 assert value is Mark.RULED_OUT
         rows = Distribution.from_counts(known, kept)
         if rows and max(-rows.lowest, rows.highest) > MAX_OUTCOME:
-            raise NotationError(PAST_THE_LIMIT, "", self._rule.body.value.at)
+            raise NotationError(PAST_THE_LIMIT, "", self._rule.body.value.start)
         given = Fraction(kept, total) if self._first_given else None
         return _Attempt(rows, floor, not ways.is_whole, cache.shortfall or inf, given)
 

@@ -91,7 +91,7 @@ class Result:
 
     @classmethod
     def of(cls, output: Output, values: Values, listing: Listing, given: Fraction | None = None) -> "Result":
-        """With the chance of success that the listing gives."""
+        """A result with the chance of success that its listing gives."""
         return cls(output, values, listing, output.success.chance_in(listing) if output.success else None, given)
 
     @cached_property

@@ -65,7 +65,7 @@ class RuleModel:
 
     def metered(self, budget: Budget = FULL_BUDGET, values: Values = ()) -> AbstractContextManager[None]:
         chosen = {setting.name: value for setting, value in zip(self.settings, values, strict=False)}
-        return counting(self.text, budget, chosen, self._rule.body.value.at)
+        return counting(self.text, budget, chosen, self._rule.body.value.start)
 
     def estimate(self) -> None:
         return None

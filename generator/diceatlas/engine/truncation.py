@@ -125,7 +125,7 @@ class AtLeast(Symbolic):
         return type(other) is AtLeast and self.low == other.low
 
     def _require_above(self, other: Number, *, or_equal: bool = False) -> bool:
-        """True if it surely lies above. It can never be known not to."""
+        """Gives True if it surely lies above, and otherwise raises. It can never be known not to."""
         if isinstance(other, Symbolic):
             raise UndecidedError
         if self.low > other or (or_equal and self.low == other):

@@ -1,1 +1,1 @@
-"""Dice notation: text to tree, and back to its spelling and plain English. It counts nothing."""
+"""The language of rolls and rules: from text to a tree, and back to its spelling and English. It counts nothing."""

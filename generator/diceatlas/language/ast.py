@@ -1,6 +1,6 @@
-"""A rule as it was written, with each name tied to its declaration.
+"""The abstract syntax tree (AST): a rule as it was written, with each name tied to its declaration.
 
-A part that is also a roll of the plain notation has a `tree` form too; `plain.as_roll` gives it.
+A part that is also a roll of the plain notation has a normal form too; `normalise.as_roll` gives it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,19 +14,21 @@ SettingValue: TypeAlias = int | str
 
 @dataclass(eq=False)
 class Declaration:
+    """Something that has a name, and the place where that is declared."""
+
     name: str
-    at: int
+    start: int
     is_used: bool = field(default=False, kw_only=True)
 
 
 @dataclass(eq=False)
 class Variable(Declaration):
-    """A let, a definition's argument, a repeat's `rounds`, or a function's `face`."""
+    """The name of a let, a definition's parameter, a repeat's `rounds`, or a function's `face`."""
 
 
 @dataclass(eq=False)
 class Setting(Declaration):
-    """`numbers` holds what each word stands for, if its words do."""
+    """A `setting`: a name that a table ranges over. `numbers` holds what each word stands for, if its words do."""
 
     values: Sequence[SettingValue]
     default: SettingValue
@@ -40,19 +42,21 @@ class Setting(Declaration):
 
 @dataclass(eq=False)
 class Definition(Declaration):
+    """A `define`: a value that is thrown afresh at each use."""
+
     parameters: tuple[Variable, ...]
     body: "Node"
 
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """`at` and `end` are its place in the text."""
+    """A value or a statement. It runs from `start` to `end` in the text."""
 
-    at: int = field(kw_only=True)
+    start: int = field(kw_only=True)
     end: int = field(kw_only=True)
 
     @property
-    def parts(self) -> Iterator["Node"]:
+    def children(self) -> Iterator["Node"]:
         """The nodes directly inside it. The body of a definition that it uses is not among them."""
         return _nodes_in(tuple(getattr(self, part.name) for part in fields(self)))
 
@@ -66,14 +70,15 @@ def _nodes_in(value: object) -> Iterator[Node]:
 
 
 def walk(node: Node) -> Iterator[Node]:
+    """The node and all that are inside it."""
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())
-        waiting.extend(node.parts)
+        waiting.extend(node.children)
 
 
 def walk_with_definitions(node: Node) -> Iterator[Node]:
-    """Also through the body of each definition that is made inside it."""
+    """As `walk`, and also through the body of each definition that is made inside it."""
     for part in walk(node):
         yield part
         if isinstance(part, Define):
@@ -82,27 +87,35 @@ def walk_with_definitions(node: Node) -> Iterator[Node]:
 
 @dataclass(frozen=True, eq=False)
 class Number(Node):
+    """A whole number."""
+
     value: int
 
 
 @dataclass(frozen=True, eq=False)
 class Word(Node):
+    """A word in quotes."""
+
     text: str
 
 
 @dataclass(frozen=True, eq=False)
 class Name(Node):
-    of: Variable | Setting
+    """A read of a variable or a setting."""
+
+    declaration: Variable | Setting
 
 
 @dataclass(frozen=True, eq=False)
 class DefinitionCall(Node):
+    """A use of a definition."""
+
     definition: Definition
     arguments: tuple[Node, ...]
 
 
 class Modifier(NamedTuple):
-    """`name` is ro, rr, !, !!, kh, kl, dh, dl or cs. An explosion with no `value` is on the top face."""
+    """A modifier of dice: ro, rr, !, !!, kh, kl, dh, dl or cs. An explosion with no `value` is on the top face."""
 
     name: str
     sign: str
@@ -134,7 +147,7 @@ class SymbolDice(Node):
 
 @dataclass(frozen=True, eq=False)
 class Braces(Node):
-    """`literal` is its keeps and drops in their plain form, if no count in them is a bracket."""
+    """A group of rolls in braces. `literal` is its picks in their normal form, if no count in them is a bracket."""
 
     members: tuple[Node, ...]
     modifiers: tuple[Modifier, ...]
@@ -143,19 +156,23 @@ class Braces(Node):
 
 @dataclass(frozen=True, eq=False)
 class Nth(Node):
+    """One die picked by its rank, as in `2@4d6`."""
+
     rank: Node
     of: Node
 
 
 @dataclass(frozen=True, eq=False)
 class Of(Node):
+    """A pool of several throws of one value, as in `6 of 4d6kh3`."""
+
     count: Node
     value: Node
 
 
 @dataclass(frozen=True, eq=False)
 class BuiltinCall(Node):
-    """`face` is set for a function whose last argument is read for each die."""
+    """A call of a built-in function. `face` is set for one whose last argument is read for each die."""
 
     name: str
     arguments: tuple[Node, ...]
@@ -164,13 +181,17 @@ class BuiltinCall(Node):
 
 @dataclass(frozen=True, eq=False)
 class Negation(Node):
+    """A value with a minus sign before it."""
+
     of: Node
 
 
 class Operation(NamedTuple):
+    """One sign and its right-hand operand, in arithmetic or a comparison."""
+
     sign: str
     operand: Node
-    at: int
+    start: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,18 +208,24 @@ class Arithmetic(Node):
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Node):
+    """One comparison, or a chain of them such as `5 <= r <= 9`."""
+
     first: Node
     steps: tuple[Operation, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Logic(Node):
+    """Conditions joined by `and`, or by `or`."""
+
     word: Literal["and", "or"]
     operands: tuple[Node, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Not(Node):
+    """A condition with `not` before it."""
+
     of: Node
 
 
@@ -207,35 +234,45 @@ CONDITIONS = (Comparison, Logic, Not)
 
 @dataclass(frozen=True, eq=False)
 class If(Node):
+    """An `if`, with each of its conditions and values, and its last `else`."""
+
     branches: tuple[tuple[Node, Node], ...]
     otherwise: Node
 
 
 @dataclass(frozen=True, eq=False)
 class Let(Node):
+    """A `let` statement."""
+
     variable: Variable
     value: Node
 
 
 @dataclass(frozen=True, eq=False)
 class Set(Node):
+    """A `set` statement."""
+
     variable: Variable
     value: Node
 
 
 @dataclass(frozen=True, eq=False)
 class Define(Node):
+    """A `define` statement."""
+
     definition: Definition
 
 
 @dataclass(frozen=True, eq=False)
 class Given(Node):
+    """A `given` statement."""
+
     condition: Node
 
 
 @dataclass(frozen=True, eq=False)
 class Repeat(Node):
-    """`limit` is the condition that ends it if `is_until`, and otherwise the number of passes."""
+    """A `repeat` statement. `limit` is the condition that ends it if `is_until`, and otherwise the number of passes."""
 
     is_until: bool
     limit: Node
@@ -255,6 +292,8 @@ class Repeat(Node):
 
 @dataclass(frozen=True, eq=False)
 class Block(Node):
+    """Statements and then a value: a whole rule, or a bracket in one."""
+
     statements: tuple[Node, ...]
     value: Node
 
@@ -287,6 +326,11 @@ class Heading:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
+    """A rule that has been parsed and checked.
+
+    `pools` are the nodes that the type checker found may be several dice, and `unused` the names that nothing reads.
+    """
+
     text: str
     heading: Heading
     body: Block

@@ -1,10 +1,12 @@
-"""The functions of the language: what each takes and gives. The engine and the recount each define them all."""
+"""The built-in functions: what each takes and gives. The engine and the recount each define them all."""
 
 from enum import Enum, auto
 from typing import NamedTuple
 
 
 class ArgumentKind(Enum):
+    """What a function takes in one place."""
+
     NUMBER = auto()
     AMOUNT = auto()  # a number in a place where dice are a likely slip
     NUMBERS = auto()  # a pool of numbered dice
@@ -14,7 +16,10 @@ class ArgumentKind(Enum):
 
 
 class Signature(NamedTuple):
-    """`optional` arguments may be left off the end. With `is_variadic`, the last may be repeated."""
+    """What a function takes and gives.
+
+    `optional` arguments may be left off the end. If it `is_variadic`, the last may be repeated.
+    """
 
     takes: tuple[ArgumentKind, ...]
     gives_pool: bool
@@ -27,6 +32,7 @@ class Signature(NamedTuple):
 
     @property
     def has_face(self) -> bool:
+        """Whether its last argument is read for each die."""
         return self.takes[-1] in (ArgumentKind.TEST, ArgumentKind.FACE)
 
 

@@ -6,7 +6,7 @@ from diceatlas.language.errors import changed_lines
 
 
 class Caution(str):
-    """The words of such a note. With an `offer`, a text to ask instead, they end with as much of it as is `shown`."""
+    """The words of such a note. It may have an `offer`, a text to ask instead, and then ends with the part `shown`."""
 
     offer: str
     shown: str
@@ -19,7 +19,7 @@ class Caution(str):
 
 
 def labelled(label: str, note: str) -> str:
-    """A note among those of several texts."""
+    """A note with a label before it, for where several texts have notes."""
     if not isinstance(note, Caution):
         return f"{label}: {note}"
     caution = Caution(f"{label}: {note}")

@@ -62,12 +62,14 @@ class TypeChecker:
 
     def check_rule(self, body: ast.Block) -> Type:
         """Checks the whole rule, and gives the type of its value."""
-        found, results, at = self.type_of(body), self._heading.results, body.value.at
+        found, results, position = self.type_of(body), self._heading.results, body.value.start
         if found.category is Category.SYMBOLS or found.is_symbol_pool:
-            raise self._no_total(found, at)
+            raise self._no_total(found, position)
         if found.is_number and results:
             message = "This rule names its results, so its value must be one of them, and this is a number."
-            raise self._source.error(f'{message} Write, say: if ... then "{results[-1]}" else "{results[0]}".', at)
+            raise self._source.error(
+                f'{message} Write, say: if ... then "{results[-1]}" else "{results[0]}".', position
+            )
         words = sorted(found.words if not found.is_number else (), key=lambda pair: (pair[1], pair[0]))
         for word, place in words:
             if word not in results:
@@ -85,11 +87,11 @@ class TypeChecker:
     def _infer(self, node: Node) -> Type:
         match node:
             case ast.Word(text):
-                return Type(Category.WORD, frozenset([(text, node.at)]))
+                return Type(Category.WORD, frozenset([(text, node.start)]))
             case ast.Name(ast.Setting() as setting):
                 if not setting.has_words:
                     return _NUMBER
-                words = frozenset((str(value), setting.at) for value in setting.values)
+                words = frozenset((str(value), setting.start) for value in setting.values)
                 return Type(Category.NUMBERED_WORD if setting.numbers else Category.WORD, words)
             case ast.Name(ast.Variable() as variable):
                 return self._types.get(variable, _NUMBER)
@@ -98,7 +100,9 @@ class TypeChecker:
             case ast.SymbolDice(count, faces):
                 self._number(count)
                 is_one = isinstance(count, ast.Number) and count.value == 1
-                return Type(Category.SYMBOLS, frozenset((word, node.at) for face in faces for word in face), not is_one)
+                return Type(
+                    Category.SYMBOLS, frozenset((word, node.start) for face in faces for word in face), not is_one
+                )
             case ast.Of(count, value):
                 self._number(count)
                 return self._as_pool(self._one(value))
@@ -115,7 +119,7 @@ class TypeChecker:
             case ast.Block(statements, value):
                 self._statements(statements)
                 return self.type_of(value)
-        for part in node.parts:
+        for part in node.children:
             self._number(part)
         if isinstance(node, ast.Braces) or (isinstance(node, ast.DiceTerm) and not node.is_count):
             return _POOL
@@ -151,11 +155,13 @@ class TypeChecker:
         if definition not in self._reads:
             read: list[ast.Variable] = []
             for node in ast.walk(definition.body):
-                if isinstance(node, ast.Name) and isinstance(node.of, ast.Variable):
-                    read.append(node.of)
+                if isinstance(node, ast.Name) and isinstance(node.declaration, ast.Variable):
+                    read.append(node.declaration)
                 elif isinstance(node, ast.DefinitionCall):
                     read += self._variables_read_by(node.definition)
-            self._reads[definition] = [variable for variable in dict.fromkeys(read) if variable.at < definition.at]
+            self._reads[definition] = [
+                variable for variable in dict.fromkeys(read) if variable.start < definition.start
+            ]
         return self._reads[definition]
 
     def _joined(self, types: Sequence[tuple[Type, Node]]) -> Type:
@@ -165,7 +171,7 @@ class TypeChecker:
             found, node = right
             if left.is_number != found.is_number:
                 message = "This mixes a word with a number. Give words in every case, or numbers in every case."
-                raise self._source.error(message, node.at)
+                raise self._source.error(message, node.start)
             if left.is_number:
                 is_question = left.category is found.category is Category.QUESTION
                 return _QUESTION if is_question else _POOL if left.is_pool or found.is_pool else _NUMBER
@@ -174,26 +180,26 @@ class TypeChecker:
 
         return reduce(join, types[1:], types[0][0])
 
-    def _no_total(self, found: Type, at: int) -> NotationError:
+    def _no_total(self, found: Type, position: int) -> NotationError:
         example = min(found.words, default=("hit", 0))[0]
         return self._source.error(
-            f'Symbol dice have no total. Count one word, as in count(p, "{excerpt(example)}").', at
+            f'Symbol dice have no total. Count one word, as in count(p, "{excerpt(example)}").', position
         )
 
     def _number(self, node: Node) -> None:
         """Checks a node where a number is needed."""
         found = self.type_of(node)
         if found.category is Category.SYMBOLS or found.is_symbol_pool:
-            raise self._no_total(found, node.at)
+            raise self._no_total(found, node.start)
         if not found.is_number:
             word = excerpt(min(found.words)[0])
             message = f'A number is needed here, and this is a word. Compare it, as in ... = "{word}", which is 1 or 0.'
-            raise self._source.error(message, node.at)
+            raise self._source.error(message, node.start)
 
     def _one(self, node: Node) -> Type:
         """The type of a node where one value is needed."""
         if (found := self.type_of(node)).is_symbol_pool:
-            raise self._source.error("One value is needed here, and several symbol dice have no total.", node.at)
+            raise self._source.error("One value is needed here, and several symbol dice have no total.", node.start)
         return found
 
     @staticmethod
@@ -203,10 +209,10 @@ class TypeChecker:
     def _refuse_typo(self, node: Node, likely: Type) -> None:
         if isinstance(node, ast.Word) and node.text not in self._known:
             near = nearest(node.text, [word for word, _ in likely.words]) or nearest(node.text, self._known)
-            offers = self._source.replaced(node.at, node.end, f'"{near}"') if near else []
+            offers = self._source.replaced(node.start, node.end, f'"{near}"') if near else []
             mend = f"Did you mean {near}?" if near else "Check its spelling and its capitals."
             raise self._source.error(
-                f"No setting, result or face has the word '{excerpt(node.text)}'. {mend}", node.at, offers
+                f"No setting, result or face has the word '{excerpt(node.text)}'. {mend}", node.start, offers
             )
 
     def _comparison(self, node: ast.Comparison) -> None:
@@ -220,12 +226,12 @@ class TypeChecker:
             for operand, found, other in sides:
                 is_equality = step.sign in ("=", "!=")
                 if found.category is Category.SYMBOLS or found.is_symbol_pool:
-                    raise self._no_total(found, operand.at)
+                    raise self._no_total(found, operand.start)
                 names_a_number = other.category is Category.NUMBERED_WORD and isinstance(operand, ast.Word)
                 if not found.is_number and not is_equality:
-                    raise self._source.error("Words have no order. Compare them with = or !=.", step.at)
+                    raise self._source.error("Words have no order. Compare them with = or !=.", step.start)
                 if not found.is_number and other.is_number and not names_a_number:
-                    raise self._source.error("This compares a word with a number, which are never equal.", step.at)
+                    raise self._source.error("This compares a word with a number, which are never equal.", step.start)
                 self._refuse_typo(operand, other)
 
     def _call(self, node: ast.BuiltinCall) -> Type:
@@ -252,11 +258,11 @@ class TypeChecker:
         found = self.type_of(test)
         if found.category is not Category.WORD or found.is_symbol_pool:
             if found.category is Category.NUMBERED_WORD or (isinstance(test, ast.Number) and die.is_number):
-                offers = self._source.replaced(test.at, test.at, "face = ", "face >= ")
-                raise self._source.error("Say what the face is to be, as in face = 6 or face >= 5.", test.at, offers)
+                offers = self._source.replaced(test.start, test.start, "face = ", "face >= ")
+                raise self._source.error("Say what the face is to be, as in face = 6 or face >= 5.", test.start, offers)
             self._number(test)
         elif die.is_number:
-            raise self._source.error("These dice have numbers, not words. Test them, as in face >= 4.", test.at)
+            raise self._source.error("These dice have numbers, not words. Test them, as in face >= 4.", test.start)
         else:
             self._refuse_typo(test, die)
 
@@ -264,37 +270,37 @@ class TypeChecker:
         """Refuses an argument that has the right type, but that nobody would mean."""
         source = self._source
         if takes is ArgumentKind.AMOUNT and isinstance(argument, ast.DiceTerm):
-            start, end = source.text.index("(", call.at) + 1, call.end - 1
+            start, end = source.text.index("(", call.start) + 1, call.end - 1
             offers = source.replaced(start, end, f"pool({source.text[start:end]})")
             message = f"The second part of {call.name} says how many, and this is dice. To put dice together, use pool."
-            raise source.error(f"{message} For a rolled amount, give it a name with let.", argument.at, offers)
+            raise source.error(f"{message} For a rolled amount, give it a name with let.", argument.start, offers)
         if takes not in (ArgumentKind.POOL, ArgumentKind.NUMBERS) or call.name == "pool":
             return
         is_count = isinstance(argument, ast.DiceTerm) and argument.is_count
         if (is_count or isinstance(argument, ast.Arithmetic)) and _has_dice(argument):
-            text = source.text[argument.at : argument.end]
+            text = source.text[argument.start : argument.end]
             readings = [f"pool({text})"]
             if isinstance(argument, ast.Arithmetic) and all(step.sign == "+" for step in argument.steps):
-                edges = [argument.at - 1, *(step.at for step in argument.steps), argument.end]
+                edges = [argument.start - 1, *(step.start for step in argument.steps), argument.end]
                 parts = (source.text[start + 1 : end].strip() for start, end in pairwise(edges))
                 readings.insert(0, f"pool({', '.join(parts)})")
             message = f"{call.name} looks at single dice, and this gives only one number."
             if isinstance(argument, ast.Arithmetic) and _is_dice_and_a_bonus(argument):
                 raise self._misplaced_bonus(call, argument, message)
             message += " To put dice together, use pool."
-            raise source.error(message, argument.at, source.replaced(argument.at, argument.end, *readings))
+            raise source.error(message, argument.start, source.replaced(argument.start, argument.end, *readings))
 
     def _misplaced_bonus(self, call: ast.BuiltinCall, argument: ast.Arithmetic, problem: str) -> NotationError:
         """The error for `highest(2d6+1)`. In a pool, the bonus would be one more die, which nobody means."""
-        source, cut = self._source, argument.steps[0].at
-        dice, bonus = source.text[argument.at : cut].rstrip(), source.text[cut : argument.end]
+        source, cut = self._source, argument.steps[0].start
+        dice, bonus = source.text[argument.start : cut].rstrip(), source.text[cut : argument.end]
         if call.name in ("highest", "lowest"):
-            moved = f"({source.text[call.at : argument.at]}{dice}{source.text[argument.end : call.end]}{bonus})"
-            mend, offers = "Add to it outside the bracket.", source.replaced(call.at, call.end, moved)
+            moved = f"({source.text[call.start : argument.start]}{dice}{source.text[argument.end : call.end]}{bonus})"
+            mend, offers = "Add to it outside the bracket.", source.replaced(call.start, call.end, moved)
         else:
             added = f"each({dice}, face{bonus})"
-            mend, offers = "To add to every die, use each.", source.replaced(argument.at, argument.end, added)
-        return source.error(f"{problem} {mend}", argument.at, offers)
+            mend, offers = "To add to every die, use each.", source.replaced(argument.start, argument.end, added)
+        return source.error(f"{problem} {mend}", argument.start, offers)
 
 
 def _is_dice_and_a_bonus(node: ast.Arithmetic) -> bool:
@@ -305,5 +311,5 @@ def _is_dice_and_a_bonus(node: ast.Arithmetic) -> bool:
 def _has_dice(node: Node) -> bool:
     """Whether dice are thrown in this arithmetic itself, and not merely inside a function in it."""
     if isinstance(node, ast.Arithmetic | ast.Negation):
-        return any(map(_has_dice, node.parts))
+        return any(map(_has_dice, node.children))
     return isinstance(node, ast.DiceTerm)

@@ -9,6 +9,8 @@ from diceatlas.language.ast import Node, Setting, Variable
 
 
 class Randomness(Enum):
+    """A kind of chance that a value may depend on."""
+
     DICE = auto()
     EXPLOSIONS = auto()
     # Explosions that raise a face of a pool, rather than add dice to it.
@@ -20,7 +22,10 @@ _NONE: Inputs = frozenset()
 
 
 class Dependencies:
-    """A name depends on all that it is ever given, and a definition's argument on what every use passes."""
+    """What each node of a rule depends on.
+
+    A name depends on all that it is ever given, and a definition's parameter on what every use passes.
+    """
 
     def __init__(self, body: ast.Block) -> None:
         self._of_value: defaultdict[Node | Variable, Inputs] = defaultdict(frozenset)
@@ -45,7 +50,7 @@ class Dependencies:
             len(
                 {
                     Randomness.COMPOUNDING in self._of_value[part]
-                    for part in pool.parts
+                    for part in pool.children
                     if self.depends_on_explosions(part)
                 }
             )
@@ -54,7 +59,7 @@ class Dependencies:
         )
 
     def settings_behind(self, node: Node) -> set[Setting]:
-        """Those that bear on its value, or on whether it is reached."""
+        """The settings that bear on a node's value, or on whether it is reached."""
         return {found for found in self._of_value[node] | self._of_guards[node] if isinstance(found, Setting)}
 
     def _give(self, variable: Variable, inputs: Inputs) -> None:
@@ -92,7 +97,7 @@ class Dependencies:
                 self._give(face, dice := self._visit(pool, guards))
                 return dice | self._visit(last, guards | dice)
         inputs = _NONE
-        for part in node.parts:
+        for part in node.children:
             is_guarded = isinstance(node, ast.Logic | ast.Comparison | ast.Of)
             inputs |= self._visit(part, guards | inputs if is_guarded else guards)
         if isinstance(node, ast.DiceTerm) and any(modifier.name[0] == "!" for modifier in node.modifiers):
@@ -103,7 +108,7 @@ class Dependencies:
         return inputs | {Randomness.DICE} if isinstance(node, ast.DiceTerm | ast.SymbolDice) else inputs
 
     def _statement(self, statement: Node, guards: Inputs, limits: Inputs) -> Inputs:
-        """`limits` are those of the repeats that it stands in. Gives what guards the statements after it."""
+        """Visits a statement, and gives what guards those after it. `limits` are of the repeats around it."""
         match statement:
             case ast.Let(variable, value):
                 self._give(variable, self._visit(value, guards))

@@ -69,7 +69,7 @@ def _pick(pick: Pick) -> str:
 
 
 def _handling(roll: Pool | normal_form.Group) -> str:
-    """Everything that happens to the dice before they are read."""
+    """The words for all that happens to the dice before they are read."""
     if isinstance(roll, normal_form.Group):
         return ", ".join([f"roll {_list(roll.members)}", *map(_pick, roll.picks)])
     steps = [f"roll {_dice(roll.dice, roll.die)}"]
@@ -89,6 +89,7 @@ def _keeps_several(roll: Pool | normal_form.Group) -> bool:
 
 
 def _noun(roll: Roll) -> str:
+    """A roll as the object of a verb."""
     match roll:
         case normal_form.Number(value):
             return str(value)

@@ -1,4 +1,4 @@
-"""The one error that bad notation raises."""
+"""The errors of a roll or rule that cannot be answered."""
 
 import re
 from collections.abc import Sequence
@@ -61,7 +61,7 @@ def line_of(text: str, position: int) -> int:
 
 
 def changed_lines(text: str, offer: str) -> str:
-    """As much of an offer as needs showing."""
+    """The lines of an offer that differ from the text, which are all that need showing."""
     old, new = LINE_BREAK.split(text), LINE_BREAK.split(offer)
     changed = [line.strip() for line in new if line.strip() and line not in old]
     return printable("; ".join(changed) if changed and len(new) > 1 else offer)

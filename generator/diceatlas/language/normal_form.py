@@ -1,4 +1,4 @@
-"""What a roll means, with its spelling taken away."""
+"""The normal form of a plain roll: what it means, whatever its spelling. Its canonical spelling keys the tables."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -29,12 +29,14 @@ FUDGE = Die(3, (-1, 0, 1), is_fudge=True)
 
 @dataclass(frozen=True, slots=True)
 class Condition:
+    """A test of a face, such as 5 or higher."""
+
     sign: Literal[">=", "<=", "="]
     value: int
 
     @classmethod
     def of(cls, sign: str, value: int) -> "Condition":
-        """`>` and `<` are strict."""
+        """The condition for any sign. `>` and `<` are strict."""
         if sign == "=":
             return cls("=", value)
         return cls(">=", value + (sign == ">")) if sign[0] == ">" else cls("<=", value - (sign == "<"))
@@ -45,19 +47,23 @@ class Condition:
 
 @dataclass(frozen=True, slots=True)
 class Reroll:
+    """A reroll of the faces that meet a condition: `once`, or until none does."""
+
     on: Condition
     once: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Explode:
+    """An explosion on the faces that meet a condition. If it `compounds`, the new throw adds to the same die."""
+
     on: Condition
     compounds: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Pick:
-    """Keep or drop the highest or lowest few."""
+    """A keep or a drop of the highest or lowest few."""
 
     kind: PickKind
     count: int
@@ -81,11 +87,15 @@ def kept_ranks(picks: tuple[Pick, ...], size: int) -> tuple[int, int]:
 
 @dataclass(frozen=True, slots=True)
 class Number:
+    """A whole number."""
+
     value: int
 
 
 @dataclass(frozen=True, slots=True)
 class Pool:
+    """Like dice with their modifiers. With a `count`, its value is how many meet that, and not their total."""
+
     dice: int
     die: Die
     reroll: Reroll | None = None
@@ -95,11 +105,12 @@ class Pool:
 
     @property
     def is_bare(self) -> bool:
+        """Whether it has no modifier."""
         return not (self.reroll or self.explode or self.picks or self.count)
 
     @property
     def fault(self) -> str | None:
-        """Why these dice could not be thrown."""
+        """Why these dice cannot be thrown, if they cannot."""
         faces, reroll, explode = self.die.values, self.reroll, self.explode
         if reroll and not reroll.once and reroll.on.holds(faces[0]) and reroll.on.holds(faces[-1]):
             return "Every face is rerolled, so the die never settles. Leave a face to stand."
@@ -122,49 +133,66 @@ class Pool:
 
     @property
     def grows(self) -> bool:
+        """Whether its explosions add dice to it."""
         return self.explode is not None and not self.explode.compounds
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
+    """Rolls in braces, of whose totals some are kept."""
+
     members: tuple["Roll", ...]
     picks: tuple[Pick, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Middle:
+    """The middle one of three like dice."""
+
     die: Die
 
 
 @dataclass(frozen=True, slots=True)
 class Nth:
+    """One die or member, picked by its rank from the highest."""
+
     rank: int
     of: Pool | Group
 
 
 @dataclass(frozen=True, slots=True)
 class LargestMatch:
+    """The size of the largest set of equal dice."""
+
     pool: Pool
 
 
 @dataclass(frozen=True, slots=True)
 class Extreme:
+    """The lowest or highest of some rolls."""
+
     name: Literal["min", "max"]
     members: tuple["Roll", ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Absolute:
+    """A roll without its minus sign."""
+
     of: "Roll"
 
 
 @dataclass(frozen=True, slots=True)
 class Negation:
+    """A roll with its sign flipped."""
+
     of: "Roll"
 
 
 @dataclass(frozen=True, slots=True)
 class Operation:
+    """One sign and its right-hand operand."""
+
     sign: str
     operand: "Roll"
     position: int = field(default=0, compare=False)
@@ -187,13 +215,15 @@ Roll: TypeAlias = Number | Pool | Group | Middle | Nth | LargestMatch | Extreme 
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """A comparison of two rolls."""
+
     left: Roll
     comparison: Comparison
     right: Roll
 
 
 def pools_in(roll: Roll) -> Iterator[Pool]:
-    """Every handful of dice that the roll throws."""
+    """Every pool of dice that the roll throws."""
     match roll:
         case Pool():
             yield roll

@@ -1,4 +1,4 @@
-"""The parts of a rule that are rolls of the plain notation, in their canonical form."""
+"""Finds the normal form of those parts of a rule that are rolls of the plain notation."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +9,11 @@ from diceatlas.language.normal_form import Arithmetic, Operation, Pool, Question
 
 
 class _NotPlainError(Exception):
-    pass
+    """A node is not in the plain notation."""
 
 
 def as_roll(node: Node) -> Roll | None:
+    """A node's normal form, or None if it is not a plain roll."""
     try:
         return _roll(node)
     except _NotPlainError:
@@ -20,6 +21,7 @@ def as_roll(node: Node) -> Roll | None:
 
 
 def as_question(node: Node) -> Question | None:
+    """A node's normal form, or None if it is not one comparison of plain rolls."""
     if not isinstance(node, ast.Comparison) or len(node.steps) > 1:
         return None
     left, right = as_roll(node.first), as_roll(node.steps[0].operand)
@@ -32,7 +34,7 @@ def _roll(node: Node) -> Roll:
 
 
 def _smaller_first(roll: Roll, sign: str) -> Roll:
-    """Two single plain dice, and nothing else, joined by `sign`: the smaller goes first."""
+    """The roll with the smaller die first, if it is just two plain dice joined by `sign`."""
     match roll:
         case Arithmetic(Pool(1) as left, (Operation(operand=Pool(1) as right) as step,)) if step.sign == sign:
             plain = all(pool.is_bare and not pool.die.faces for pool in (left, right))
@@ -64,7 +66,7 @@ def _unordered(node: Node) -> Roll:
             return operand.of if isinstance(operand, normal_form.Negation) else normal_form.Negation(operand)
         case ast.Arithmetic(first, steps):
             return chained(
-                _unordered(first), [Operation(step.sign, _unordered(step.operand), step.at) for step in steps]
+                _unordered(first), [Operation(step.sign, _unordered(step.operand), step.start) for step in steps]
             )
     raise _NotPlainError
 
@@ -81,7 +83,7 @@ def _call(name: str, arguments: Sequence[Node]) -> Roll:
 
 
 def chained(first: Roll, steps: list[Operation]) -> Arithmetic:
-    """A chain with the brackets that change nothing taken out."""
+    """Arithmetic with the brackets that change nothing taken out."""
     is_sum = steps[0].sign in "+-"
     flat: list[Operation] = []
     for index, step in enumerate([Operation("+" if is_sum else "*", first), *steps]):

@@ -1,4 +1,4 @@
-"""A rule on one line, spelt one way whatever its layout, case and comments."""
+"""The canonical spelling of a rule: one line, whatever its layout, case and comments."""
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
@@ -9,7 +9,7 @@ from diceatlas.language.ast import Heading, Modifier, Node, Rule, SettingValue
 from diceatlas.language.spelling import spell, spell_faces
 
 
-class Binding(IntEnum):
+class Precedence(IntEnum):
     """How tightly each kind of value holds together, loosest first."""
 
     IF, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, OF, NTH, SINGLE = range(11)
@@ -24,7 +24,7 @@ def _quoted(words: Sequence[object]) -> str:
 
 
 def spell_values(values: Sequence[SettingValue]) -> str:
-    """`1..6, 8`, or words with commas between."""
+    """A setting's values, as in `1..6, 8`, or as words with commas between."""
     if isinstance(values[0], str):
         return ", ".join(map(str, values))
     runs = ([value for _, value in run] for _, run in groupby(enumerate(values), lambda pair: int(pair[1]) - pair[0]))
@@ -66,9 +66,10 @@ def _statements(statements: Sequence[Node]) -> Iterator[str]:
                 yield "end"
 
 
-def spell_value(node: Node, within: int = Binding.IF) -> str:
-    binding, text = _spelt(node)
-    return f"({text})" if binding < within else text
+def spell_value(node: Node, within: int = Precedence.IF) -> str:
+    """A value's spelling, in brackets if it holds together less tightly than its place needs."""
+    precedence, text = _spelt(node)
+    return f"({text})" if precedence < within else text
 
 
 def _in_a_term(node: Node) -> str:
@@ -96,41 +97,42 @@ def _term(node: ast.DiceTerm) -> str:
     # A count stays in its brackets, where it may be 0, and where a keep may exceed it.
     values = [node.die, *(modifier.value for modifier in node.modifiers)]
     is_rolled = any(isinstance(value, Node) and not isinstance(value, ast.Number) for value in values)
-    is_bare = isinstance(node.count, ast.Number) and node.count.at == node.count.end
+    is_bare = isinstance(node.count, ast.Number) and node.count.start == node.count.end
     is_bare = is_bare and (is_rolled or isinstance(node.die, Node))
     return f"{_in_a_term(node.count) if is_bare else f'({spell_value(node.count)})'}d{die}{_modifiers(node.modifiers)}"
 
 
-def _spelt(node: Node) -> tuple[Binding, str]:
+def _spelt(node: Node) -> tuple[Precedence, str]:
     match node:
         case ast.If(branches, otherwise):
             cases = (
-                f"if {spell_value(test, Binding.OR)} then {spell_value(value, Binding.OR)}" for test, value in branches
+                f"if {spell_value(test, Precedence.OR)} then {spell_value(value, Precedence.OR)}"
+                for test, value in branches
             )
-            return Binding.IF, " else ".join([*cases, spell_value(otherwise)])
+            return Precedence.IF, " else ".join([*cases, spell_value(otherwise)])
         case ast.Logic(word, operands):
-            binding = Binding.OR if word == "or" else Binding.AND
-            return binding, f" {word} ".join(spell_value(operand, binding + 1) for operand in operands)
+            precedence = Precedence.OR if word == "or" else Precedence.AND
+            return precedence, f" {word} ".join(spell_value(operand, precedence + 1) for operand in operands)
         case ast.Not(of):
-            return Binding.NOT, f"not {spell_value(of, Binding.NOT)}"
+            return Precedence.NOT, f"not {spell_value(of, Precedence.NOT)}"
         case ast.Comparison(first, steps):
-            rest = (f" {step.sign} {spell_value(step.operand, Binding.SUM)}" for step in steps)
-            return Binding.COMPARISON, spell_value(first, Binding.SUM) + "".join(rest)
+            rest = (f" {step.sign} {spell_value(step.operand, Precedence.SUM)}" for step in steps)
+            return Precedence.COMPARISON, spell_value(first, Precedence.SUM) + "".join(rest)
         case ast.Arithmetic(first, steps):
-            binding = Binding.SUM if node.is_sum else Binding.PRODUCT
-            texts = [_operand(operand, binding + 1) for operand in (first, *(step.operand for step in steps))]
-            return binding, texts[0] + "".join(step.sign + text for step, text in zip(steps, texts[1:], strict=True))
+            precedence = Precedence.SUM if node.is_sum else Precedence.PRODUCT
+            texts = [_operand(operand, precedence + 1) for operand in (first, *(step.operand for step in steps))]
+            return precedence, texts[0] + "".join(step.sign + text for step, text in zip(steps, texts[1:], strict=True))
         case ast.Negation(of):
-            return Binding.SIGN, f"-{spell_value(of, Binding.NTH)}"
+            return Precedence.SIGN, f"-{spell_value(of, Precedence.NTH)}"
         case ast.Of(count, value):
-            return Binding.OF, f"{spell_value(count, Binding.NTH)} of {spell_value(value, Binding.NTH)}"
+            return Precedence.OF, f"{spell_value(count, Precedence.NTH)} of {spell_value(value, Precedence.NTH)}"
         case ast.Nth(rank, of):
-            return Binding.NTH, f"{spell_value(rank, Binding.SINGLE)}@{spell_value(of, Binding.SINGLE)}"
-    return Binding.SINGLE, _single(node)
+            return Precedence.NTH, f"{spell_value(rank, Precedence.SINGLE)}@{spell_value(of, Precedence.SINGLE)}"
+    return Precedence.SINGLE, _single(node)
 
 
 def _operand(node: Node, within: int) -> str:
-    return spell_value(node, Binding.NTH if isinstance(node, ast.Of) else within)
+    return spell_value(node, Precedence.NTH if isinstance(node, ast.Of) else within)
 
 
 def _single(node: Node) -> str:

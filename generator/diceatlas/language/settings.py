@@ -17,7 +17,7 @@ _RANGE = re.compile(r"(.*?[0-9])\s*(?:\.\.\.?|…|-|\bto\b)\s*(.+)")
 
 
 class SettingError(NotationError):
-    pass
+    """A setting's name or value is not one that the rule can take."""
 
 
 def find_setting(heading: Heading, name: object) -> Setting:
@@ -29,7 +29,7 @@ def find_setting(heading: Heading, name: object) -> Setting:
 
 
 def read_value(heading: Heading, setting: Setting, given: object) -> SettingValue:
-    """A word may also be given by its label, in any case, or by the number that it stands for."""
+    """One value of a setting, as a user gives it. A word may be its label, in any case, or its number."""
     number = int(given) if isinstance(given, Integral) and not isinstance(given, bool) else None
     number = whole_number(given) if isinstance(given, str) else number
     if not setting.has_words:
@@ -55,7 +55,7 @@ def read_value(heading: Heading, setting: Setting, given: object) -> SettingValu
 
 
 def read_values(heading: Heading, setting: Setting, given: object) -> list[SettingValue]:
-    """From one value, a list or range of them, or text such as `2..5` or `4, 6, 8`."""
+    """A setting's values, from one value, a list or range of them, or text such as `2..5` or `4, 6, 8`."""
     if isinstance(given, str) and setting.has_words:
         # A word or its label may hold a comma.
         with suppress(SettingError):
@@ -97,6 +97,7 @@ def resolve(heading: Heading, given: Mapping[str, object]) -> SettingValues:
 
 
 def resolve_ranges(heading: Heading, given: Mapping[str, object]) -> dict[str, Sequence[SettingValue]]:
+    """The values of each setting: those that the rule lists, unless others are given."""
     ranges = {setting.name: setting.values for setting in heading.settings}
     for name, values in given.items():
         setting = find_setting(heading, name)

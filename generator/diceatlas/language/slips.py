@@ -14,7 +14,7 @@ from diceatlas.language.caution import Caution
 from diceatlas.language.dependencies import Dependencies
 from diceatlas.language.errors import line_of
 from diceatlas.language.parser import is_valid
-from diceatlas.language.rule_spelling import Binding, spell_value
+from diceatlas.language.rule_spelling import Precedence, spell_value
 from diceatlas.language.source_text import SourceText
 from diceatlas.user_text import excerpt
 
@@ -24,13 +24,15 @@ _OPEN_PLACES = ast.Block | ast.Let | ast.Set | ast.Given | ast.BuiltinCall | ast
 
 
 class Edit(NamedTuple):
+    """A stretch of a rule's text, and what to put in its place."""
+
     start: int
     end: int
     text: str
 
 
 class Slip(NamedTuple):
-    """`problem` says what `node` does. The `edits` would give what is `meant`."""
+    """One likely slip. `problem` says what `node` does. The `edits` would give what is `meant`."""
 
     node: Node
     problem: str
@@ -39,13 +41,13 @@ class Slip(NamedTuple):
 
 
 def slips_in(rule: Rule) -> list[tuple[Node, Caution]]:
-    """Each with the part of the rule that it is about."""
+    """A note for each likely slip in a rule, with the node that it is about."""
     finder = _SlipFinder(rule)
     return [(slip.node, finder.caution(slip)) for slip in islice(finder.slips(), _MOST_SLIPS)]
 
 
 def about_line(rule: Rule, node: Node, words: str) -> str:
-    return f"Line {line_of(rule.text, node.at)}: {words}"
+    return f"Line {line_of(rule.text, node.start)}: {words}"
 
 
 def quoted(node: Node) -> str:
@@ -53,8 +55,8 @@ def quoted(node: Node) -> str:
 
 
 def _side(node: Node) -> str:
-    """As one side of a comparison."""
-    return spell_value(node, Binding.SUM)
+    """A node's spelling as one side of a comparison."""
+    return spell_value(node, Precedence.SUM)
 
 
 def _constant(node: Node) -> int | None:
@@ -64,7 +66,7 @@ def _constant(node: Node) -> int | None:
 
 
 def _range_in(node: Node) -> tuple[int, int] | None:
-    """The ends of `7-9`."""
+    """The ends of a subtraction that looks like a range, as `7-9` does."""
     match node:
         case ast.Arithmetic(ast.Number(low), (ast.Operation("-", ast.Number(high), _),)) if low < high:
             return low, high
@@ -93,10 +95,12 @@ def _is_dice(node: Node) -> bool:
 
 
 class _SlipFinder:
+    """Looks through one rule for each kind of slip."""
+
     def __init__(self, rule: Rule) -> None:
         self._rule = rule
-        self._nodes = sorted(ast.walk_with_definitions(rule.body), key=lambda node: node.at)
-        self._parents = {part: node for node in self._nodes for part in node.parts}
+        self._nodes = sorted(ast.walk_with_definitions(rule.body), key=lambda node: node.start)
+        self._parents = {part: node for node in self._nodes for part in node.children}
         self._given: defaultdict[ast.Declaration, list[Node]] = defaultdict(list)
         for node in self._nodes:
             if isinstance(node, ast.Let | ast.Set):
@@ -166,40 +170,40 @@ class _SlipFinder:
         return next(name for number in count(1) if (name := f"{wanted}{number if number > 1 else ''}") not in taken)
 
     def _instead_of(self, node: Node, value: str, statements: str = "") -> list[Edit]:
-        """`value` may be of any kind, and `statements` come before it."""
+        """The edit that puts a `value` of any kind in a node's place, with any `statements` before it."""
         parent = self._parents.get(node)
         is_open = parent is None or isinstance(parent, _OPEN_PLACES | ast.If | ast.Repeat)
         is_bare = node is self._rule.body.value if statements else is_open
-        return [Edit(node.at, node.end, statements + value if is_bare else f"({statements}{value})")]
+        return [Edit(node.start, node.end, statements + value if is_bare else f"({statements}{value})")]
 
     def _named_once(self, node: Node) -> tuple[str, str]:
-        """For a value that an offer reads several times: any statement that it needs, and how to write it."""
+        """How an offer can read a value several times: any statement that it needs, and how to write it."""
         if not _throws(node):
             return "", _side(node)
         name = self._new_name("roll")
         return f"let {name} = {spell_value(node)}; ", name
 
     def _listed(self, node: Node) -> Sequence[Node]:
-        """The members, if it is a list in braces of numbers with no dice."""
+        """A node's members, if it is a list in braces of numbers with no dice."""
         match self._origins(node):
             case [ast.Braces(members, ()) as braces] if members[1:] and not self._dependencies.depends_on_dice(braces):
                 return members
         return ()
 
     def _test_without_face(self, call: ast.BuiltinCall) -> Iterator[Slip]:
-        """`count(8d6, {5, 6})`"""
+        """Finds a test that never reads the die, as in `count(8d6, {5, 6})`."""
         pool, test = call.arguments[0], call.arguments[-1]
         names = [part for part in ast.walk_with_definitions(test) if isinstance(part, ast.Name)]
-        if not call.face or any(name.of is call.face for name in names):
+        if not call.face or any(name.declaration is call.face for name in names):
             return
         problem = f"{quoted(test)} never reads face, so it is the same for every die."
-        if of_pool := [name for name in names if isinstance(pool, ast.Name) and name.of is pool.of]:
+        if of_pool := [name for name in names if isinstance(pool, ast.Name) and name.declaration is pool.declaration]:
             is_read_whole = any(isinstance(self._parents[name], ast.BuiltinCall | ast.Nth) for name in of_pool)
-            edits = [] if is_read_whole else [Edit(name.at, name.end, "face") for name in of_pool]
+            edits = [] if is_read_whole else [Edit(name.start, name.end, "face") for name in of_pool]
             yield Slip(test, problem, "To read each die", edits)
         elif call.name == "count" and _is_dice(test) and (members := self._listed(pool)):
             either = " or ".join(f"face = {_side(member)}" for member in members)
-            edits = [Edit(pool.at, test.end, f"{spell_value(test)}, {either}")]
+            edits = [Edit(pool.start, test.end, f"{spell_value(test)}, {either}")]
             yield Slip(test, problem, "The dice come first. For those that show one of these", edits)
         elif call.name == "each" or _throws(test) or any(map(_may_be_a_word, self._origins(test))):
             return
@@ -234,7 +238,7 @@ class _SlipFinder:
         return _constant(node) is not None or all(map(is_never_zero, self._origins(node)))
 
     def _number_for_a_condition(self, logic: ast.Logic) -> Iterator[Slip]:
-        """`r = 7 or 11`"""
+        """Finds a bare number beside `or` or `and`, as in `r = 7 or 11`."""
         numbers = list(filter(self._is_plainly_a_number, logic.operands))
         parent = self._parents.get(logic)
         is_a_whole_test = isinstance(parent, ast.BuiltinCall) and parent.face and numbers == list(logic.operands)
@@ -243,12 +247,12 @@ class _SlipFinder:
             yield Slip(logic, problem, "To compare each", self._each_compared(logic, numbers))
 
     def _is_compared_whole(self, node: Node) -> bool:
-        """As in `r = (7 or 11)`."""
+        """Whether it is a list of numbers on one side of a comparison, as in `r = (7 or 11)`."""
         parent = self._parents.get(node)
         return isinstance(parent, ast.Comparison) and _is_an_equation(parent) and bool(self._joined_numbers(node))
 
     def _each_compared(self, logic: ast.Logic, numbers: Sequence[Node]) -> list[Edit]:
-        """The numbers share a side of the comparison before them, or else of the one after. Empty if unclear."""
+        """The edits that compare each bare number as its neighbouring comparison does. Empty if that is unclear."""
         first = logic.operands.index(numbers[0])
         model = (
             logic.operands[first - 1] if first else next((one for one in logic.operands if one not in numbers), None)
@@ -266,14 +270,14 @@ class _SlipFinder:
 
         def spelt(operand: Node) -> str:
             if operand not in run:
-                return spell_value(operand, Binding.AND if word == "or" else Binding.NOT)
+                return spell_value(operand, Precedence.AND if word == "or" else Precedence.NOT)
             own = _side(operand if operand is not model else right if shares_left else left)
             return f"{shared} {sign} {own}" if shares_left else f"{own} {sign} {shared}"
 
         return self._instead_of(logic, f" {word} ".join(map(spelt, logic.operands)), statement)
 
     def _several_values_for_one(self, comparison: ast.Comparison) -> Iterator[Slip]:
-        """`2d6+1 = 7-9` and `r = {5, 6}`"""
+        """Finds a range or list where one number is compared, as in `2d6+1 = 7-9` and `r = {5, 6}`."""
         (sign, right, _), left = comparison.steps[0], comparison.first
         for subject, values in ((left, right), (right, left)):
             if ends := _range_in(values):
@@ -288,20 +292,20 @@ class _SlipFinder:
                 yield Slip(comparison, problem, "To compare each", self._instead_of(comparison, each, statement))
 
     def _list_for_a_place(self, nth: ast.Nth) -> Iterator[Slip]:
-        """`{1,2,3}@4d6`"""
+        """Finds a list of ranks, as in `{1,2,3}@4d6`."""
         if not (places := self._listed(nth.rank)):
             return
         if list(map(_constant, places)) == list(range(1, len(places) + 1)):
-            edits = [Edit(nth.at, nth.end, f"highest({spell_value(nth.of)}, {len(places)})")]
+            edits = [Edit(nth.start, nth.end, f"highest({spell_value(nth.of)}, {len(places)})")]
         else:
             statement, name = self._named_once(nth.of)
-            each = " + ".join(f"{spell_value(place, Binding.SINGLE)}@{name}" for place in places)
+            each = " + ".join(f"{spell_value(place, Precedence.SINGLE)}@{name}" for place in places)
             edits = self._instead_of(nth, each, statement)
         problem = f"{quoted(nth.rank)} is added up, and so is one place."
         yield Slip(nth, problem, "For the total of the dice at those places, as in AnyDice", edits)
 
     def _total_for_dice(self, reading: Node, function: str, pool: Node) -> Iterator[Slip]:
-        """`let roll = 2d6 + 1; match(roll)`"""
+        """Finds a pool function of a total, as in `let roll = 2d6 + 1; match(roll)`."""
         origins = self._origins(pool)
         is_total = not any(self._is_pool(origin) or isinstance(origin, ast.Name | ast.Nth) for origin in origins)
         if is_total and any(map(self._dependencies.depends_on_dice, origins)):
@@ -319,39 +323,41 @@ class _SlipFinder:
         if isinstance(total, ast.Arithmetic) and total.is_sum:
             parts = [total.first, *(step.operand for step in total.steps if step.sign == "+")]
         dice = [part for part in parts if all(map(self._is_pool, self._origins(part)))]
-        if not dice or len(dice) < sum(map(self._dependencies.depends_on_dice, total.parts)):
+        if not dice or len(dice) < sum(map(self._dependencies.depends_on_dice, total.children)):
             return []
         together = f"pool({', '.join(map(spell_value, dice))})" if dice[1:] else spell_value(dice[0])
-        if len(dice) == len(list(total.parts)):
-            return [Edit(total.at, total.end, together)]
+        if len(dice) == len(list(total.children)):
+            return [Edit(total.start, total.end, together)]
         if total is pool or not any(map(_throws, dice)):
-            return [Edit(pool.at, pool.end, together)]
+            return [Edit(pool.start, pool.end, together)]
         let = self._parents.get(total)
-        if not isinstance(let, ast.Let) or not isinstance(pool, ast.Name) or pool.of is not let.variable:
+        if not isinstance(let, ast.Let) or not isinstance(pool, ast.Name) or pool.declaration is not let.variable:
             return []
         # The total is still wanted, and must be of the same throw.
         assert isinstance(total, ast.Arithmetic)
         name, steps = self._new_name("dice"), (ast.Operation("+", total.first, 0), *total.steps)
-        rest = "".join(f" {sign} {spell_value(part, Binding.PRODUCT)}" for sign, part, _ in steps if part not in dice)
+        rest = "".join(
+            f" {sign} {spell_value(part, Precedence.PRODUCT)}" for sign, part, _ in steps if part not in dice
+        )
         statements = f"let {name} = {together}; let {let.variable.name} = {name}{rest}"
-        return [Edit(let.at, let.end, statements), Edit(pool.at, pool.end, name)]
+        return [Edit(let.start, let.end, statements), Edit(pool.start, pool.end, name)]
 
     def _roll_for_sides(self, term: ast.DiceTerm) -> Iterator[Slip]:
-        """`6d(4d6kh3)`"""
+        """Finds a roll given as a die's sides, as in `6d(4d6kh3)`."""
         if isinstance(term.die, Node) and _throws(term.die):
-            throws = f"{spell_value(term.count, Binding.NTH)} of {spell_value(term.die, Binding.NTH)}"
+            throws = f"{spell_value(term.count, Precedence.NTH)} of {spell_value(term.die, Precedence.NTH)}"
             problem = f"{quoted(term.die)} is thrown once, to say how many sides the dice have."
             edits = [] if term.modifiers else self._instead_of(term, throws)
             yield Slip(term, problem, "For that many throws of it, as in AnyDice", edits)
 
     def _copies_for_throws(self, of: ast.Of) -> Iterator[Slip]:
-        """`let r = 1d6; 3 of r`, and `4 of deck`"""
+        """Finds `of` with a value that throws nothing, as in `let r = 1d6; 3 of r` and `4 of deck`."""
         if _throws(of.value) or _constant(of.count) in (0, 1):
             return
         origins, problem = self._origins(of.value), f"{quoted(of)} is copies of one and the same value."
         if self._dependencies.depends_on_dice(of.value):
-            again = spell_value(origins[0], Binding.NTH) if not origins[1:] and _throws(origins[0]) else ""
-            edits = [Edit(of.value.at, of.value.end, again)] if again else []
+            again = spell_value(origins[0], Precedence.NTH) if not origins[1:] and _throws(origins[0]) else ""
+            edits = [Edit(of.value.start, of.value.end, again)] if again else []
             mend = "" if again else " For a new throw each time, use define in place of let."
             yield Slip(of, problem + mend, "For a new throw each time", edits)
         elif all(map(self._is_pool, origins)):

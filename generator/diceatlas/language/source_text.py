@@ -1,4 +1,4 @@
-"""Typed text, cleaned for the parser without moving any character, so that errors can point into it."""
+"""A user's text, cleaned for the parser without moving any character, so that errors can point into it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -22,12 +22,12 @@ def _lower(text: str) -> str:
 
 
 def plain_characters(user_text: str) -> str:
-    """In lower case, with look-alikes replaced, and of the same length."""
+    """The text in lower case, with look-alikes replaced. Its length is unchanged."""
     return _lower(re.sub(r"\s", " ", user_text).translate(_PLAIN))
 
 
 def whole_word_at(user_text: str, position: int) -> str:
-    """For a message. It never starts or stops inside a word."""
+    """The few words at a place, for a message. They never start or stop inside a word."""
     start = position - len(found[0]) if (found := re.search(r"[^\W\d]+$", user_text[:position][-40:])) else position
     start = start if user_text[position : position + 1].isalpha() else position
     words = re.match(r"\s*\S{0,40}(?: +\S{1,20}(?!\S)){0,2}", user_text[start:])
@@ -46,7 +46,7 @@ def _cleaned(user_text: str) -> str:
 
 
 class SourceText:
-    """`text` is in lower case outside quotes, with comments blanked. `one_line` has no line breaks either."""
+    """A text to parse. `text` is in lower case outside quotes, with comments blanked; `one_line` has no breaks."""
 
     def __init__(self, user_text: str) -> None:
         self.user_text = user_text

@@ -27,7 +27,7 @@ def is_sparse(faces: int, span: int, kept: int) -> bool:
 
 
 def dense_bytes(length: float, bits: float) -> float:
-    """The peak while FLINT makes a product of this size and it is read back."""
+    """The peak memory while FLINT makes a product of this size and it is read back."""
     return length * (64 + bits)
 
 
@@ -54,6 +54,7 @@ class Size:
 
 
 def multiplication(left_bits: float, right_bits: float) -> float:
+    """The work of multiplying two integers."""
     short, long = sorted((left_bits / 30 + 1, right_bits / 30 + 1))
     return 40 + 1.2 * long * (short if short < 70 else 70 * float((short / 70) ** 0.6))
 
@@ -77,23 +78,26 @@ def multisets(faces: int, dice: int) -> int:
 
 
 def pairwise(left: Size, right: Size, pairs: int | None = None) -> float:
+    """The work of combining two distributions pair by pair."""
     each = 220 + multiplication(left.bits, right.bits) + (left.bits + right.bits) / 15
     return (left.count * right.count if pairs is None else pairs) * each
 
 
 def capped_product(left: Size, right: Size, cap: int | None) -> float:
-    """Without a cap, the sizes are bounds too loose to go by."""
+    """The work of multiplying two rolls up to a cap. Without one, the sizes are too loose to go by."""
     if cap is None or cap <= 0:
         return 0
     return pairwise(left, right, min(left.count * right.count, int(cap * (log(cap) + 1))))
 
 
 def dense_sum(left: Size, right: Size, step: int = 1) -> float:
+    """The work of adding two rolls as polynomials."""
     length, bits = (left.span + right.span) / step, left.bits + right.bits
     return 100_000 + _polynomial_product(length, bits) + _conversion(length, bits)
 
 
 def addition(left: Size, right: Size) -> float:
+    """The work of `sums.add`."""
     return min(pairwise(left, right), dense_sum(left, right)) + 80 * (left.count + right.count)
 
 
@@ -103,12 +107,13 @@ def dense_power(die: Size, dice: int, step: int) -> float:
 
 
 def sparse_power(die: Size, dice: int) -> float:
-    """The most that it can be: fewer where totals coincide."""
+    """The most work that adding so many dice one at a time can be. It is less where totals coincide."""
     totals = min(multisets(die.count, dice), dice * die.span)
     return dice * pairwise(Size(0, 0, totals, dice * die.bits), die) / 2
 
 
 def power(die: Size, dice: int, step: int = 1, *, plain: bool = False) -> float:
+    """The work of `sums.repeated`."""
     if dice == 1 or die.count <= 2 or plain:
         return 400 * die.count + dice * die.count * (200 + dice * die.bits / 5)
     if is_sparse(die.count, die.span // step, dice):
@@ -153,8 +158,8 @@ def group_by_bounds(members: list[Size], first: int, stop: int) -> float:
     return ranges * size * (products + 6 * _polynomial_sum(values / 2, bits / size))
 
 
-def group_by_dealing(members: list[Size], keep: int) -> float:
-    """The work of keeping several of a group by dealing its members out to the values."""
+def group_by_placing(members: list[Size], keep: int) -> float:
+    """The work of keeping several of a group by giving its members their values in turn."""
     size, values = len(members), _values_in(members)
     return values * size * 2.0 ** min(size, 60) * _polynomial_sum(keep * values / 2, sum(one.bits for one in members))
 
@@ -171,6 +176,7 @@ def series(exploding_faces: int, amounts: int, result: Size) -> float:
 
 
 def matches(dice: int, bits: float, kinds: int) -> float:
+    """The work of `matches.largest_match`."""
     return kinds * (dice**3 / 9 + dice**2 * 3) * (130 + multiplication(dice / 2, bits / 2))
 
 

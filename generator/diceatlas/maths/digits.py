@@ -29,6 +29,6 @@ def from_digits(digits: str) -> int:
 
 
 def fraction_text(fraction: Fraction) -> str:
-    """`1/2`, or a whole number alone."""
+    """A fraction as `1/2`, or as a whole number alone."""
     top = to_digits(fraction.numerator)
     return top if fraction.denominator == 1 else f"{top}/{to_digits(fraction.denominator)}"

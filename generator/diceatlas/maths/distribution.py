@@ -1,4 +1,4 @@
-"""The one value that every counter returns."""
+"""A distribution over whole numbers, in exact ways. It is what every count of a roll gives."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,7 +31,7 @@ class Distribution:
 
     @classmethod
     def from_run(cls, lowest: int, ways: Sequence[int], total: int, step: int = 1) -> Self:
-        """From the ways of evenly spaced outcomes, some of which may be impossible."""
+        """A distribution from the ways of evenly spaced outcomes, some of which may be impossible."""
         outcomes = range(lowest, lowest + len(ways) * step, step)
         if all(ways):
             return cls(outcomes, ways, total)
@@ -54,6 +54,7 @@ class Distribution:
 
     @cached_property
     def tail(self) -> int:
+        """The ways that no row lists."""
         return self.total - sum(self.ways)
 
     @property
@@ -77,21 +78,21 @@ class Distribution:
         return self.ways[index] if index < len(self) and self.outcomes[index] == target else 0
 
     def rows(self, start: int, stop: int) -> "Distribution":
-        """Only these rows; the others join the tail."""
+        """The distribution with only these rows; the others join the tail."""
         return Distribution(self.outcomes[start:stop], self.ways[start:stop], self.total)
 
     def below(self, limit: int) -> "Distribution":
         return self.rows(0, bisect_left(self.outcomes, limit))
 
     def capped(self, limit: int) -> "Distribution":
-        """The lesser of this roll and `limit`, given that its tail lies at or above the horizon."""
+        """The lesser of this roll and `limit`, given that its tail lies at or above that."""
         near = self.below(limit)
         if rest := near.tail:
             return Distribution([*near.outcomes, limit], [*near.ways, rest], self.total)
         return self
 
     def mirrored(self, ends: int = 0) -> "Distribution":
-        """`ends` less this roll."""
+        """The distribution of `ends` less this roll."""
         return Distribution([ends - x for x in reversed(self.outcomes)], self.ways[::-1], self.total)
 
     def reduced(self) -> "Distribution":

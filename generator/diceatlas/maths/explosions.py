@@ -19,7 +19,7 @@ from diceatlas.maths.sums import add, gather, repeated
 
 @dataclass(frozen=True)
 class ExplodingDie:
-    """Faces from best to worst: those above the exploding ones, those that explode, those below."""
+    """A die's faces from best to worst: those above the exploding ones, those that explode, and those below."""
 
     above: RankedFaces
     exploding: RankedFaces
@@ -80,7 +80,7 @@ def _splits(die: ExplodingDie, dice: int) -> Iterator[tuple[int, int]]:
 
 
 def best_of_growing_pool(die: ExplodingDie, dice: int, first: int, stop: int) -> Distribution:
-    """Ranks counted from the top, exactly: explosions beyond `stop` on one face change nothing."""
+    """The exact total of ranks counted from the top. Explosions beyond `stop` on one face change nothing."""
     parts = []
     for high, choices in _splits(die, dice):
         top = kept_total(die.above, high, first, stop)
@@ -119,7 +119,7 @@ def _best_exploded(die: ExplodingDie, dice: int, first: int, stop: int) -> dict[
 def kept_of_growing_pool(
     die: ExplodingDie, dice: int, ranks: Callable[[int], tuple[int, int]], most: int
 ) -> Distribution:
-    """Throws of at most `most` explosions; `ranks` gives the kept ranks for a pool's final size."""
+    """The kept total in throws of at most `most` explosions. `ranks` gives the ranks for a pool's final size."""
     faces = weight(die.stopping) + weight(die.exploding)
 
     @cache

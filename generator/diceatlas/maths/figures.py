@@ -89,6 +89,7 @@ COLUMN_NAMES = ("outcome", "ways", "probability", "at_least", "at_most", "surpri
 
 
 def columns(roll: Distribution) -> Columns:
+    """A roll's columns. For a symmetric one, half are worked out and half mirrored."""
     if roll.is_symmetric and not roll.tail:
         return _mirrored_columns(roll)
     return unmirrored_columns(roll)
@@ -112,6 +113,8 @@ def _mirrored_columns(roll: Distribution) -> Columns:
 
 @dataclass(frozen=True, slots=True)
 class Moments:
+    """A distribution's mean, standard deviation and skewness."""
+
     mean: Fraction
     stdev: float
     skewness: float | None

@@ -24,14 +24,16 @@ def kept_of_group(members: Sequence[Distribution], first: int, stop: int) -> Dis
         return Distribution.from_counts(_one_rank(members, values, first), total)
     ring = ring_for(len(values), values[-1] - values[0] + 1, keep, log2(total))
     sizes = list(map(costs.Size.of, members))
-    by_bounds, by_dealing = costs.group_by_bounds(sizes, first, stop), costs.group_by_dealing(sizes, keep)
-    foresee(costs.seconds(min(by_bounds, by_dealing)))
-    route = _dealt if by_dealing < by_bounds else _between_bounds
+    by_bounds, by_placing = costs.group_by_bounds(sizes, first, stop), costs.group_by_placing(sizes, keep)
+    foresee(costs.seconds(min(by_bounds, by_placing)))
+    route = _by_placing if by_placing < by_bounds else _between_bounds
     return from_polynomial(route(members, values, first, stop, ring), keep * values[0], total)
 
 
-def _dealt(members: Sequence[Distribution], values: Sequence[int], first: int, stop: int, ring: Ring) -> Polynomial:
-    """Deal the members out to the values, highest first. A state is the set of those placed, as bits."""
+def _by_placing(
+    members: Sequence[Distribution], values: Sequence[int], first: int, stop: int, ring: Ring
+) -> Polynomial:
+    """The kept total, giving the members their values from the top. A state is the set of those placed, as bits."""
     lookups = [dict(member) for member in members]
     states = {0: ring([1])}
     for value in reversed(values):
@@ -47,7 +49,7 @@ def _dealt(members: Sequence[Distribution], values: Sequence[int], first: int, s
 
 
 def _one_rank(members: Sequence[Distribution], values: Sequence[int], rank: int) -> dict[int, int]:
-    """The roll at `rank` is at most a value when at most `rank` rolls exceed it."""
+    """The ways of the roll at one rank. It is at most a value when at most `rank` rolls exceed it."""
     lookups = [dict(member) for member in members]
     above, not_above = [sum(member.ways) for member in members], [0] * len(members)
     counts, previous = {}, 0

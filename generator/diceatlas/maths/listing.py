@@ -1,4 +1,4 @@
-"""A counted roll: its listed rows, and what is known of the part that cannot be listed."""
+"""A listing: the rows of a distribution that are shown and stored, and what is known of its tail."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,6 +16,8 @@ DEPTH_BITS = 76
 
 @dataclass(frozen=True, slots=True)
 class Summary:
+    """A distribution's summary figures. An end that lies in the tail is None."""
+
     min_outcome: int | None
     max_outcome: int | None
     mean: Fraction | float
@@ -29,7 +31,10 @@ class Summary:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """`rows` are the true ways when `is_exact`; otherwise each is short by at most the tail."""
+    """The listed rows of a distribution. They are its true ways if it `is_exact`, or else short by at most the tail.
+
+    With a tail, `deep` is a count that goes much further than the rows, and the summary figures come from that.
+    """
 
     rows: Distribution
     is_exact: bool
@@ -39,18 +44,19 @@ class Listing:
 
     @classmethod
     def bounded(cls, rows: Distribution) -> Self:
+        """The listing of a distribution with no tail."""
         return cls(rows, True, rows.lowest, rows.highest)
 
     @classmethod
     def unbounded_above(cls, exact: Distribution, deep: Distribution) -> Self:
-        """From true ways that reach at least to where the listing ends."""
+        """The listing of a roll with no top, from exact ways that reach at least to where its rows end."""
         if not exact.tail:
             return cls.bounded(exact.reduced())
         return cls(exact.rows(0, rows_to_list(exact)).reduced(), True, exact.lowest, None, deep)
 
     @classmethod
     def approximate(cls, deep: Distribution, low: float, high: float) -> Self:
-        """From the throws with few enough explosions. `low` and `high` bound all throws."""
+        """The listing of the throws with few enough explosions. `low` and `high` bound all throws."""
         allowance = (deep.total // LISTED_UNTIL_ONE_IN - deep.tail) // 2
         has_bottom, has_top = deep.lowest == low, deep.highest == high
         start = 0 if has_bottom else sum(ways < allowance for ways in accumulate(deep.ways))
@@ -59,7 +65,7 @@ class Listing:
         return cls(rows, False, deep.lowest if has_bottom else None, deep.highest if has_top else None, deep)
 
     def summary(self, columns: figures.Columns | None = None) -> Summary:
-        """Pass the `columns` of the rows, if they are at hand, to save their logarithms."""
+        """Its summary figures. Pass the `columns` of the rows, if they are at hand, to save their logarithms."""
         whole = self.deep or self.rows
         moments = figures.moments(whole)
         ranked = self.rows if self.is_exact else whole

@@ -1,4 +1,4 @@
-"""A repeat as an absorbing chain: from each state, a pass leads to other states or to an exit."""
+"""A repeat as an absorbing Markov chain: from each state, a pass leads to other states or to an exit."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -31,7 +31,7 @@ Ratio = Callable[[int, int], Any]
 
 
 class Exit(tuple[Any, ...]):
-    """The values that a repeat ends with. It equals no state."""
+    """An absorbing state, which holds the values that a repeat ends with. It equals no other state."""
 
     __slots__ = ()
 
@@ -128,7 +128,7 @@ class AbsorbingChain:
         check()
 
     def _closed(self) -> "AbsorbingChain":
-        """As far as it has been explored."""
+        """The chain as far as it has been explored."""
         closed = copy(self)
         closed.edges, closed.loses_ways = self.edges + [_NO_EDGES] * (len(self.states) - len(self.edges)), True
         return closed
@@ -218,7 +218,7 @@ class AbsorbingChain:
         return Ways({state: top * (total // bottom) for state, (top, bottom) in chances.items()}, total)
 
     def _flows(self, start: Ways[State], components: Sequence[list[int]], ratio: Ratio) -> list[Any]:
-        """A number for each state. For one with no edges, that is the chance of reaching it."""
+        """How much chance flows into each state. For one with no edges, that is the chance of reaching it."""
         mass = [ratio(0, 1)] * len(self.states)
         for state, weight in start.counts.items():
             mass[self.places[state]] = ratio(weight, start.total)
@@ -306,7 +306,7 @@ def _solved(rows: dict[int, dict[int, Any]], right: dict[int, Any]) -> list[Any]
 
 
 def _solved_densely(rows: dict[int, dict[int, Any]], right: dict[int, Any]) -> list[Any]:
-    """Quicker by far, but it cannot be interrupted, so it is kept to systems that are soon done."""
+    """As `_solved`, in FLINT. It is far quicker but cannot be interrupted, so it is kept to small systems."""
     from flint import fmpq_mat
 
     size = len(rows)

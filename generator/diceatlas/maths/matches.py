@@ -9,7 +9,7 @@ from diceatlas.maths.distribution import Distribution
 
 
 def largest_match(faces_by_ways: Mapping[int, int], dice: int) -> Distribution:
-    """`faces_by_ways` says how many distinct faces come up in so many ways: {1: 6} for a d6."""
+    """The size of the largest set. `faces_by_ways` says how many faces have so many ways: {1: 6} for a d6."""
     pascal = [[comb(n, k) for k in range(n + 2)] for n in range(dice + 1)]
     everything = sum(ways * faces for ways, faces in faces_by_ways.items())
 

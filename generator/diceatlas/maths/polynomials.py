@@ -24,7 +24,7 @@ def dense(coefficients: Sequence[int] = ()) -> Polynomial:
 
 
 class Sparse:
-    """As much of fmpz_poly's interface as the counters use."""
+    """A polynomial held as its terms, with as much of fmpz_poly's interface as the counts use."""
 
     def __init__(self, coefficients: Sequence[int] = ()) -> None:
         self.terms = {exponent: ways for exponent, ways in enumerate(coefficients) if ways}
@@ -80,7 +80,7 @@ class Sparse:
 
 
 def ring_for(faces: int, span: int, kept: int, bits: float) -> Ring:
-    """The cheaper kind for the total of `kept` values, each one of `faces` that lie within `span`."""
+    """The cheaper kind of polynomial for the total of `kept` values, each one of `faces` that lie within `span`."""
     if costs.is_sparse(faces, span, kept):
         return Sparse
     expect(0, costs.dense_bytes(kept * span, bits))

@@ -43,7 +43,7 @@ def kept_total(faces: RankedFaces, dice: int, first: int, stop: int, limit: int 
 
 
 def _several_ranks(faces: RankedFaces, dice: int, first: int, stop: int, limit: int | None) -> Distribution:
-    """Counted on scores that start from 0 and have no common step."""
+    """The total of several ranks. It is counted on scores that start from 0 and have no common step."""
     floor, keep, total = min(faces)[0], stop - first, weight(faces) ** dice
     step = gcd(*(score - floor for score, _ in faces))
     faces = [((score - floor) // step, ways) for score, ways in faces]
@@ -56,7 +56,7 @@ def _several_ranks(faces: RankedFaces, dice: int, first: int, stop: int, limit: 
 
 
 def _one_rank(faces: RankedFaces, dice: int, rank: int) -> Distribution:
-    """The die at `rank` is no better than a face when at most `rank` dice are better than it."""
+    """The die at one rank. It is no better than a face when at most `rank` dice are better than that."""
     everything = weight(faces)
     choices = [comb(dice, count) for count in range(rank + 1)]
 
@@ -91,7 +91,7 @@ def _closing_ways(ways: int, worse: int, dice: int, stop: int) -> Iterator[tuple
 
 
 def _best(faces: RankedFaces, dice: int, keep: int, limit: int | None, ring: Ring) -> Polynomial:
-    """Condition on the face of the last kept die and on how many dice are better: those are a plain sum."""
+    """The total of the best dice. Given the last kept die's face and how many are better, those are a plain sum."""
     worse = weight(faces)
     result, better, base = ring(()), ring(()), faces[0][0]
     choices = [comb(dice, count) for count in range(keep)]
@@ -110,7 +110,7 @@ def _best(faces: RankedFaces, dice: int, keep: int, limit: int | None, ring: Rin
 
 
 def _middle(faces: RankedFaces, dice: int, first: int, stop: int, ring: Ring) -> Polynomial:
-    """Deal the dice out to the faces, best first; all that matters is how many are placed so far."""
+    """The total of middle ranks. The dice get their faces best first, and only how many have one matters."""
     worse = weight(faces)
     result = ring(())
     placed = [ring([1])] + [ring(()) for _ in range(stop - 1)]

@@ -93,7 +93,7 @@ def repeated(die: Distribution, dice: int) -> Distribution:
 
 
 def add(left: Distribution, right: Distribution, limit: int | None = None) -> Distribution:
-    """Totals from `limit` up may be left out."""
+    """The total of two independent rolls. Totals from `limit` up may be left out."""
     if limit is not None:
         left, right = left.below(limit - right.lowest), right.below(limit - left.lowest)
     if not left or not right:
@@ -107,7 +107,7 @@ def add(left: Distribution, right: Distribution, limit: int | None = None) -> Di
 
 
 def _dense_sum(left: Distribution, right: Distribution, step: int, limit: int | None) -> Distribution:
-    """Long operands go in slices, so that no one product takes much memory or time."""
+    """The total, as a product of polynomials. Long ones go in slices, so that no step takes much memory or time."""
     sizes, total = (costs.Size.of(left), costs.Size.of(right)), left.total * right.total
     lowest, bits = left.lowest + right.lowest, log2(total)
     top = left.highest + right.highest if limit is None else min(left.highest + right.highest, limit - 1)
@@ -142,7 +142,7 @@ def _pairs(
     operation: Callable[[int, int], int],
     bound: Callable[[int], float] | None = None,
 ) -> Distribution:
-    """Each outcome on the left, with those on the right that lie below its `bound`."""
+    """An operation on each outcome on the left, with those on the right that lie below its `bound`."""
     stops = [bisect_left(right.outcomes, bound(x)) if bound else len(right) for x in left.outcomes]
     if (pairs := sum(stops)) > _FEW_PAIRS:
         foresee(costs.seconds(costs.pairwise(costs.Size.of(left), costs.Size.of(right), pairs)))
@@ -157,13 +157,14 @@ def _pairs(
 
 
 def combine(left: Distribution, right: Distribution, operation: Callable[[int, int], int]) -> Distribution:
+    """Any operation on two independent rolls."""
     return (
         _pairs(right, left, lambda y, x: operation(x, y)) if len(right) < len(left) else _pairs(left, right, operation)
     )
 
 
 def multiply(left: Distribution, right: Distribution, limit: int | None = None) -> Distribution:
-    """Products from `limit` up may be left out."""
+    """The product of two independent rolls. Products from `limit` up may be left out."""
     short, long = sorted((left, right), key=len)
     if limit is None or min(left.lowest, right.lowest) < 0:
         return _pairs(short, long, operator.mul)

@@ -1,1 +1,1 @@
-"""The one way that work runs in another process: for a build, for verify and for the site's gate."""
+"""The one way that work runs in another process: for a build, for verify and for the site's workers."""

@@ -28,6 +28,8 @@ def available_cores() -> int:
 
 
 class _Batch:
+    """Some tasks, and the workers that run them."""
+
     def __init__(self, tasks: Iterable[Callable[[], Any]], jobs: int) -> None:
         self._tasks, self._jobs = iter(tasks), jobs
         self.queues: dict[Worker, deque[int]] = {}
@@ -36,7 +38,7 @@ class _Batch:
         self._held: Callable[[], Any] | None = None
 
     def send_more(self) -> None:
-        """Only a few tasks run ahead of the reader, so memory stays flat."""
+        """Hands out tasks. Only a few run ahead of the reader, so memory stays flat."""
         while self._sent - self._yielded < _AHEAD_PER_WORKER * self._jobs:
             idlest = min(self.queues, key=lambda worker: len(self.queues[worker]), default=None)
             can_grow = len(self.queues) < self._jobs
@@ -77,7 +79,7 @@ class _Batch:
 
 @contextmanager
 def results_in_order(tasks: Iterable[Callable[[], T]], jobs: int) -> Iterator[Iterator[T]]:
-    """The first tasks start at once."""
+    """A context that gives the tasks' results in order. The first tasks start at once."""
     if jobs == 1:
         yield (task() for task in tasks)
         return

@@ -14,7 +14,7 @@ def _in_main_thread() -> bool:
 
 @contextmanager
 def terminations_as_interrupts() -> Iterator[None]:
-    """Being terminated, or losing the terminal, cleans up as Ctrl-C does. A signal that nohup ignores stays so."""
+    """A context in which being terminated, or losing the terminal, acts as Ctrl-C. What nohup ignores stays so."""
     heard = [stop for stop in _TERMINATIONS if _in_main_thread() and signal.getsignal(stop) != signal.SIG_IGN]
     handlers = [signal.signal(stop, signal.default_int_handler) for stop in heard]
     try:
@@ -26,7 +26,7 @@ def terminations_as_interrupts() -> Iterator[None]:
 
 @contextmanager
 def signals_held() -> Iterator[None]:
-    """A request to stop waits until the block is over. Processes started inside it never see Ctrl-C."""
+    """A context in which a request to stop waits until the end. Processes started inside it never see Ctrl-C."""
     if not hasattr(signal, "pthread_sigmask") or not _in_main_thread():
         yield
         return
@@ -46,6 +46,6 @@ def signals_held() -> Iterator[None]:
 
 
 def leave_stopping_to_the_parent() -> None:
-    """For a worker, which a terminal's signals reach along with its parent."""
+    """Makes a worker ignore the terminal's signals, which reach it along with its parent."""
     for stop in (signal.SIGINT, *_TERMINATIONS):
         signal.signal(stop, signal.SIG_DFL if stop == signal.SIGTERM else signal.SIG_IGN)

@@ -26,34 +26,40 @@ CAN_FORK = hasattr(os, "fork")
 
 
 class Limits(NamedTuple):
-    """Processor time, and memory beyond what the worker holds already."""
+    """A task's limits: processor time, and memory beyond what the worker holds already."""
 
     seconds: float
     megabytes: int
 
 
 class WorkerDiedError(Exception):
-    pass
+    """A worker's process has ended."""
 
 
 class OutOfTimeError(Exception):
-    pass
+    """A task has passed its limit on time."""
 
 
 class MessageKind(Enum):
+    """What a worker's message holds: one part of a result, the last of it, or an error."""
+
     PART = auto()
     DONE = auto()
     FAILED = auto()
 
 
 class Message(NamedTuple):
+    """One message from a worker."""
+
     kind: MessageKind
     value: Any
 
 
 class Worker:
+    """The parent's handle on one worker process."""
+
     def __init__(self, niceness: int, *, fresh: bool = False) -> None:
-        """A `fresh` worker shares nothing with this process, which may then have threads and no importable main."""
+        """Starts it. A `fresh` one shares nothing with this process, which may then have threads and no main."""
         self.connection, far_end = multiprocessing.Pipe()
         self._process: Any
         with signals_held():
@@ -106,6 +112,7 @@ class Worker:
 
 
 def serve(connection: Connection, niceness: int, parent: int | None = None) -> None:
+    """A worker's main loop."""
     leave_stopping_to_the_parent()
     if sys.platform != "win32":
         os.nice(niceness)
@@ -145,7 +152,7 @@ def _run(task: bytes, connection: Connection) -> None:
 
 
 def _run_in_a_fork(task: bytes, limits: Limits, connection: Connection) -> None:
-    """Whole messages are passed on, so that a kill in mid-message cannot garble the parent's pipe."""
+    """Runs a task in a child. Whole messages are passed on, so that a kill cannot garble the parent's pipe."""
     reader, writer = multiprocessing.Pipe(duplex=False)
     if not (child := os.fork()):
         try:
@@ -188,6 +195,6 @@ def _impose(limits: Limits) -> None:
 
 
 def allow_seconds(seconds: float) -> None:
-    """For a task with limits: set the processor time that it has from now."""
+    """Sets the processor time that a task with limits has from now."""
     if CAN_FORK:
         signal.setitimer(signal.ITIMER_PROF, seconds)

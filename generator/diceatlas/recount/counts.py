@@ -56,7 +56,7 @@ def added(left: Counts, right: Counts) -> dict[int, int]:
 
 
 def summed(die: Counts, dice: int) -> dict[int, int]:
-    """By doubling."""
+    """The total of so many throws of a die, by doubling."""
     if dice == 0:
         return {0: 1}
     if set(die.values()) == {1} and max(die) - min(die) + 1 == len(die):
@@ -68,9 +68,10 @@ def summed(die: Counts, dice: int) -> dict[int, int]:
 
 
 def alternating_sum(dice: int, sides: int) -> dict[int, int]:
-    """Sum over k of (-1)^k C(n, k) C(t - sk - 1, n - 1), for every total t and with no mirroring.
+    """The total of plain dice, by a formula that the engine does not use.
 
-    The alternating binomial sum is the n-th difference, at stride s, of C(t - 1, n - 1).
+    Sum over k of (-1)^k C(n, k) C(t - sk - 1, n - 1), for every total t and with no mirroring. The alternating binomial
+    sum is the n-th difference, at stride s, of C(t - 1, n - 1).
     """
     ways = [1]
     for total in range(dice + 1, dice * sides + 1):

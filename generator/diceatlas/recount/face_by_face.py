@@ -1,4 +1,4 @@
-"""Keep, drop and match, by dealing the dice out to the faces one face at a time."""
+"""Keep, drop and match, by giving the dice their faces one face at a time."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -30,7 +30,7 @@ def kept_plain(dice: int, faces: Sequence[int], keep: int) -> dict[int, int]:
 def kept_of_kinds(
     kinds: Sequence[tuple[Counts, int]], first: int, stop: int, score: Callable[[int], int]
 ) -> dict[int, int]:
-    """Ranks `first` to `stop - 1`, highest first, among so many dice of each kind."""
+    """The score of the ranks `first` to `stop - 1`, highest first, among so many dice of each kind."""
     size = sum(count for _, count in kinds)
     from_top = stop <= size - first
     if not from_top:
@@ -65,7 +65,10 @@ def _spread(into: Counter[int], totals: Counts, gain: int, factor: int) -> None:
 
 
 def largest_set(die_weights: Counts, dice: int) -> dict[int, int]:
-    """`die_weights` maps ways to the number of faces with them. Counts set partitions, small blocks first."""
+    """The size of the largest set of equal dice, by counting set partitions, small blocks first.
+
+    `die_weights` maps ways to the number of faces that have them.
+    """
     # partitions[n][b]: ways to split n dice into b sets, none larger than the size reached so far.
     partitions = [[0] * (n + 1) for n in range(dice + 1)]
     partitions[0][0] = 1

@@ -22,7 +22,7 @@ class FreeVariables(dict[Node, Uses]):
         return Uses(frozenset().union(*(one.names for one in found)), any(one.is_random for one in found))
 
     def __missing__(self, node: Node) -> Uses:
-        names, is_random = self.of_all(node.parts)
+        names, is_random = self.of_all(node.children)
         match node:
             case ast.Name(declaration):
                 names = frozenset([declaration])

@@ -26,7 +26,7 @@ class Term(NamedTuple):
 
     @classmethod
     def of(cls, node: ast.DiceTerm, number: Callable[[Node], int]) -> "Term":
-        """From its node, and a function that gives the value of each number in it."""
+        """The term of a node, given a function that finds the value of each number in it."""
         dice, die = at_least(0, number(node.count)), node.die
         faces = range(1, number(die) + 1) if isinstance(die, Node) else die.faces or range(1, die.sides + 1)
         # An explosion that names no face is on the top one.
@@ -154,7 +154,7 @@ def is_plain(node: Node) -> bool:
         case ast.BuiltinCall("match", (ast.DiceTerm(modifiers=modifiers) as term,)):
             return is_plain(term) and all(name in ("ro", "rr") for name, _, _ in modifiers)
         case ast.Number() | ast.Negation() | ast.Arithmetic() | ast.BuiltinCall("abs" | "min" | "max"):
-            return all(map(is_plain, node.parts))
+            return all(map(is_plain, node.children))
     return False
 
 

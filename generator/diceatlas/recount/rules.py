@@ -181,7 +181,7 @@ class RuleRecount:
         if not isinstance(let, ast.Let) or not self.uses[let].is_random:
             return []
         nodes = [node for statement in later for node in ast.walk_with_definitions(statement)]
-        reads = [node for node in nodes if isinstance(node, ast.Name) and node.of is let.variable]
+        reads = [node for node in nodes if isinstance(node, ast.Name) and node.declaration is let.variable]
         calls = (node for node in nodes if isinstance(node, ast.BuiltinCall) and node.name == "count")
         counts = [call for call in calls if call.arguments[0] in reads]
         tests = self.uses.of_all(count.arguments[1] for count in counts)
@@ -231,10 +231,10 @@ class _Run(NamedTuple):
         return Words([node.text] if node.text in self.recount.whole_words else sorted(node.text.split()))
 
     def _name(self, node: ast.Name, want: _Want) -> Any:
-        if want is _Want.DICE and node.of not in self.recount.keeps_dice:
-            self.recount.keeps_dice.add(node.of)
+        if want is _Want.DICE and node.declaration not in self.recount.keeps_dice:
+            self.recount.keeps_dice.add(node.declaration)
             raise _DiceNeededError
-        return self.names[node.of]
+        return self.names[node.declaration]
 
     def _definition_call(self, node: ast.DefinitionCall, want: _Want) -> Any:
         pairs = zip(node.definition.parameters, node.arguments, strict=True)

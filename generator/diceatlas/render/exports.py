@@ -43,7 +43,7 @@ def _named_rows(answer: Answer) -> list[dict[str, Any]]:
 
 
 def as_csv(answer: Answer, about: str = "") -> Iterator[str]:
-    """What it is `about` stands in a last column of the first row."""
+    """An answer as CSV. What it is `about` stands in a last column of the first row."""
     if answer.result_names:
         rows = _named_rows(answer)
         lines = iter([to_csv([rows[0].keys()]), *(to_csv([row.values()]) for row in rows)])

@@ -12,7 +12,7 @@ _CHARACTERS_ON_PAPER = 105
 
 
 class Cell(NamedTuple):
-    """`heat` decides its shade, if it has one."""
+    """One cell of a table. `heat` decides its shade, if it has one."""
 
     text: str
     heat: float | None = None
@@ -20,6 +20,8 @@ class Cell(NamedTuple):
 
 
 class Line(NamedTuple):
+    """One row of a table, with its name."""
+
     name: str
     cells: Sequence[Cell]
     is_marked: bool = False
@@ -27,7 +29,10 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class FigureTable:
-    """`headings` start with that of the lines' names. `above` is what the other headings are values of."""
+    """A titled table of figures.
+
+    `headings` start with that of the lines' names. `above` is what the other headings are values of.
+    """
 
     title: str
     headings: Sequence[str]
@@ -56,7 +61,7 @@ class FigureTable:
         return round((heat - coldest) / (hottest - coldest or 1) * _SHADES)
 
     def parts(self) -> list["FigureTable"]:
-        """As many columns in each as fit across a sheet of paper."""
+        """The table in parts, each with as many columns as fit across a sheet of paper."""
         widest = max((len(cell.text) for line in self.lines for cell in line.cells), default=1)
         columns = len(self.headings) - 1
         if columns <= (most := max(_CHARACTERS_ON_PAPER // (widest + 1), 1)) or not self.is_shaded:
@@ -73,13 +78,13 @@ class FigureTable:
 
 
 def as_markdown(tables: Sequence[FigureTable], notes: Sequence[str]) -> str:
-    """Each table comes first, with its title under it, so that a program finds the headings on the first line."""
+    """Tables and notes as Markdown. Each title is under its table, so a program finds the headings on line 1."""
     parts = [part for table in tables for part in (to_markdown(table.as_text()).rstrip(), markdown_text(table.title))]
     return "\n\n".join([*parts, *map(markdown_text, notes)]) + "\n"
 
 
 def as_csv(table: FigureTable, notes: Sequence[str] = ()) -> str:
-    """What it shows stands in a last column, so that the others keep their places and no row is added."""
+    """A table as CSV. What it shows stands in a last column, so that no column moves and no row is added."""
     headings, *rows = table.as_text()
     rows = rows or [[""] * len(headings)]
     about = " ".join([f"{table.title}.", *notes])

@@ -16,7 +16,7 @@ MOST_LINES = 120
 MOST_COLUMNS = 50
 _MOST_OUTCOMES = 24
 
-Reading = tuple[str, Callable[[Result], Cell]]
+_Column = tuple[str, Callable[[Result], Cell]]
 
 
 def measures_of(table: RuleTable) -> dict[str, str]:
@@ -52,7 +52,10 @@ def _summary(name: str, result: Result) -> Cell:
 
 @dataclass(frozen=True)
 class HeatMap:
-    """`down` and `across` name settings. `target` is what a chance is of, for a rule that gives numbers."""
+    """A rule's figures with one setting running `down`, and perhaps one `across`.
+
+    `target` is what a chance is of, for a rule that gives numbers.
+    """
 
     table: RuleTable
     chosen: Mapping[str, SettingValue]
@@ -75,14 +78,14 @@ class HeatMap:
         return {name: value for name, value in self.chosen.items() if name not in (self.down, self.across)}
 
     def all_values(self, name: str) -> list[SettingValue]:
-        """With the chosen one, if that lies outside the range."""
+        """A setting's values, with the chosen one if that lies outside its range."""
         values, chosen = list(self.table.ranges[name]), self.chosen[name]
         return (
             values if chosen in values else [*values, chosen] if isinstance(chosen, str) else sorted([*values, chosen])
         )
 
     def values(self, name: str) -> list[SettingValue]:
-        """As many as fit, around the chosen one."""
+        """As many of a setting's values as fit, around the chosen one."""
         values, most = self.all_values(name), MOST_LINES if name == self.down else MOST_COLUMNS
         start = max(min(values.index(self.chosen[name]) - most // 2, len(values) - most), 0)
         return values[start : start + most]
@@ -94,14 +97,14 @@ class HeatMap:
                 yield f"Only {len(shown)} of the {len(whole):,} values of {name} are shown, from {ends}."
 
     def results(self, result_at: Callable[[Values], Result]) -> dict[SettingValue, list[Result]]:
-        """A line of them for each value of the setting that runs down."""
+        """The results to show: a line of them for each value of the setting that runs down."""
         spread = [{self.across: value} for value in self.values(self.across)] if self.across else [{}]
         return {
             value: [result_at(tuple({**self.chosen, self.down: value, **other}.values())) for other in spread]
             for value in self.values(self.down)
         }
 
-    def _readings(self, results: Sequence[Result]) -> list[Reading]:
+    def _readings(self, results: Sequence[Result]) -> list[_Column]:
         table, first = self.table, self.table.first_success
         names = list(enumerate(map(table.heading.words_for, table.outcome_names)))
         if self.measure == "chance":
@@ -112,25 +115,25 @@ class HeatMap:
                 (name + " or better" * (place < len(names) - 1), partial(_at_least, place)) for place, name in names[1:]
             ]
         if table.outcome_names:
-            readings: list[Reading] = [(name, partial(_exactly, place)) for place, name in names]
+            readings: list[_Column] = [(name, partial(_exactly, place)) for place, name in names]
             several = first is not None and first < len(names) - 1 and not self.across
             return readings + [("Any success", partial(_at_least, first or 0))] * several
         if self.measure == "mean" or self.across:
             return [("Mean", _mean)]
         outcomes = sorted({outcome for result in results for outcome in result.rows.outcomes[: _MOST_OUTCOMES + 1]})
-        figures: list[Reading] = [("Spread", partial(_summary, "stdev")), ("Median", partial(_summary, "median"))]
+        figures: list[_Column] = [("Spread", partial(_summary, "stdev")), ("Median", partial(_summary, "median"))]
         if len(outcomes) > _MOST_OUTCOMES:
             return [("Mean", _mean), *figures]
         return [("Mean", partial(_summary, "mean")), *figures, *((str(x), partial(_exactly, x)) for x in outcomes)]
 
     def tables(self, results: Mapping[SettingValue, Sequence[Result]], name: str) -> list[FigureTable]:
-        """One, or across two settings one for each reading."""
+        """The tables to show: one, or across two settings one for each figure."""
         readings = self._readings([result for line in results.values() for result in line])
         fixed = ", ".join(
             f"{self.label(setting)}: {self.words(setting, value)}" for setting, value in self.fixed.items()
         )
 
-        def table(title: str, headings: Sequence[str], reads: Sequence[Reading]) -> FigureTable:
+        def table(title: str, headings: Sequence[str], reads: Sequence[_Column]) -> FigureTable:
             lines = [
                 Line(
                     self.words(self.down, value),

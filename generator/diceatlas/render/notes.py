@@ -21,7 +21,7 @@ def notes_of(answer: Answer, *, with_tail: bool = True) -> list[str]:
 
 
 def user_text_notes(user_text: UserText, title: str, label: str) -> list[str]:
-    """For a file with this title: the text that was asked, unless the title is that. A rule goes on one line."""
+    """The note that gives the text that was asked, unless a file's title is that. A rule goes on one line."""
     text = printable(user_text.text.strip()) if len(LINE_BREAK.split(user_text.text.strip())) == 1 else label
     roller = f" for {ROLLERS[user_text.dialect]}" if user_text.dialect else ""
     return [f"Asked{roller} as: {text}"] * bool(roller or text != title)

@@ -10,7 +10,7 @@ def _rounded(top: int, bottom: int, digits: int) -> Decimal:
 
 
 def percent(ways: int, total: int) -> str:
-    """To two decimal places, or below 1% to three figures."""
+    """A chance as a percentage: to two decimal places, or below 1% to three figures."""
     if 0 < 100 * ways < total:
         small = _rounded(100 * ways, total, 3).normalize()
         return f"{small:f}%" if small.adjusted() >= -4 else f"{small:.2e}%"
@@ -18,7 +18,7 @@ def percent(ways: int, total: int) -> str:
 
 
 def fixed_percent(ways: int, total: int, places: int) -> str:
-    """For tables of little width. Halves round up, as rulebooks do."""
+    """A chance as a percentage to so many places, for narrow tables. Halves round up, as rulebooks do."""
     if ways in (0, total):
         return "100%" if ways else "0%"
     whole = 100 * 10**places
@@ -44,7 +44,7 @@ def one_in(ways: int, total: int) -> str:
 
 
 def figure(value: float | Fraction) -> str:
-    """To three decimal places, or below 0.01 to three figures. Halves round up here too."""
+    """A number to three decimal places, or below 0.01 to three figures. Halves round up here too."""
     exact = Decimal(repr(float(value)))
     if abs(exact) < Decimal("0.01"):
         return f"{float(Context(3, ROUND_HALF_UP).plus(exact)):.3g}"

@@ -30,7 +30,7 @@ def notes_of(table: RuleTable, results: Sequence[Result]) -> list[str]:
 
 
 def value_in_words(heading: Heading, setting: Setting, value: SettingValue) -> str:
-    """A setting whose label starts with Sides is a size of die."""
+    """How a setting's value is shown. Under a label that starts with Sides, it is a size of die."""
     return f"d{value}" if isinstance(value, int) and setting.label.startswith("Sides") else heading.words_for(value)
 
 
@@ -40,7 +40,7 @@ def percent_in(result: Result, ways: int) -> str:
 
 
 def readable(table: RuleTable, results: Sequence[Result], leaving_out: Sequence[str] = ()) -> Iterator[list[str]]:
-    """Headings, then a line for each combination: each result's chance, or else the figures of its numbers."""
+    """A table for people: headings, then for each combination each result's chance, or the figures of its numbers."""
     heading, first_success = table.heading, table.first_success
     settings = {place: one for place, one in enumerate(heading.settings) if one.name not in leaving_out}
     outcomes = sorted({outcome for result in results for outcome in result.rows.outcomes[: _MOST_OUTCOME_COLUMNS + 1]})

@@ -23,7 +23,7 @@ def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
 
 
 def as_text_cell(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula. After an apostrophe, it is only text."""
+    """A cell that a spreadsheet will not run: text that starts like a formula gets an apostrophe before it."""
     is_formula = isinstance(cell, str) and _FORMULA.match(cell.lstrip(" ")) and not _PLAIN_NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell
 

@@ -12,13 +12,15 @@ NEXT_TO_NOTHING = "below 2e-10%"
 
 
 class Verdict(NamedTuple):
+    """A question's chance in words: its exact fraction if it has one, its percentage, and an aside such as "1 in 6"."""
+
     fraction: str | None
     percent: str
     aside: str
 
 
 def approximate_percent(chance: Fraction) -> str:
-    """For a chance that is known only to within 1e-12."""
+    """The percentage of a chance that is known only to within 1e-12."""
     if chance * LISTED_UNTIL_ONE_IN < 1:
         return NEXT_TO_NOTHING
     return percent_of(min(chance, 1 - Fraction(1, LISTED_UNTIL_ONE_IN)))
@@ -35,10 +37,10 @@ def verdict(answer: Answer) -> Verdict | None:
 
 
 def at_least_percent(ways: int, total: int, has_floor: bool) -> str:
-    """Where a roll has no lowest outcome, none is certain to be reached."""
+    """The percentage for an outcome or more. Where a roll has no lowest outcome, none is certain."""
     return percent(ways, total) if has_floor or ways < total else percent(LISTED_UNTIL_ONE_IN - 1, LISTED_UNTIL_ONE_IN)
 
 
 def at_most_percent(ways: int, total: int, is_top: bool) -> str:
-    """The highest outcome also covers any tail below the rows."""
+    """The percentage for an outcome or less. The highest outcome also covers any tail below the rows."""
     return percent(total if is_top else ways, total)

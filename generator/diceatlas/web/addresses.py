@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 @dataclass(frozen=True)
 class Addresses:
-    """`base` ends with a slash; `database` is the database's part of a path."""
+    """Makes the site's links. `base` ends with a slash; `database` is the database's part of a path."""
 
     base: str
     database: str

@@ -9,7 +9,7 @@ from diceatlas.language.errors import LINE_BREAK
 from diceatlas.processes.worker import Limits
 from diceatlas.user_text import printable
 
-# Work is first tried in the server itself. What passes this is done again behind the gate.
+# Work is first tried in the server itself. What passes this is done again in a worker.
 LIGHT = Budget(seconds=0.04, megabytes=20)
 PAGE_LIMITS = Limits(seconds=20, megabytes=300)
 SQL_MEGABYTES = 200
@@ -21,7 +21,7 @@ SQL_BUDGET = Budget(seconds=1, megabytes=60)
 
 
 class TooHeavyError(Exception):
-    """No page catches this."""
+    """Work has passed what the server does itself, and must go to a worker. No page catches this."""
 
 
 def counted(query: Query) -> Answer:
@@ -29,6 +29,7 @@ def counted(query: Query) -> Answer:
 
 
 def local_command(text: str, settings: Mapping[str, str] | None = None, command: str = "odds") -> str:
+    """The command that answers a text on the visitor's own machine."""
     lines = "\n".join(map(printable, LINE_BREAK.split(text))).strip()
     chosen = (word for name, value in (settings or {}).items() for word in ("--set", printable(f"{name}={value}")))
     return shlex.join(["diceatlas", command, lines, *chosen])

@@ -36,6 +36,8 @@ class PageError(Exception):
 
 @dataclass(frozen=True)
 class Reply:
+    """An HTTP response."""
+
     body: bytes
     content_type: str = HTML
     status: int = 200
@@ -51,7 +53,7 @@ class Reply:
 
 
 def as_file(body: str | bytes, extension: str, name: str, *identity: object, is_saved: bool = False) -> Reply:
-    """Its name keeps only what any system allows, so a digest of what it shows keeps different things apart."""
+    """A reply that is a named file. Its name keeps only safe characters, so a digest keeps different things apart."""
     stem = re.sub("[^0-9A-Za-z]+", "_", name)[:60].strip("_")
     if stem != name or identity:
         stem = f"{stem or 'table'}-{sha256(ascii((name, identity)).encode()).hexdigest()[:6]}"

@@ -12,7 +12,7 @@ _FOLDER = Path(__file__).parent
 
 
 class _Shipped(Mapping[str, Game]):
-    """Each file is read when it is first needed."""
+    """The shipped games by key. Each file is read when it is first needed."""
 
     def __init__(self) -> None:
         self._paths = {path.stem: path for path in sorted(_FOLDER.glob("*.dice"))}
@@ -38,6 +38,7 @@ GAMES: Mapping[str, Game] = _Shipped()
 
 @cache
 def format_1_ranges() -> dict[str, dict[str, object]]:
+    """The ranges that the games had in format 1, which stores no rule texts."""
     return tomllib.loads((_FOLDER / "format_1.toml").read_text(encoding="utf-8"))
 
 

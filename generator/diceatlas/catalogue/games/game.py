@@ -13,6 +13,8 @@ SHARED_SETTINGS: Mapping[str, SettingValue] = {"variant": "standard", "rating": 
 
 @dataclass(frozen=True, eq=False)
 class Game:
+    """A rule's table, under the key that names it in a dataset."""
+
     key: str
     table: RuleTable
 
@@ -30,6 +32,7 @@ class Game:
 
     @property
     def fits_game_odds(self) -> bool:
+        """Whether its rows can go in `game_odds`: it names its outcomes, and has only the shared settings."""
         kinds = {setting.name: type(setting.default) for setting in self.heading.settings}
         fits = all(type(SHARED_SETTINGS.get(name)) is kind for name, kind in kinds.items())
         return fits and bool(self.table.outcome_names)
@@ -48,7 +51,7 @@ class Game:
         return {**SHARED_SETTINGS, **dict(zip(self.table.ranges, values, strict=True))}
 
     def without_absent(self, given: Mapping[str, str]) -> dict[str, str]:
-        """A setting that the game lacks may still be given as `game_odds` stores it."""
+        """The given settings, less any that the game lacks and that are given as `game_odds` stores them."""
         absent = {name: str(value) for name, value in SHARED_SETTINGS.items() if name not in self.table.ranges}
         own = {name: text for name, text in given.items() if absent.get(name) != text.strip(" +-").lower()}
         if lacking := [name for name in own if name in absent]:

@@ -1,4 +1,4 @@
-"""Games as people name them."""
+"""Finds games by the names that people give them."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -13,7 +13,7 @@ Games = Mapping[str, Game]
 
 
 class GameError(BadInputError):
-    """`suggestions` are the games that may have been meant."""
+    """No one game has this name. `suggestions` are those that may have been meant."""
 
     def __init__(self, message: str, suggestions: Iterable[Game] = ()) -> None:
         super().__init__(message)

@@ -25,13 +25,13 @@ def count(dice: int, sides: int) -> Listing:
 
 
 def rows(dice: int, sides: int) -> int:
-    """An estimate: where the listing ends is known only once the roll is counted."""
+    """An estimate of the rows. Where the listing ends is known only once the roll is counted."""
     explosions = explosions_within(dice, 1 / sides, 40)
     return explosions + 1 if sides == 2 else (explosions + 1) * sides + (dice - 1) * (sides - 2) // 2
 
 
 def score(throw: Sequence[int], dice: int, sides: int) -> int | None:
-    """The throw has a few dice to spare. Totals that might need more than those get no score."""
+    """The total of one throw, which has a few dice to spare. None for a total that might need more than those."""
     total, owed = 0, dice
     for die in throw:
         if owed:

@@ -45,7 +45,7 @@ def score(throw: Sequence[int], dice: int, sides: int, comparison: str, face: in
 
 
 def recount(dice: int, sides: int, comparison: str, face: int) -> dict[int, int]:
-    """One die at a time."""
+    """The ways, adding one die at a time."""
     hits, ways = score(range(1, sides + 1), dice, sides, comparison, face), [1]
     for _ in range(dice):
         ways = [same * (sides - hits) + fewer * hits for same, fewer in zip([*ways, 0], [0, *ways], strict=True)]

@@ -31,7 +31,7 @@ def score(throw: Sequence[int], dice: int, sides: int, nth: int) -> int:
 
 
 def recount(dice: int, sides: int, nth: int) -> dict[int, int]:
-    """Inclusion and exclusion on "at least n - r + 1 dice show t or less", from the nearer end."""
+    """The ways, by inclusion and exclusion on "at least n - r + 1 dice show t or less", from the nearer end."""
     if 2 * nth > dice + 1:
         return {sides + 1 - face: ways for face, ways in recount(dice, sides, dice + 1 - nth).items()}
     needed = dice - nth + 1

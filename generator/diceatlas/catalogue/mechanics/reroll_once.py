@@ -26,7 +26,7 @@ def count(dice: int, sides: int, up_to: int) -> Distribution:
 
 
 def score(throw: Sequence[int], dice: int, sides: int, up_to: int) -> int:
-    """The throw holds a second die for each first one, whether it is needed or not."""
+    """The total of one throw, which holds a second die for each first one, whether it is needed or not."""
     pairs = zip(throw[:dice], throw[dice:], strict=True)
     return sum(second if first <= up_to else first for first, second in pairs)
 

@@ -14,6 +14,8 @@ _PERCENT = Parameter("percent", "Chance of passing, from 0 to 100.", range(101),
 
 
 class Checks(Source):
+    """The source of `checks`."""
+
     parameters = (_PERCENT,)
     table = Relation(
         "checks",

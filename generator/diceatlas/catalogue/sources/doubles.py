@@ -7,6 +7,8 @@ from diceatlas.catalogue.source import Source
 
 
 class Doubles(Source):
+    """The source of `doubles`."""
+
     parameters = (SMALLER, LARGER)
     table = Relation(
         "doubles",

@@ -43,6 +43,8 @@ def entropy_row(label: str, outcomes: int | None, bits: float) -> Row:
 
 
 class SingleDice(Source):
+    """The source of the entropy of single dice."""
+
     # These dice are never listed face by face, so they may run to 2^20.
     parameters = (replace(SIDES, limits=range(1, 2**20 + 1)),)
     table = ENTROPY
@@ -62,7 +64,7 @@ class SingleDice(Source):
         return [str(label) for (label,) in connection.execute(query)]
 
     def missing(self, connection: sqlite3.Connection, wanted: set[str]) -> set[str]:
-        """A die that is also a roll has that roll's row."""
+        """The wanted dice that have no row. A die that is also a roll has that roll's row."""
         return wanted.difference(label for (label,) in connection.execute("SELECT roll FROM entropy"))
 
     def check(self, connection: sqlite3.Connection, keys: Sequence[str]) -> Iterator[Fault]:

@@ -75,6 +75,7 @@ def odds_rows(game: Game, results: Iterable[Result]) -> Iterator[Row]:
 
 
 def stored_odds(connection: sqlite3.Connection, game: Game, values: Values) -> Result | None:
+    """A game's result at one choice of settings, from a dataset. None if it is not stored."""
     query = "SELECT ways FROM game_odds WHERE (game, variant, rating, difficulty) = (?, ?, ?, ?) ORDER BY result_order"
     stored = connection.execute(query, [game.key, *game.shared_settings(values).values()])
     if not (counts := [from_digits(ways) for (ways,) in stored]):
@@ -88,7 +89,7 @@ def _in_key_order(game: Game) -> list[tuple[int | str, ...]]:
 
 @dataclass(frozen=True)
 class GameOdds(ListedSource):
-    """An entry is a whole game."""
+    """The source of `game_odds` and `games`. An entry is a whole game."""
 
     games: Mapping[str, Game]
     table = GAME_ODDS
@@ -139,7 +140,7 @@ class GameOdds(ListedSource):
 
 
 def _game_problems(game: Game, stored: dict[Values, list[Row]]) -> Iterator[tuple[Values, str]]:
-    """Every setting is recounted, and taken out of `stored`."""
+    """Recounts every setting of a game, and takes each out of `stored`."""
     from diceatlas.catalogue.sources import rule_checks
 
     facts, recount = _result_facts(game), rule_checks.new_recount(game.text)

@@ -18,6 +18,8 @@ def _row(permutations: int, combinations: int, all_different: int) -> Row:
 
 
 class Pools(Source):
+    """The source of `pools`."""
+
     parameters = (DICE, SIDES)
     table = Relation(
         "pools",

@@ -1,4 +1,4 @@
-"""Each roll: its rows against their integers, its summary against its rows, and all against a recount."""
+"""Checks each stored roll: its rows against their integers, its summary against its rows, and all against a recount."""
 
 import re
 import sqlite3
@@ -45,6 +45,7 @@ def enumerate_throws(mechanic: Mechanic, values: Values) -> Recount:
 
 
 def _second_opinion(label: str, mechanic: Mechanic | None, values: Values, stored_total: int) -> Recount:
+    """A roll's ways by another route: by enumeration, its mechanic's second formula, or the recount."""
     if mechanic and not mechanic.is_unbounded and mechanic.bits(values) <= _ENUMERATED_UP_TO_BITS:
         counted = enumerate_throws(mechanic, values)
     elif mechanic and mechanic.recount:
@@ -58,6 +59,8 @@ def _second_opinion(label: str, mechanic: Mechanic | None, values: Values, store
 
 
 class _RollCheck:
+    """The checks of one stored roll."""
+
     def __init__(self, connection: sqlite3.Connection, table: str, label: str) -> None:
         self.connection, self.table, self.label = connection, table, label
         self.mechanic, self.roll = MECHANICS.get(table), parse_roll(label)
@@ -66,7 +69,7 @@ class _RollCheck:
         return Fault(table or self.table, self.label, problem)
 
     def _columns(self, table: str, order: str = "outcome") -> dict[str, Sequence[Any]]:
-        """Read a part at a time: a million rows would take far more room as rows than as columns."""
+        """The roll's rows in a table, as columns, which take far less room than a million rows would."""
         cursor = self.connection.execute(f"SELECT * FROM {table} WHERE roll = ? ORDER BY {order}", [self.label])
         columns: dict[str, list[Any]] = {name: [] for name, *_ in cursor.description}
         while rows := cursor.fetchmany(_ROWS_A_READ):

@@ -53,7 +53,7 @@ def dice_and_sides(roll: Roll) -> Row:
 
 
 def summary_row(roll: Roll, listing: Listing, columns: figures.Columns) -> Row:
-    """All but the roll's label, its table, and whether it is common."""
+    """A roll's row of `rolls`, all but its label, its table, and whether it is common."""
     rows, summary = listing.rows, listing.summary(columns)
     return {
         "description": describe(roll),

@@ -46,7 +46,7 @@ EXPRESSIONS = Relation(
 
 
 class _Rolls(Source):
-    """Verify knows a roll by its label."""
+    """A source whose entries are rolls. Verify knows each by its label."""
 
     holds_rolls = True
     most_entries_a_check = 60
@@ -89,6 +89,8 @@ def _extra_column(extra: ExtraColumn) -> Column:
 
 
 class MechanicRolls(_Rolls):
+    """The source of one mechanic's table."""
+
     def __init__(self, name: str) -> None:
         self.parameters = MECHANICS[name].parameters
         mechanic, parameters = MECHANICS[name], [parameter.column for parameter in self.parameters]
@@ -138,7 +140,10 @@ def _extra(extra: ExtraColumn, rows: Distribution, values: Values) -> list[float
 
 @dataclass(frozen=True)
 class Expressions(_Rolls, ListedSource):
-    """`places` has each label, with the block that lists it. An entry is both, so that a worker needs no list."""
+    """The source of the rolls that a grid lists.
+
+    `places` has each label, with the block that lists it. An entry is both, so that a worker needs no list.
+    """
 
     places: Mapping[str, str]
     table = EXPRESSIONS

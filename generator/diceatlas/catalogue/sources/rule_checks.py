@@ -1,4 +1,4 @@
-"""One combination of a rule's settings: its stored rows against their own integers, and against a recount."""
+"""Checks one combination of a rule's settings: its stored rows against their own integers, and against a recount."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,7 +22,7 @@ def new_recount(text: str) -> RuleRecount:
 
 
 def problems_of(rows: Sequence[Row], names: Sequence[str], count: Callable[[], RuleOdds | Result]) -> Iterator[str]:
-    """Of rows of a rule's own table. `count` gives the recount, or else a second count by the engine."""
+    """What is wrong with some rows of a rule's table. `count` gives the recount, or a second count by the engine."""
     if malformed := list(malformed_counts(rows)):
         yield from malformed
         return
@@ -48,7 +48,7 @@ def malformed_counts(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def own_figures(rows: Sequence[Row], outcome: str, fixed: Sequence[Row]) -> Iterator[str]:
-    """Each chance that the rows have a column for, and what `fixed` says of each row."""
+    """What is wrong with the rows' own chances, and with the values that `fixed` gives for each row."""
     counts = {row[outcome]: from_digits(row["ways"]) for row in rows}
     total = from_digits(rows[0]["total_ways"])
     tail = total - sum(counts.values())

@@ -76,12 +76,13 @@ def text_row(game: Game) -> Row:
 
 @lru_cache(maxsize=2)
 def _shared_table(text: str) -> RuleTable:
-    """One in each process, so that what its settings share is counted once."""
+    """A rule's table. Each process has one, so that what its settings share is counted once."""
     return RuleTable.read(text)
 
 
 @contextmanager
 def errors_in(place: str) -> Iterator[None]:
+    """A context that turns a rule's errors into bad input, named by its place in a grid."""
     try:
         yield
     except NotationError as error:
@@ -90,14 +91,17 @@ def errors_in(place: str) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class RuleSource(ListedSource):
-    """`place` is what messages call its text. A game that ships with the atlas is asked for by its name alone."""
+    """The source of a rule's own table.
+
+    `place` is what messages call its text. A game that ships with the atlas is asked for by its name alone.
+    """
 
     game: Game
     place: str = ""
     is_shipped: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker is sent its entries, and has no need of the ranges."""
+        """Pickles it without its ranges, as a worker is sent its entries."""
         return _in_a_worker, (self.game.key, self.game.text, self.place)
 
     @cached_property
@@ -136,7 +140,7 @@ class RuleSource(ListedSource):
 
     @cached_property
     def _typical(self) -> EntrySize:
-        """How many numbers a rule gives is known only by counting it, so a few combinations stand for all."""
+        """The usual size of an entry. How many numbers a rule gives shows only by counting, so a few stand for all."""
         if results := self.game.table.outcome_names:
             return EntrySize(len(results), _USUAL_BITS)
         ranges = [sorted(values) for values in self.game.table.ranges.values()]
@@ -174,7 +178,7 @@ class RuleSource(ListedSource):
         return self._checked(connection, keys, Budget())
 
     def _checked(self, connection: sqlite3.Connection, keys: Sequence[Values], budget: Budget) -> Iterator[Finding]:
-        """The combinations are recounted in order until the budget is spent."""
+        """Checks these combinations. They are recounted in order until the budget is spent."""
         from diceatlas.catalogue.sources import rule_checks
 
         # A new one for each part, or what it remembers would make the work depend on which parts a worker was given.

@@ -70,7 +70,7 @@ class Region:
                 yield run, rest
 
     def _reachable(self, earlier: Point, run: range) -> range:
-        """What is possible grows or shrinks steadily along a run, so its dead part lies at one end."""
+        """The part of a run that leads to a point. What is possible changes steadily, so the rest lies at one end."""
 
         def leads_on(value: int) -> bool:
             return any(self._runs((*earlier, value)))
@@ -96,7 +96,7 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`blocks` are of the catalogue's sources that are not listed ones.
+    """What a dataset is to hold: a catalogue, and the `blocks` of values for its sources that are not listed ones.
 
     `origin` and `places` serve error messages only: the file, and the number of each block in it.
     """
@@ -113,7 +113,7 @@ class Grid:
         return Region(self.catalogue.by_name[name].parameters, self.blocks.get(name, ()))
 
     def entries(self, source: Source) -> Iterable[Values]:
-        """In the order of the table's key."""
+        """A source's entries, in the order of its table's key."""
         if isinstance(source, ListedSource):
             return source.entries()
         return (values_at(point, source.parameters) for point in self.region(source.name).points())
@@ -126,7 +126,7 @@ class Grid:
         )
 
     def as_data(self) -> dict[str, list[dict[str, object]]]:
-        """The clean form, which reads back as the same grid."""
+        """The grid as plain data, which reads back as the same grid."""
         data: dict[str, list[dict[str, object]]] = {}
         for source in self.catalogue.sources:
             if isinstance(source, ListedSource):

@@ -1,4 +1,4 @@
-"""How big a grid is, and whether it is inside the limits, without expanding it."""
+"""Estimates how big a grid is, and whether it is inside the limits, without expanding it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,12 +18,14 @@ _SAMPLES_BEFORE_GIVING_UP = 20_000
 
 
 def stored_bytes(rows: float, bits: float) -> float:
-    """SQLite and Parquet together, fitted to the default grid."""
+    """The size of some rows in SQLite and Parquet together, fitted to the default grid."""
     return rows * (92 + 0.46 * bits)
 
 
 @dataclass
 class TableEstimate:
+    """The estimated size of one table."""
+
     rolls: int = 0
     rows: int = 0
     bytes: float = 0
@@ -37,6 +39,7 @@ class TableEstimate:
 
 
 def _strata(run: range) -> Iterator[tuple[int, int]]:
+    """A sampler that takes one value from each tenth of a run."""
     edges = sorted({run.start + len(run) * part // _STRATA for part in range(_STRATA + 1)})
     return (((start + stop - index % 2) // 2, stop - start) for index, (start, stop) in enumerate(pairwise(edges)))
 
@@ -55,7 +58,7 @@ def _measure(grid: Grid, source: Source, sampler: Sampler, max_rows: int) -> Tab
 
 
 def _check_work(grid: Grid, source: Source) -> None:
-    """Work peaks at an end or the middle of each run of values."""
+    """Refuses a roll that is plainly too big. Work peaks at an end or the middle of each run of values."""
     for point, _ in grid.region(source.name).walk(_ends_and_middle):
         try:
             source.refuse_if_too_big(values_at(point, source.parameters))
@@ -74,7 +77,7 @@ def _check_rows(grid: Grid, sizes: dict[str, TableEstimate], max_rows: int, marg
 
 
 def _with_derived(grid: Grid, sizes: dict[str, TableEstimate]) -> dict[str, TableEstimate]:
-    """By table, with those that follow from the rest."""
+    """The sizes by table, with the tables that follow from the rest."""
     tables, catalogue = dict(sizes), grid.catalogue
     if odds := tables.get("game_odds"):
         tables["games"] = TableEstimate(0, odds.rolls, 800 * odds.rolls)
@@ -90,7 +93,7 @@ def _with_derived(grid: Grid, sizes: dict[str, TableEstimate]) -> dict[str, Tabl
 
 
 def estimate(grid: Grid, max_rows: int = DEFAULT_MAX_ROWS) -> dict[str, TableEstimate]:
-    """The extent of each table that the grid fills. Raises BadInputError past a limit."""
+    """The size of each table that the grid fills. Raises BadInputError past a limit."""
     sizes: dict[str, TableEstimate] = {}
     ranged = [source for source in grid.catalogue.sources if source.name in grid.blocks]
     for source in ranged:

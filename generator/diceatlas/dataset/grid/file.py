@@ -71,7 +71,7 @@ def _parsed(text: str, source: str) -> dict[str, object]:
 
 
 def read_grid(data: Mapping[str, object], origin: str, known: Catalogue = STANDARD, folder: Path | None = None) -> Grid:
-    """Rule files lie relative to `folder`. A manifest's grid has none, and names no file."""
+    """A grid from plain data. Rule files lie relative to `folder`; a manifest's grid has none, and names no file."""
     reader = _GridReader(known, folder)
     for written_name, blocks in data.items():
         if not isinstance(blocks, dict | list) or (not blocks and isinstance(blocks, list)):
@@ -88,6 +88,8 @@ def read_grid(data: Mapping[str, object], origin: str, known: Catalogue = STANDA
 
 
 class _GridReader:
+    """Gathers a grid's blocks, each by the method for its kind."""
+
     def __init__(self, known: Catalogue, folder: Path | None) -> None:
         self._known, self._folder = known, folder
         self._places: dict[tuple[str, GridBlock], str] = {}

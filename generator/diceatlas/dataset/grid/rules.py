@@ -18,7 +18,7 @@ _EXAMPLE = 'Give file = "heist.dice", or else name = "heist" and text = """...""
 
 
 def table_name(user_text: str) -> str:
-    """It must do as a table, a file and an address, on any system."""
+    """A rule's name in a form that will do as a table, a file and an address, on any system."""
     plain = re.sub(r"[\u0300-\u036f]", "", normalize("NFKD", user_text)).casefold()
     name = "_".join(re.findall("[a-z0-9]+", plain))
     if not 0 < len(name) <= _LONGEST_NAME:
@@ -30,7 +30,7 @@ def table_name(user_text: str) -> str:
 
 
 def read_rule_block(block: Mapping[str, object], folder: Path | None, place: str) -> list[RuleSource]:
-    """A setting that is called file, name, text or settings is given inside `settings = { ... }`."""
+    """The rules of one block. A setting called file, name, text or settings goes inside `settings = { ... }`."""
     given = {key.strip().lower(): value for key, value in block.items()}
     if len(given) < len(block):
         raise BadInputError("something is given twice. Keep one.")
@@ -57,7 +57,7 @@ def read_rule_block(block: Mapping[str, object], folder: Path | None, place: str
 
 
 def _read_files(files: list[object], folder: Path, name: str | None) -> list[tuple[str, str, str]]:
-    """The name, text and place of each."""
+    """The name, text and place of each file."""
     if name and len(files) > 1:
         raise BadInputError("one name cannot do for several files. Leave it out, or give each file a block.")
     texts = []
@@ -69,7 +69,7 @@ def _read_files(files: list[object], folder: Path, name: str | None) -> list[tup
 
 
 def _with_ranges(tables: list[RuleTable], given: Mapping[str, object]) -> list[RuleTable]:
-    """Each rule takes the values of the settings that it has. Some rule must have each."""
+    """The tables, each with the given values of those settings that it has. Some rule must have each."""
     for name in given:
         if not any(name.lower() in table.ranges for table in tables):
             find_setting(tables[0].heading, name)

@@ -15,7 +15,7 @@ from diceatlas.language.errors import NotationError
 
 
 def load_catalogue(connection: sqlite3.Connection, manifest: Manifest | None, known: Catalogue = STANDARD) -> Catalogue:
-    """Of the `known` sources, those that it has; its own games and rules; and any other table that it describes.
+    """A dataset's catalogue: the `known` sources that it has, its own rules, and any other table it describes.
 
     A table that its manifest names is missing, and not newer than the dataset, if the database lacks it.
     """
@@ -23,7 +23,7 @@ def load_catalogue(connection: sqlite3.Connection, manifest: Manifest | None, kn
     resources = list(manifest.resources.values()) if manifest else []
     named = {*(manifest.grid if manifest else ()), *(str(resource.table) for resource in resources)}
     has_rules = connection.execute("PRAGMA user_version").fetchone()[0] != 1
-    games = _games_with_texts(connection, manifest) if has_rules else _games_of_format_1(connection)
+    games, unreadable = _games_with_texts(connection, manifest) if has_rules else (_games_of_format_1(connection), {})
     own = {key: game for key, game in games.items() if PREFIX + key in present | named}
     catalogue = replace(known.only({*present, *named, *_ALWAYS}), has_rules_table=has_rules).with_sources(
         GameOdds({key: game for key, game in games.items() if key not in own and game.fits_game_odds}),
@@ -31,7 +31,7 @@ def load_catalogue(connection: sqlite3.Connection, manifest: Manifest | None, kn
     )
     described = (resource.relation for resource in resources if resource.relation)
     others = (table for table in described if table.name in present and table.name not in catalogue.relations)
-    return replace(catalogue, described=tuple(others))
+    return replace(catalogue, described=tuple(others), unreadable_rules=unreadable)
 
 
 # Every format has these, and the views need them.
@@ -45,14 +45,18 @@ def _games_of_format_1(connection: sqlite3.Connection) -> dict[str, Game]:
     return {}
 
 
-def _games_with_texts(connection: sqlite3.Connection, manifest: Manifest | None) -> dict[str, Game]:
-    """One whose text is damaged is left out, and verify reports its rows."""
+def _games_with_texts(
+    connection: sqlite3.Connection, manifest: Manifest | None
+) -> tuple[dict[str, Game], dict[str, str]]:
+    """The stored rules as games, and the error of each that cannot be read."""
     blocks = manifest.grid.get("rules") if manifest else None
     blocks = [block for block in blocks if isinstance(block, dict)] if isinstance(blocks, list) else []
-    games = {}
+    games, unreadable = {}, {}
     with suppress(sqlite3.OperationalError):
         for name, text in connection.execute("SELECT name, text FROM rules"):
             ranges = next((block.get("settings") for block in blocks if block.get("name") == name), None)
-            with suppress(NotationError):
+            try:
                 games[name] = Game(name, RuleTable.read(text, ranges if isinstance(ranges, dict) else None))
-    return games
+            except NotationError as error:
+                unreadable[name] = error.message
+    return games, unreadable

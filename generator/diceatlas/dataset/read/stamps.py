@@ -1,4 +1,4 @@
-"""Which build each file in a folder comes from."""
+"""Build stamps: which build each file in a folder comes from."""
 
 import re
 import sqlite3
@@ -17,6 +17,8 @@ from diceatlas.dataset.manifest import read_manifest
 
 
 class BuildStamp(NamedTuple):
+    """The format version and build id that every file of a dataset carries."""
+
     format_version: int
     build_id: str
 
@@ -41,7 +43,7 @@ def parquet_stamp(file: BinaryIO, path: Path) -> BuildStamp | None:
 
 
 def listed_tables(folder: Path) -> list[str]:
-    """Those with a Parquet file, as the folder's manifest has them. A name that could lead elsewhere is no table's."""
+    """The tables that the folder's manifest gives a Parquet file. A name that could lead elsewhere is left out."""
     try:
         tables = (resource.table for resource in read_manifest(folder).resources.values())
     except (OSError, ValueError):
@@ -50,7 +52,7 @@ def listed_tables(folder: Path) -> list[str]:
 
 
 def read_stamps(folder: Path, tables: Iterable[str] | None = None) -> dict[str, BuildStamp | None]:
-    """For each file of these tables, or of the folder's own, that is present; None if it bears no mark.
+    """The stamp of each file that is present, of these tables or the folder's own; None for a file with none.
 
     Refuses a newer format.
     """
@@ -75,7 +77,7 @@ def read_stamps(folder: Path, tables: Iterable[str] | None = None) -> dict[str, 
 
 
 def describe_mixed_builds(stamps: Mapping[str, BuildStamp | None]) -> str | None:
-    """Names the files of each build, if there is more than one."""
+    """Words that name the files of each build, or None if there is only one."""
     builds = defaultdict(list)
     for name, stamp in stamps.items():
         if stamp:

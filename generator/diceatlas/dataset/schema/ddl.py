@@ -17,7 +17,7 @@ def _text(statement: ExecutableDDLElement) -> str:
 
 
 def table_statements(relation: Relation) -> list[str]:
-    """The table, then its indexes. They are sorted because their order shows in the file's bytes."""
+    """The statements for a table, then its indexes. Those are sorted, as their order shows in the file's bytes."""
     # A setting may be named by any keyword, and SQLAlchemy does not know them all.
     quote = relation.name.startswith(PREFIX) or None
     columns: list[Column[object]] = [

@@ -10,6 +10,8 @@ from textwrap import dedent
 
 @dataclass(frozen=True)
 class CannedQuery:
+    """One canned query, with `example` parameters and the `worked` answer to them."""
+
     name: str
     title: str
     description: str
@@ -37,7 +39,7 @@ def _percent(text: str) -> str:
 
 
 def _label(parameter: str) -> str:
-    """Spelt out at each use: only a constant lets SQLite take the index through the outcomes view."""
+    """The SQL for a roll's label. It is spelt out at each use, as only a constant lets SQLite use the view's index."""
     plain = f"replace(replace(lower(trim(:{parameter})), ' + ', '+'), 'df', 'dF')"
     return f"iif(trim(:{parameter}) LIKE 'd%', '1', '') || {plain}"
 

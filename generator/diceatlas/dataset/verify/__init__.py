@@ -26,7 +26,7 @@ from diceatlas.processes.batch import results_in_order
 
 @dataclass
 class Report:
-    """For each rule's table, `recounted` and `counted_again` share out its combinations of settings."""
+    """What verify found. For each rule's table, `recounted` and `counted_again` share out its combinations."""
 
     faults: list[Fault] = field(default_factory=list)
     rolls: int = 0
@@ -54,6 +54,8 @@ class Report:
 
 @dataclass(frozen=True)
 class _Task:
+    """One check, for a worker. If the check itself fails, that is a fault too."""
+
     where: str
     check: Callable[[], Iterable[Finding]]
 
@@ -74,7 +76,7 @@ def verify(
     *,
     is_full: bool = False,
 ) -> Report:
-    """If it `is_full`, every row of a rule's own table is recounted, however long that takes."""
+    """Checks a dataset. If it `is_full`, every row of a rule's own table is recounted, however long that takes."""
     if not (stamps := read_stamps(folder)):
         raise layout.no_dataset(folder)
     report = Report()
@@ -108,6 +110,8 @@ def _read_claims(folder: Path, known: Catalogue, report: Report) -> tuple[Manife
     # A database that will not open is reported by the tasks.
     with suppress(sqlite3.Error), closing(layout.open_read_only(folder / layout.DATABASE)) as connection:
         catalogue = load_catalogue(connection, manifest, known)
+    for name, problem in catalogue.unreadable_rules.items():
+        report.faults.append(Fault("rules", name, f"its text cannot be read: {problem}"))
     if not manifest:
         return None, catalogue, None
     expected = set(layout.data_files(catalogue.exported))

@@ -1,4 +1,4 @@
-"""Each source's rows, and that a dataset holds all that its grid asks for and nothing else."""
+"""Checks each source's rows, and that a dataset holds all that its grid asks for and nothing else."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing

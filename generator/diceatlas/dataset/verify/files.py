@@ -1,4 +1,4 @@
-"""The files against the manifest, and SQLite against Parquet."""
+"""Checks the files against the manifest, and SQLite against Parquet."""
 
 import sqlite3
 from collections import defaultdict
@@ -88,7 +88,7 @@ def _are_equal(cursor: sqlite3.Cursor, file: pq.ParquetFile) -> bool:
 
 
 def _differences(cursor: sqlite3.Cursor, file: pq.ParquetFile, relation: Relation) -> Iterator[Fault]:
-    """Rows are matched by key, so that one lost row does not make all later ones differ."""
+    """How SQLite and Parquet differ. Rows are matched by key, so that one lost row does not make all others differ."""
     names = relation.column_names
     places = [names.index(name) for name in relation.key]
     is_of_rolls = names[0] == "roll" and not relation.name.startswith(PREFIX)

@@ -29,6 +29,7 @@ _DISK_MARGIN = 1.1
 
 
 def preflight(grid: Grid, folder: Path, max_rows: int = DEFAULT_MAX_ROWS) -> dict[str, TableEstimate]:
+    """The grid's estimated tables. Refuses, before any work, a grid or a folder that will not do."""
     sizes = estimate(grid, max_rows)
     try:
         check_folder(folder, grid.catalogue.exported, _DISK_MARGIN * sum(size.bytes for size in sizes.values()))
@@ -97,7 +98,7 @@ def _write(grid: Grid, staging: Path, jobs: int, progress: Callable[[str, int], 
             writing.extend(beside.submit(parquet[name].finish) for name in growing - set(chunk.batches))
             writing.extend(beside.submit(parquet[name].write, batch) for name, batch in chunk.batches.items())
             growing = set(chunk.batches)
-            done += database.copy(chunk.piece, chunk.tables)
+            done += database.copy(chunk.database, chunk.tables)
             while len(writing) > 2:
                 writing.popleft().result()
             progress(chunk.source, done)

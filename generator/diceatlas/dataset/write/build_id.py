@@ -14,7 +14,7 @@ _SHAPE_NO_DATA = ("cli", "web")
 
 
 def build_id_of(grid: Grid, package: Path = Path(__file__).parents[2]) -> str:
-    """Names all that decides a dataset's bytes: the grid, the code that counts, and the libraries that write."""
+    """A hash of all that decides a dataset's bytes: the grid, the code that counts, and the libraries that write."""
     versions = [about.version(), sqlite3.sqlite_version, version("pyarrow"), version("sqlalchemy")]
     digest = hashlib.sha256(json.dumps([grid.as_data(), list(grid.catalogue.relations), versions]).encode())
     for name, path in sorted((path.relative_to(package).as_posix(), path) for path in package.rglob("*")):

@@ -24,11 +24,11 @@ _BITS_PER_ROW = 1000
 
 
 class Chunk(NamedTuple):
-    """The same rows twice, ready for each file. Both cross between processes as plain bytes."""
+    """The rows of one piece of work, twice: as a small SQLite database, and as Arrow batches for Parquet."""
 
     source: str
     tables: list[str]
-    piece: bytes
+    database: bytes
     batches: dict[str, pa.RecordBatch]
 
 

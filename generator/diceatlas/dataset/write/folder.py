@@ -19,7 +19,7 @@ _HELD_LOCKS: set[int] = set()
 
 
 def _drop_inherited_locks() -> None:
-    """A forked worker must not keep the folder locked after the build is killed."""
+    """Closes the locks in a forked worker, which must not keep the folder locked after the build is killed."""
     while _HELD_LOCKS:
         os.close(_HELD_LOCKS.pop())
 
@@ -63,14 +63,14 @@ def check_folder(folder: Path, tables: Iterable[str], needed_bytes: float) -> No
 
 
 def _is_damaged_manifest(path: Path) -> bool:
-    """Someone else's data package would name itself."""
+    """Whether a file may be a damaged manifest of ours. Someone else's data package would name itself."""
     text = path.read_bytes() if path.is_file() else b""
     return b'"name"' not in text or layout.PACKAGE_NAME.encode() in text
 
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Either lock ends with the process, however that ends, and leaves no file."""
+    """A context that locks the folder. The lock ends with the process, however that ends, and leaves no file."""
     with ExitStack() as stack:
         try:
             if sys.platform == "win32":
@@ -90,6 +90,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def staging_in(folder: Path) -> Iterator[Path]:
+    """A context with an empty folder to build in, inside the output folder."""
     folder.mkdir(parents=True, exist_ok=True)
     with _locked(folder):
         for leftover in _leftovers(folder):
@@ -110,7 +111,7 @@ def flush_to_disk(path: Path) -> None:
 
 
 def swap_in(staging: Path, folder: Path, tables: Collection[str]) -> None:
-    """The files of tables that only the previous dataset had go with it."""
+    """Moves a finished build into place. The files of tables that only the previous dataset had are removed."""
     dropped = read_stamps(folder, (table for table in listed_tables(folder) if table not in tables))
     outdated = [name for name, stamp in dropped.items() if stamp and name not in (layout.MANIFEST, layout.DATABASE)]
     (folder / layout.PARQUET_FOLDER).mkdir(exist_ok=True)

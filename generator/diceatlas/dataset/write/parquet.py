@@ -27,6 +27,8 @@ def arrow_schema(relation: Relation) -> pa.Schema:
 
 
 class ParquetWriter:
+    """Writes one table's batches in row groups, and keeps its content hash."""
+
     def __init__(self, path: Path, relation: Relation, build_id: str) -> None:
         self.rows, self.content_hash = 0, ContentHash(relation)
         descriptions = {column.name: column.description for column in relation.columns}

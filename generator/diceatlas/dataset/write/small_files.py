@@ -87,7 +87,7 @@ def content(table: SmallTable, kind: str) -> bytes:
 
 
 def kind_of(path: Path, asked: str | None) -> str:
-    """Refuses, before any counting, a path that cannot take the file."""
+    """The format that a path's name asks for. Refuses, before any counting, a path that cannot take the file."""
     kind = path.suffix.lower().removeprefix(".")
     if kind not in _WRITERS:
         raise BadInputError(f"--out needs a name that ends in one of .{', .'.join(_WRITERS)}, and {path} does not.")

@@ -24,7 +24,7 @@ _ROLLS = Relation(
 
 @dataclass(frozen=True)
 class SmallTable:
-    """`about` is what a file says of itself where it has room; `readable` gives the table for people."""
+    """A table's columns, with what its file says `about` itself. `readable` gives the table for people."""
 
     relation: Relation
     columns: dict[str, list[Any]]
@@ -57,7 +57,7 @@ def of_rule(table: RuleTable, results: Sequence[Result] | None = None) -> SmallT
 
 
 def of_rolls(given: Sequence[RuleTable]) -> SmallTable:
-    """A roll that is given twice has its rows once, and the notes of each spelling."""
+    """The table of several rolls. One that is given twice has its rows once, and the notes of each spelling."""
     if any(table.ranges for table in given):
         raise BadInputError("A rule with settings needs a table of its own. Give it alone.")
     labels = [table.output.question or table.model.label for table in given]

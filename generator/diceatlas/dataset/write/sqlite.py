@@ -16,6 +16,8 @@ PRAGMAS = ("page_size = 16384", "journal_mode = OFF", "synchronous = OFF", "cach
 
 
 class SqliteWriter:
+    """Creates dice.db, and copies each chunk's rows into it."""
+
     def __init__(self, path: Path, schema: Sequence[str]) -> None:
         self._rows: Counter[str] = Counter()
         # A statement kept from one piece would read the next by the old one's page numbers.
@@ -36,7 +38,7 @@ class SqliteWriter:
             raise
 
     def copy(self, piece: bytes, tables: Sequence[str]) -> int:
-        """Add a piece's rows, and return how many."""
+        """Adds the rows of a chunk's own small database, and returns how many."""
         if not tables:
             return 0
         before = self._rows.total()

@@ -32,7 +32,7 @@ def _insert_run(connection: sqlite3.Connection, table: str, run: RowRun) -> None
 
 
 def serialize_chunk(tables: Mapping[Relation, Sequence[RowRun]]) -> bytes:
-    """Its tables have no keys or types, so that rows are only appended."""
+    """The bytes of a database with these rows. Its tables have no keys or types, so rows are only appended."""
     with closing(sqlite3.connect(":memory:", isolation_level=None, cached_statements=512)) as connection:
         connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN")
         for table, runs in tables.items():

@@ -1,4 +1,4 @@
-"""Where a roll can land, and how that follows from its parts."""
+"""Bounds on a roll's outcomes, and how they follow from those of its parts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,10 @@ FAR = 2**200
 
 @dataclass(frozen=True, slots=True)
 class Bounds:
-    """Bounds on every outcome. `is_monotone`: no explosion can lower the result, so low outcomes count exactly."""
+    """The least and most that a roll can be. It `is_monotone` if no explosion can lower it.
+
+    A monotone roll's low outcomes can be counted exactly, as no throw that is left out can land on them.
+    """
 
     low: float
     high: float
@@ -32,8 +35,8 @@ class Bounds:
 class Cutoff:
     """Where to stop counting an unbounded roll.
 
-    With a `limit`, outcomes below it are exact and all else is lumped on it; the roll must rise.
-    Without, each exploding pool leaves out throws rarer than about 2^-depth, as a tail.
+    With a `limit`, outcomes below it are exact and all else is lumped on it; the roll must be monotone. Without, each
+    exploding pool leaves out throws rarer than about 2^-depth, as a tail.
     """
 
     depth: int
@@ -53,13 +56,15 @@ def of_difference(left: Bounds, right: Bounds) -> Bounds:
 
 def of_product(left: Bounds, right: Bounds) -> Bounds:
     corners = [_times(x, y) for x in (left.low, left.high) for y in (right.low, right.high)]
-    return Bounds(min(corners), max(corners), _rises_when_scaled(left, right) and _rises_when_scaled(right, left))
+    return Bounds(
+        min(corners), max(corners), _is_monotone_when_scaled(left, right) and _is_monotone_when_scaled(right, left)
+    )
 
 
 def of_quotient(left: Bounds, right: Bounds) -> Bounds:
     divisors = [y for y in (right.low, right.high, -1, 1) if y and right.low <= y <= right.high] or [1]
     corners = [_over(x, y) for x in (left.low, left.high) for y in divisors]
-    return Bounds(min(corners), max(corners), _rises_when_scaled(left, right) and right.is_bounded)
+    return Bounds(min(corners), max(corners), _is_monotone_when_scaled(left, right) and right.is_bounded)
 
 
 def of_absolute(inner: Bounds) -> Bounds:
@@ -73,7 +78,7 @@ def of_kept(members: Sequence[Bounds], first: int, stop: int) -> Bounds:
     return Bounds(sum(lows[first:stop]), sum(highs[first:stop]), all(member.is_monotone for member in members))
 
 
-def _rises_when_scaled(roll: Bounds, scale: Bounds) -> bool:
+def _is_monotone_when_scaled(roll: Bounds, scale: Bounds) -> bool:
     return roll.is_bounded or (roll.is_monotone and scale.low >= 0)
 
 

@@ -20,7 +20,7 @@ _MOST_SECONDS_FOR_TRUE_ROWS = 12
 
 
 def checked_estimate(form: Form, cutoff: Cutoff) -> Estimate:
-    """Refuses a roll that is plainly past a limit."""
+    """A roll's estimate. Refuses one that is plainly past a limit."""
     estimate = form.estimate(cutoff)
     if estimate.extent > MAX_OUTCOME:
         raise NotationError("This roll can go past the limit of ±2^53 on outcomes. Use smaller numbers.")
@@ -34,11 +34,12 @@ def counted(form: Form, cutoff: Cutoff) -> Distribution:
 
 
 def exact_below(form: Form, limit: int) -> Distribution:
-    """A rising roll's true ways below `limit`, with the rest lumped on it."""
+    """A monotone roll's exact ways below `limit`, with the rest lumped on it."""
     return counted(form, Cutoff(DEPTH_BITS, limit))
 
 
 def expect_listing(size: Size) -> None:
+    """Stop now if printing so many rows would pass the budget."""
     if size.bits <= log2(size.count or 1) + 1 and size.count <= MAX_SIDES:
         # One plain die: its rows are all alike, and cost next to nothing.
         return
@@ -54,6 +55,7 @@ def refuse_if_plainly_too_big(form: Form) -> Estimate:
 
 
 def evaluate(form: Form, *, explodes: bool) -> Listing:
+    """A roll's listing. One with no top is counted twice: deep, for its figures, and then exactly, for its rows."""
     refuse_if_plainly_too_big(form)
     bounds = form.bounds
     if bounds.is_bounded:
@@ -71,7 +73,7 @@ def evaluate(form: Form, *, explodes: bool) -> Listing:
 
 
 def is_too_long_to_list_exactly(form: Form, limit: int) -> bool:
-    """By estimate and not by the clock, so that a roll is exact on every machine or on none."""
+    """Whether exact rows up to this limit would be too big. It goes by estimate, so every machine agrees."""
     size, _, seconds = form.estimate(Cutoff(DEPTH_BITS, limit))
     return size.count * size.bits > _MOST_BITS_LISTED or seconds > _MOST_SECONDS_FOR_TRUE_ROWS
 

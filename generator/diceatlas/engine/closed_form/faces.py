@@ -13,7 +13,7 @@ from diceatlas.maths.ranks import RankedFaces
 
 @dataclass(frozen=True, slots=True)
 class FaceRuns:
-    """Rising runs of consecutive scores, each with the ways of any one score in it."""
+    """A die's faces as rising runs of consecutive scores, each run with the ways of any one score in it."""
 
     runs: tuple[tuple[range, int], ...]
 
@@ -58,6 +58,7 @@ class FaceRuns:
 
     @property
     def weight(self) -> int:
+        """The ways of all the faces together."""
         return sum(len(run) * ways for run, ways in self.runs)
 
     @property
@@ -70,6 +71,7 @@ class FaceRuns:
 
     @property
     def step(self) -> int:
+        """The largest step on which all the scores lie."""
         low = self.low
         return gcd(*(1 if len(run) > 1 else run[0] - low for run, _ in self.runs)) or 1
 
@@ -80,6 +82,7 @@ class FaceRuns:
         return Size(self.low, self.high, sum(len(run) for run, _ in self.runs), log2(self.weight))
 
     def ranked(self) -> RankedFaces:
+        """Every score with its ways, best first."""
         if (faces := sum(len(run) for run, _ in self.runs)) > 10_000:
             expect(faces * 5e-7, faces * 200)
         return [(score, ways) for run, ways in reversed(self.runs) for score in reversed(run)]

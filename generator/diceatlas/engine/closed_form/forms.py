@@ -1,4 +1,4 @@
-"""The core of a roll whose parts are separate throws. Each form knows its reach, and how it is counted."""
+"""Closed forms: the parts of a plain roll, which are independent throws. Each knows its bounds, cost and count."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -40,6 +40,8 @@ class Estimate(NamedTuple):
 
 
 class Form(ABC):
+    """A roll, or a part of one, that can be counted by a formula."""
+
     @property
     @abstractmethod
     def bounds(self) -> Bounds: ...
@@ -51,7 +53,7 @@ class Form(ABC):
     def _count(self, cutoff: Cutoff) -> Distribution: ...
 
     def _own(self, cutoff: Cutoff) -> tuple[Cutoff, int | None]:
-        """The cut that this form is counted with, and the horizon on which its higher outcomes are then lumped."""
+        """The cutoff that this form is counted with, and the limit on which its higher outcomes are then lumped."""
         if self.bounds.is_bounded:
             return cutoff.at(self.bounds.high + 1), None
         if cutoff.limit is None:
@@ -75,6 +77,8 @@ def _sized(ends: Bounds, count: int, parts: Sequence[Estimate]) -> Estimate:
 
 @dataclass(frozen=True)
 class Constant(Form):
+    """A number."""
+
     value: int
 
     @property
@@ -90,6 +94,8 @@ class Constant(Form):
 
 @dataclass(frozen=True)
 class Absolute(Form):
+    """A roll without its minus sign."""
+
     of: Form
 
     @cached_property
@@ -107,7 +113,7 @@ class Absolute(Form):
 
 @dataclass(frozen=True)
 class Kept(Form):
-    """The total of some of the members, by rank from the highest."""
+    """The total of some members of a group: the ranks from `first` to `stop - 1`, where 0 is the highest."""
 
     members: tuple[Form, ...]
     first: int
@@ -120,7 +126,7 @@ class Kept(Form):
     def _member_cutoff(self, cutoff: Cutoff) -> Cutoff:
         if cutoff.limit is None:
             return cutoff
-        # One kept member this high takes the total to the horizon, however low the others are.
+        # One kept member this high takes the total to the limit, however low the others are.
         return cutoff.at(
             cutoff.limit - (self.stop - self.first - 1) * min(member.bounds.low for member in self.members)
         )
@@ -138,7 +144,10 @@ class Kept(Form):
 
 
 class Operator(NamedTuple):
-    """`limits` takes the result's horizon and the operands' reaches, and gives the horizon of each operand."""
+    """How to count one arithmetic sign.
+
+    `limits` takes the result's limit and the operands' bounds, and gives the limit of each operand.
+    """
 
     bounds: Callable[[Bounds, Bounds], Bounds]
     join: Callable[[Distribution, Distribution, int | None], Distribution]
@@ -168,6 +177,8 @@ OPERATORS = {
 
 
 class ArithmeticStep(NamedTuple):
+    """One sign and its right-hand operand, at a position in the text."""
+
     sign: str
     operand: Form
     position: int
@@ -175,7 +186,7 @@ class ArithmeticStep(NamedTuple):
 
 @dataclass(frozen=True)
 class Arithmetic(Form):
-    """Steps from left to right. They are a list, as thousands of nested forms would exhaust the stack."""
+    """Arithmetic from left to right. Its steps are a list, as thousands of nested forms would exhaust the stack."""
 
     first: Form
     steps: tuple[ArithmeticStep, ...]
@@ -192,7 +203,7 @@ class Arithmetic(Form):
         return self._running_bounds[-1]
 
     def _stages(self, cutoff: Cutoff) -> tuple[Cutoff, list[tuple[ArithmeticStep, Cutoff, int | None]]]:
-        """Working back from the result: the first operand's cut, and each step's own cut and the cap on its result."""
+        """The first operand's cutoff; and each step, with its operand's cutoff and the cap on its result."""
         if cutoff.limit is None:
             return cutoff, [(step, cutoff, None) for step in self.steps]
         stages = []
@@ -226,6 +237,7 @@ class Arithmetic(Form):
 
 
 def _divisor(step: ArithmeticStep, cutoff: Cutoff) -> Distribution:
+    """A divisor's distribution. Refuses one that can be zero."""
     own = step.operand.bounds
     refusal = NotationError("This divisor can be zero. Divide by a roll that cannot.", "", step.position)
     # The zero of an unbounded divisor may lie in the tail, so it is counted exactly as far as that.

@@ -1,4 +1,4 @@
-"""A roll's tree as core forms."""
+"""Lowers a roll's normal form to closed forms."""
 
 from dataclasses import replace
 

@@ -18,7 +18,7 @@ from diceatlas.maths.ranks import kept_total
 
 
 class Plan(NamedTuple):
-    """`work` is in the units of `maths.costs`."""
+    """How a pool will be counted: the result's size, the `work` in the units of `maths.costs`, and the count itself."""
 
     size: Size
     work: float
@@ -35,6 +35,8 @@ def form_of(pool: Pool) -> "SummedPool":
 
 
 class _Planned(Form):
+    """The form of one pool, whose estimate and count both come from its plan."""
+
     def __init__(self, pool: Pool) -> None:
         self.pool, self.dice = pool, pool.dice
 
@@ -56,6 +58,8 @@ class _Planned(Form):
 
 
 class LargestMatch(_Planned):
+    """The size of the largest set of equal dice."""
+
     @property
     def bounds(self) -> Bounds:
         return Bounds(1, self.dice)
@@ -79,7 +83,7 @@ def _totals(scores: FaceRuns, kept: int) -> int:
 
 
 class SummedPool(_Planned):
-    """Nothing explodes."""
+    """The total, or count of successes, of a pool's kept dice. Its subclasses are the pools that explode."""
 
     def __init__(self, pool: Pool, faces: FaceRuns) -> None:
         super().__init__(pool)
@@ -106,7 +110,7 @@ class SummedPool(_Planned):
 
 
 class ExplodingSum(SummedPool):
-    """Every die is added or counted, the extra ones too."""
+    """An exploding pool in which every die is added or counted, the extra ones too."""
 
     def __init__(self, pool: Pool, faces: FaceRuns) -> None:
         super().__init__(pool, faces)
@@ -151,7 +155,7 @@ class ExplodingSum(SummedPool):
 
 
 class CompoundPool(ExplodingSum):
-    """`!!` under keep or count: each die grows on its own, and then they are ordinary dice."""
+    """A pool with `!!` and a keep or count: each die grows on its own, and then they are ordinary dice."""
 
     @cached_property
     def bounds(self) -> Bounds:
@@ -173,7 +177,7 @@ class CompoundPool(ExplodingSum):
 
 
 class GrowingPool(ExplodingSum):
-    """`!` under keep or drop: the ranks are taken among all the dice that end up on the table."""
+    """A pool with `!` and a keep or drop: the ranks are taken among all the dice that end up on the table."""
 
     def __init__(self, pool: Pool, faces: FaceRuns) -> None:
         super().__init__(pool, faces)
@@ -202,7 +206,7 @@ class GrowingPool(ExplodingSum):
         return self.dice * max(self.stopping.high, 0)
 
     def _exact_below(self, limit: int) -> Plan:
-        # With more explosions than this, the kept exploded dice alone reach the horizon.
+        # With more explosions than this, the kept exploded dice alone reach the limit.
         needed = max(limit - self.dice * min(self.stopping.low, 0), 0) // self.exploding.low
         return self._up_to(needed + self.dice - self.keep)
 
@@ -212,6 +216,7 @@ class GrowingPool(ExplodingSum):
         return max(costs.kept(stopped, self.dice, self.first, self.stop), halfway)
 
     def _best(self) -> Plan:
+        """The plan where ranks count from the top, which is exact however many dice explode."""
         exploding = self.exploding.size
         bits = self.dice * (2 * exploding.count + 1) * log2(self.faces.weight)
         size = Size.between(int(self.bounds.low), int(self.bounds.high), _totals(self.scores, self.keep), bits)
@@ -224,6 +229,7 @@ class GrowingPool(ExplodingSum):
         return Plan(size, self.splits * (dealing + (self.stop + 1) * joining), lambda: run(self._die()))
 
     def _up_to(self, most: int) -> Plan:
+        """The plan for the throws with at most so many explosions."""
         ranks = partial(kept_ranks, self.pool.picks)
         first, stop = ranks(self.dice + most)
         low, high = int(self.bounds.low), max(self.keep * self.scores.high, (stop - first) * self.scores.high)

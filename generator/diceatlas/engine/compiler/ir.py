@@ -367,7 +367,7 @@ class PoolOp(Expr):
 
     @property
     def gives_pool(self) -> bool:
-        """False if it gives a number."""
+        """Whether it gives a pool, and not a number."""
         return not isinstance(self, Score | Total)
 
     @property

@@ -124,13 +124,13 @@ class _Lowering:
         for statement in statements:
             match statement:
                 case ast.Let(variable, value):
-                    self._bindings[variable] = self._binding(variable, value, statement.at)
+                    self._bindings[variable] = self._binding(variable, value, statement.start)
                 case ast.Set(variable, value):
-                    self._bindings[variable] = self._binding(variable, value, statement.at)
+                    self._bindings[variable] = self._binding(variable, value, statement.start)
                     self._changes += 1
                 case ast.Given(condition):
-                    holds = self._let(_truth(condition, self.scalar(condition)), position=statement.at)
-                    self._statements.append(ir.Observe(condition=holds, position=statement.at))
+                    holds = self._let(_truth(condition, self.scalar(condition)), position=statement.start)
+                    self._statements.append(ir.Observe(condition=holds, position=statement.start))
                 case ast.Repeat():
                     self._repeat(statement)
 
@@ -152,17 +152,17 @@ class _Lowering:
     def _after_arguments(self, node: ast.DefinitionCall) -> Node:
         """Binds a definition's arguments, and gives its body."""
         parameters = node.definition.parameters
-        values = [self._binding(name, one, one.at) for name, one in zip(parameters, node.arguments, strict=True)]
+        values = [self._binding(name, one, one.start) for name, one in zip(parameters, node.arguments, strict=True)]
         self._bindings.update(zip(parameters, values, strict=True))
         return node.definition.body
 
     def _repeat(self, repeat: ast.Repeat) -> None:
-        changed, position = repeat.changed, repeat.at
+        changed, position = repeat.changed, repeat.start
 
         def current_state() -> list[Expr]:
             return [
                 (self.pool if variable in self._read_as_pools else self.scalar)(
-                    ast.Name(variable, at=position, end=position)
+                    ast.Name(variable, start=position, end=position)
                 )
                 for variable in changed
             ]
@@ -220,7 +220,7 @@ class _Lowering:
         if roll := as_roll(node):
             form = lower_roll(roll)
             if form.bounds.is_bounded or isinstance(form, SummedPool):
-                return ir.ClosedForm(form=form, position=node.at)
+                return ir.ClosedForm(form=form, position=node.start)
         match node:
             case ast.Word(text):
                 return Const(Symbols([text] if text in self._whole_words else sorted(text.split())))
@@ -229,7 +229,7 @@ class _Lowering:
             case ast.DefinitionCall(definition, ()):
                 # Written out once for as long as no name changes, or a chain of definitions would double at each link.
                 # A definition inside another sees that one's arguments and lets, which differ from use to use.
-                seen = [binding for name, binding in self._bindings.items() if name.at < definition.at]
+                seen = [binding for name, binding in self._bindings.items() if name.start < definition.start]
                 key = definition, self._changes, self._face_depth, *seen
                 if key not in self._definitions:
                     self._definitions[key] = self._block(lambda: self.scalar(definition.body))
@@ -261,7 +261,7 @@ class _Lowering:
 
     def _checked(self, limits: Primitive, node: Node) -> Expr:
         """A whole number, which fails outside the limits that its place has."""
-        return call(limits, self.scalar(node), position=node.at)
+        return call(limits, self.scalar(node), position=node.start)
 
     def _amount(self, limits: Primitive, node: Node) -> Expr:
         """A checked number that is settled before the dice that it is for."""
@@ -272,16 +272,18 @@ class _Lowering:
         for test, value in node.branches:
             condition = self._conditional(test) if branches else self.scalar(test)
             branches.append(Branch(condition=condition, value=self._conditional(value)))
-        return ir.If(branches=tuple(branches), otherwise=self._conditional(node.otherwise), position=node.at)
+        return ir.If(branches=tuple(branches), otherwise=self._conditional(node.otherwise), position=node.start)
 
     def _logic(self, node: ast.Logic) -> Expr:
         *earlier, last = self.scalar(node.operands[0]), *map(self._conditional, node.operands[1:])
         last = _truth(node.operands[-1], last)
         if node.word == "or":
             holding = tuple(Branch(condition=operand, value=ONE) for operand in earlier)
-            return ir.If(branches=holding, otherwise=last, position=node.at)
+            return ir.If(branches=holding, otherwise=last, position=node.start)
         failing = (Branch(condition=call(primitives.NOT, operand), value=ZERO) for operand in earlier[:-1])
-        return ir.If(branches=(*failing, Branch(condition=earlier[-1], value=last)), otherwise=ZERO, position=node.at)
+        return ir.If(
+            branches=(*failing, Branch(condition=earlier[-1], value=last)), otherwise=ZERO, position=node.start
+        )
 
     def _arithmetic(self, node: Node, division: Primitive) -> Expr:
         def operand(part: Node) -> Expr:
@@ -289,21 +291,21 @@ class _Lowering:
             return self._arithmetic(part, division) if is_exact else self.scalar(part)
 
         if isinstance(node, ast.Negation):
-            return linear([(-1, operand(node.of))], position=node.at)
+            return linear([(-1, operand(node.of))], position=node.start)
         if not isinstance(node, ast.Arithmetic):
             return self.scalar(node)
         result = operand(node.first)
         if node.is_sum:
             later = [(1 if step.sign == "+" else -1, operand(step.operand)) for step in node.steps]
-            return linear([(1, result), *later], position=node.at)
+            return linear([(1, result), *later], position=node.start)
         for step in node.steps:
             left, right = result, operand(step.operand)
             if step.sign == "*" and isinstance(left, Const):
                 left, right = right, left
             if step.sign == "*" and isinstance(right, Const) and isinstance(right.value, int):
-                result = linear([(right.value, left)], position=step.at)
+                result = linear([(right.value, left)], position=step.start)
             else:
-                result = call(primitives.MULTIPLY if step.sign == "*" else division, left, right, position=step.at)
+                result = call(primitives.MULTIPLY if step.sign == "*" else division, left, right, position=step.start)
         return result
 
     def _comparison(self, node: Node, left: Expr, steps: Sequence[ast.Operation]) -> Expr:
@@ -314,12 +316,12 @@ class _Lowering:
             sides = [left, right]
             if isinstance(node, ast.Word) or isinstance(step.operand, ast.Word):
                 sides = [self._word_of.get(side, side) for side in sides]
-            return call(COMPARISONS[step.sign], *sides, position=step.at)
+            return call(COMPARISONS[step.sign], *sides, position=step.start)
 
         def chained() -> Expr:
             middle = self._let(self.scalar(step.operand))
             rest = self._block(lambda: self._comparison(step.operand, middle, steps[1:]))
-            return if_else(compared(middle), then=rest, otherwise=ZERO, position=step.at)
+            return if_else(compared(middle), then=rest, otherwise=ZERO, position=step.start)
 
         return self._block(chained) if steps[1:] else compared(self.scalar(step.operand))
 
@@ -350,7 +352,7 @@ class _Lowering:
 
     def _is_pool(self, node: Node) -> bool:
         """Whether it may be several dice here. A name that is never read as a pool holds only its total."""
-        return self._bindings[node.of].is_pool if isinstance(node, ast.Name) else node in self._rule.pools
+        return self._bindings[node.declaration].is_pool if isinstance(node, ast.Name) else node in self._rule.pools
 
     def pool(self, node: Node) -> Expr:
         """A node as a pool. A scalar is one die."""
@@ -370,10 +372,10 @@ class _Lowering:
                 return self._term_pool(self._term(node))
             case ast.SymbolDice(count, faces):
                 dice = self._amount(primitives.CHECK_DICE, count)
-                return self._let(ir.Dice(count=dice, die=_symbol_die(faces), position=node.at))
+                return self._let(ir.Dice(count=dice, die=_symbol_die(faces), position=node.start))
             case ast.Of(count, value):
                 dice = self._amount(primitives.CHECK_DICE, count)
-                return self._let(ir.Dice(count=dice, die=self._block(lambda: self.scalar(value)), position=node.at))
+                return self._let(ir.Dice(count=dice, die=self._block(lambda: self.scalar(value)), position=node.start))
             case ast.Braces((only,), ()):
                 return self.pool(only)
             case ast.Braces(members, modifiers):
@@ -396,9 +398,9 @@ class _Lowering:
     def _pool_if(self, node: ast.If) -> Expr:
         """An `if` of pools. Which branch is taken is settled first, and the dice of any other are not thrown."""
         values = [*(value for _, value in node.branches), node.otherwise]
-        places = [ast.Number(place, at=value.at, end=value.end) for place, value in enumerate(values)]
+        places = [ast.Number(place, start=value.start, end=value.end) for place, value in enumerate(values)]
         tests = tuple((test, place) for (test, _), place in zip(node.branches, places, strict=False))
-        taken = self._let(self.scalar(ast.If(tests, places[-1], at=node.otherwise.at, end=node.otherwise.end)))
+        taken = self._let(self.scalar(ast.If(tests, places[-1], start=node.otherwise.start, end=node.otherwise.end)))
         branches = []
         for place, value in enumerate(values):
             is_taken = call(COMPARISONS["="], taken, Const(place))
@@ -409,7 +411,7 @@ class _Lowering:
                 self._statements += [replace(let, value=_only_if(is_taken, let.value)) for let in lets]
             else:
                 block = optimise(statements, pool)
-                pool = self._let(if_else(is_taken, then=block, otherwise=ir.EMPTY_POOL, position=value.at))
+                pool = self._let(if_else(is_taken, then=block, otherwise=ir.EMPTY_POOL, position=value.start))
             branches.append(Branch(condition=is_taken, value=pool))
         return ir.If(branches=tuple(branches[:-1]), otherwise=branches[-1].value)
 
@@ -446,12 +448,12 @@ class _Lowering:
             return _kept(pool, [ir.Pick("kh" if name == "highest" else "kl", amount)])
         if name == "each":
             face, body = self._per_die(node, lambda _: self.scalar(arguments[1]))
-            return self._let(ir.Each(pool=pool, face=face, body=body, position=node.at))
+            return self._let(ir.Each(pool=pool, face=face, body=body, position=node.start))
         assert name == "only", f"{name} has no pool operator"
         face, test = self._test(node)
         if test.is_random:
             stays = if_else(test, then=face, otherwise=ir.ABSENT)
-            return self._let(ir.Each(pool=pool, face=face, body=stays, position=node.at))
+            return self._let(ir.Each(pool=pool, face=face, body=stays, position=node.start))
         return ir.Only(pool=pool, face=face, body=test)
 
     def _pool_reading(self, node: ast.BuiltinCall) -> Expr:
@@ -492,9 +494,9 @@ class _Lowering:
             case ast.DiceTerm():
                 return self._block(lambda: self._term_total(self._term(node)))
             case ast.BuiltinCall("highest" | "lowest" as name, (ast.DiceTerm(is_count=False) as term, *amount)):
-                value = amount[0] if amount else ast.Number(1, at=node.at, end=node.at)
+                value = amount[0] if amount else ast.Number(1, start=node.start, end=node.start)
                 modifiers = (*term.modifiers, ast.Modifier("kh" if name == "highest" else "kl", "", value))
-                return self._total(ast.DiceTerm(term.count, term.die, modifiers, None, at=node.at, end=node.end))
+                return self._total(ast.DiceTerm(term.count, term.die, modifiers, None, start=node.start, end=node.end))
             case ast.Braces(members, ()):
                 return linear((1, self.scalar(member)) for member in members)
             case ast.Braces(members, modifiers) if self._explodes(node):
@@ -537,7 +539,7 @@ class _Lowering:
             count=self._amount(primitives.CHECK_DICE, node.count),
             die=node.die if isinstance(node.die, Die) else self._pure(self.scalar(node.die)),
             modifiers=tuple(modifier(*one) for one in node.modifiers),
-            position=node.at,
+            position=node.start,
         )
 
     def _term_pool(self, term: ir.TermTotal) -> Expr:

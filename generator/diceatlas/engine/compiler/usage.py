@@ -39,7 +39,7 @@ def variables_read_as_pools(body: ast.Block) -> set[Variable]:
                 visit(rank, False)
                 visit(of, True)
             case _:
-                for part in node.parts:
+                for part in node.children:
                     visit(part, False)
 
     # A repeat carries a need backwards from one pass to the one before, so look again until nothing is new.

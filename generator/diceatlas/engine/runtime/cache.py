@@ -9,6 +9,8 @@ from diceatlas.engine.truncation import UndecidedError
 
 
 class _Counts(Protocol):
+    """Anything that can be cached: its size is that of its counts."""
+
     @property
     def counts(self) -> Sized: ...
 

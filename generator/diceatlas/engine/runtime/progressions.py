@@ -79,14 +79,14 @@ def _progression(start: int | Fraction, step: int, length: float) -> Number:
 
 @dataclass(frozen=True)
 class Drift:
-    """A `state`, and the `steps` that some passes add to its numbers, again and again."""
+    """A way in which a repeat runs on: a `state`, and the `steps` that some passes add to it again and again."""
 
     state: State
     steps: tuple[int, ...]
 
     @classmethod
     def along(cls, path: Sequence[State], one_pass: Pass) -> "Drift | None":
-        """If the last passes of this path can be made again for more states than a chain may have."""
+        """The drift of a path's last passes, if they can be made again for more states than a chain may have."""
         # The very last may have turned off towards an exit.
         for run in (path[start:stop] for stop in (len(path), len(path) - 1) for start in reversed(range(stop - 1))):
             pairs = list(zip(run[0], run[-1], strict=True))
@@ -98,6 +98,7 @@ class Drift:
         return None
 
     def _spread(self, state: State, length: float) -> State:
+        """A state with each of its numbers made a progression of this length."""
         pairs = zip(state, self.steps, strict=True)
         return tuple(_progression(value, step, length) if isinstance(value, int) else value for value, step in pairs)
 

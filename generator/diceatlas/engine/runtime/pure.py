@@ -52,7 +52,7 @@ class Layout:
         return cast("Getter[Number]", self.value(expr))
 
     def amount(self, expr: Expr) -> Getter[int]:
-        """For a number that a primitive has checked to be whole."""
+        """Compiles a number that a primitive has checked to be whole."""
         return cast("Getter[int]", self.value(expr))
 
     def face(self, expr: Expr) -> Getter[Face]:

@@ -1,4 +1,4 @@
-"""Text to tree. Whatever the plain notation can say is read as a roll or a question, and all else as a rule."""
+"""The parser. Whatever the plain notation can say is read as a roll or a question, and all else as a rule."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -39,6 +39,7 @@ def parse_roll(text: str) -> Roll:
 
 
 def _with_sound_offers(read: Callable[[str], T], text: str) -> T:
+    """Reads a text. If that fails, the error keeps only the offers that parse."""
     try:
         return read(text)
     except RecursionError:

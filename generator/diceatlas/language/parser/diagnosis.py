@@ -36,6 +36,7 @@ _AFTER_A_BRACKET = re.compile(r"\s*(?:$|;|(?:then|else|times|end|let|set|define|
 
 
 def diagnose(source: SourceText, position: int, names: SymbolTable) -> NotationError:
+    """The error for a text that the parser cannot read past this place."""
     before, rest = source.one_line[:position].rstrip(), source.one_line[position:]
     word = found[0] if (found := WORD.match(rest)) else ""
     if word in _OUT_OF_PLACE:
@@ -109,14 +110,14 @@ def diagnose(source: SourceText, position: int, names: SymbolTable) -> NotationE
 
 
 def rolled_count(source: SourceText, position: int) -> NotationError:
-    """For a die that touches the roll before it, as in 1d4d6."""
+    """The error for a die that touches the roll before it, as in 1d4d6."""
     count = re.search(r"(?<![\w)}])[0-9]*[dw][0-9a-z%!<>=]+$", source.text[:position])
     offers = source.replaced(count.start(), position, f"({count[0]})") if count else []
     return source.error("A roll that says how many dice needs brackets round it. To add dice, use +.", position, offers)
 
 
 def in_double_quotes(source: SourceText, position: int) -> list[str]:
-    """If a single quote stands here: the text with all its words in single quotes put in double ones."""
+    """The offer that puts all single-quoted words in double quotes, if a single quote stands here."""
     quoted = re.finditer(r"\"[^\"\n]*\"|'((?:[^'\n]|'(?=\w))*)'", source.text)
     edits = [(*one.span(), f'"{source.user_text[slice(*one.span(1))]}"') for one in quoted if one[1] is not None]
     return [source.edited(edits)] if source.text.startswith("'", position) else []
@@ -134,7 +135,7 @@ def _quote_within_quotes(source: SourceText, position: int) -> NotationError | N
 
 
 def missing_quotes(source: SourceText, name: Token) -> NotationError | None:
-    """For a name that is not declared, if the rule has it as a word, or has words in such places."""
+    """The error for an undeclared name, if the rule has it as a word, or has words in such places."""
     quoted = re.findall('"([^"\n]*)"', source.text)
     words = [word for text in quoted for word in (text, *text.split())]
     is_declared_elsewhere = re.search(rf"\b(?:let|define|setting) +{name.text}\b", source.text)
@@ -159,7 +160,7 @@ def lacks_closing(source: SourceText, opening: str, closing: str) -> bool:
 
 
 def unclosed_bracket(source: SourceText, opening: int, position: int, last: Node) -> NotationError | None:
-    """If the bracket at `opening` is never closed. `last` is the value that was read up to `position`."""
+    """The error if the bracket at `opening` is never closed. `last` is the value read up to `position`."""
     closing, position = ")" if source.text[opening] == "(" else "}", len(source.text[:position].rstrip(" \n;"))
     if not lacks_closing(source, source.text[opening], closing) or not _AFTER_A_BRACKET.match(source.text, position):
         return None
@@ -167,9 +168,9 @@ def unclosed_bracket(source: SourceText, opening: int, position: int, last: Node
     signature = BUILTINS.get(function[1]) if function else None
     ends = [position]
     if isinstance(last, ast.Comparison) and signature and not signature.has_face:
-        ends = [len(source.text[: last.steps[0].at].rstrip())]
+        ends = [len(source.text[: last.steps[0].start].rstrip())]
     elif isinstance(last, ast.Comparison) and signature and last.steps[1:]:
-        ends = [len(source.text[: last.steps[1].at].rstrip())]
+        ends = [len(source.text[: last.steps[1].start].rstrip())]
     elif isinstance(last, ast.Logic) and signature:
         ends = []
     offers = [offer for end in ends for offer in source.replaced(end, end, closing)]

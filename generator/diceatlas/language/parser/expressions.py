@@ -1,4 +1,4 @@
-"""Reads values, loosest first: if, or, and, not, comparisons, + and -, * and /, of, and single things."""
+"""Parses values, loosest first: if, or, and, not, comparisons, + and -, * and /, of, and single things."""
 
 import re
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from diceatlas.language.parser.modifiers import as_modifier, as_picks, read_numb
 from diceatlas.language.parser.scanner import WORD, Scanner, Token
 from diceatlas.language.parser.scopes import KEYWORDS, SymbolTable
 from diceatlas.language.parser.terms import DIE_LETTER, MIDDLE, QUOTED, TermParser, quoted_text
-from diceatlas.language.rule_spelling import Binding, spell_value
+from diceatlas.language.rule_spelling import Precedence, spell_value
 
 _COMPARISON = re.compile(r">=|<=|==|!=|[=<>≥≤≠]")
 _PLUS_OR_MINUS = re.compile(r"[-+]")
@@ -30,7 +30,7 @@ _SPELLINGS = {"≥": ">=", "≤": "<=", "==": "=", "≠": "!=", "×": "*", "x": 
 
 
 class ExpressionParser:
-    """`block` reads what stands between round brackets, which may hold statements."""
+    """A recursive-descent parser of values. `block` parses what stands in round brackets, statements too."""
 
     def __init__(self, scanner: Scanner, names: SymbolTable, block: Callable[[], Node]) -> None:
         self.scanner, self.source, self.names, self._block = scanner, scanner.source, names, block
@@ -38,7 +38,7 @@ class ExpressionParser:
         self.terms = TermParser(scanner, names, self._bracket)
 
     def _since(self, start: int) -> dict[str, int]:
-        return {"at": start, "end": self.scanner.position}
+        return {"start": start, "end": self.scanner.position}
 
     def syntax_error(self, *, needed: bool = True) -> NotationError:
         return diagnose(self.source, self.scanner.ahead(needed=needed), self.names)
@@ -87,12 +87,12 @@ class ExpressionParser:
         return ast.Comparison(first, steps, **self._since(start)) if steps else first
 
     def _refuse_decimal(self, start: int, left: Node, step: Operation) -> None:
-        """A comparison with 3.5 can be made in whole numbers, by doubling both sides."""
+        """Refuses a comparison with a number such as 3.5, and offers it in whole numbers."""
         number = step.operand.of if isinstance(step.operand, ast.Negation) else step.operand
         if not isinstance(number, ast.Number) or not (decimals := self.scanner.take_touching(_DECIMALS)):
             return
         value = Fraction(f"{'-' * (number is not step.operand)}{number.value}{decimals.text}")
-        side = spell_value(left, Binding.PRODUCT)
+        side = spell_value(left, Precedence.PRODUCT)
         scaled = f"{f'{value.denominator} * ' * (value.denominator > 1)}{side} {step.sign} {value.numerator}"
         # Our division drops its fraction, so scaling it afterwards would be another test.
         offers = [] if "/" in side else self.source.replaced(start, decimals.end, scaled)
@@ -123,14 +123,16 @@ class ExpressionParser:
 
     def _refuse_unclear_x(self, previous: Node, step: Operation) -> None:
         previous = previous.of if isinstance(previous, ast.Negation) else previous
-        face = re.compile("x([0-9]+)").match(self.source.text, step.at)
-        pool = previous.literal if isinstance(previous, ast.DiceTerm) and previous.end == step.at else None
+        face = re.compile("x([0-9]+)").match(self.source.text, step.start)
+        pool = previous.literal if isinstance(previous, ast.DiceTerm) and previous.end == step.start else None
         if not face or not isinstance(pool, normal_form.Pool) or not isinstance(step.operand, ast.Number):
             return
         if step.operand.value in pool.die.values:
             message = "x before a face of the die explodes it in Foundry, and multiplies in rulebooks. Use ! or *."
             explosion = "!" if step.operand.value == pool.die.values[-1] else f"!{face[1]}"
-            raise self.source.ambiguity(message, step.at, self.source.replaced(*face.span(), explosion, f"*{face[1]}"))
+            raise self.source.ambiguity(
+                message, step.start, self.source.replaced(*face.span(), explosion, f"*{face[1]}")
+            )
 
     def _signed(self) -> Node:
         start, minuses = self.scanner.ahead(needed=True), 0
@@ -221,7 +223,7 @@ class ExpressionParser:
         return tuple(items)
 
     def _unclosed(self, opening: int, last: Node) -> NotationError:
-        """For a bracket that should close after the `last` value in it, and does not."""
+        """The error for a bracket that should close after the `last` value in it, and does not."""
         return unclosed_bracket(self.source, opening, self.scanner.position, last) or self.syntax_error()
 
     def _braces(self, start: int) -> Node:

@@ -1,4 +1,4 @@
-"""Reads the statements in which a rule describes itself: its title, settings, results and labels."""
+"""Parses the statements in which a rule describes itself: its title, settings, results and labels."""
 
 import re
 from collections.abc import Callable
@@ -26,6 +26,8 @@ _RANGE_SIGN = re.compile(r"\.\.\.?|…|to\b|-")
 
 
 class HeadingParser:
+    """Gathers those statements into a Heading."""
+
     def __init__(self, scanner: Scanner, names: SymbolTable) -> None:
         self._scanner, self._source, self._names = scanner, scanner.source, names
         self.heading = Heading()

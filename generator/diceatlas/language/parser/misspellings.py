@@ -21,7 +21,7 @@ _MOST_TRIED = 6
 
 
 def with_any_misspelt_keyword(error: NotationError, read: Callable[[str], object]) -> NotationError:
-    """The error to give: that a keyword is misspelt, if `read` gets further with it mended, and otherwise this one."""
+    """The error to give: a misspelt keyword, if `read` gets further with it mended, or else this one."""
     if error.position is None or not looks_like_a_rule(error.text):
         return error
     source = SourceText(error.text)

@@ -1,4 +1,4 @@
-"""Reads the modifiers of a dice term, and refuses those on which dice rollers disagree."""
+"""Parses the modifiers of a dice term, and refuses those on which dice rollers disagree."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -32,7 +32,7 @@ _PICKS: dict[str, PickKind] = {
 
 
 class ModifierToken(NamedTuple):
-    """A modifier as it was typed. Its number is in `digits` or in a `bracket`, or is left out."""
+    """A modifier as it was written. Its number is in `digits` or in a `bracket`, or is left out."""
 
     name: str
     sign: str
@@ -43,6 +43,7 @@ class ModifierToken(NamedTuple):
 
     @property
     def rank(self) -> int:
+        """Its place in the order that modifiers must come in."""
         return _RANK_OF[self.name[0]]
 
     @property
@@ -57,7 +58,7 @@ def read_number(source: SourceText, digits: str, position: int) -> int:
 
 
 def whole(digits: str) -> int:
-    """int() refuses thousands of digits, and any limit is passed long before."""
+    """Digits as a number, cut short far past any limit, since int() refuses thousands of them."""
     significant = digits.strip().lstrip("+-").lstrip("0")[:30] or "0"
     return -int(significant) if "-" in digits else int(significant)
 
@@ -65,7 +66,7 @@ def whole(digits: str) -> int:
 def take_modifiers(
     scanner: Scanner, bracket: Callable[[], Node], is_name: Callable[[str], bool]
 ) -> list[ModifierToken]:
-    """Modifiers touch what they modify, and come in one order."""
+    """The modifiers that stand here. They must touch what they modify, and come in one order."""
     source, modifiers = scanner.source, list[ModifierToken]()
     while token := scanner.take_touching(_MODIFIER):
         if _starts_a_word(scanner, token, is_name):
@@ -91,7 +92,7 @@ def take_modifiers(
 
 
 def _starts_a_word(scanner: Scanner, token: Token, is_name: Callable[[str], bool]) -> bool:
-    """The d of 1d20disadvantage is no drop."""
+    """Whether what looks like a modifier is the start of a word, as the d of 1d20disadvantage is."""
     word, rest = _LETTERS.match(scanner.text, token.start), WORD.match(scanner.text, token.end)
     is_other = word and len(word[0]) > len(token.text) + 2 and not _MODIFIER_LETTERS.fullmatch(word[0].split("x")[0])
     return bool(is_other and token.text.isalpha() and not (rest and is_name(rest[0])))
@@ -123,7 +124,7 @@ def _with_any_bracket(
 
 
 def _refuse_braces(source: SourceText, written: ModifierToken) -> None:
-    """After a modifier with no number: a list of faces, as in 1d4!{1,2,3}, or the faces of a die, as in 1d4d{0,1}."""
+    """Refuses braces after a modifier with no number: a list of faces, as in 1d4!{1,2,3}, or a die, as in 1d4d{0,1}."""
     if written.name == "d" and re.match(r"[{%]|f\b", source.text[written.end :]):
         raise rolled_count(source, written.start)
     if written.is_pick or not (listed := _LIST_OF_FACES.match(source.text, written.end)):
@@ -154,7 +155,7 @@ def _refuse_spaced(scanner: Scanner, is_name: Callable[[str], bool]) -> None:
 
 
 def as_modifier(source: SourceText, written: ModifierToken) -> Modifier:
-    """With only the checks that do not depend on the dice."""
+    """A modifier's node, with only the checks that do not depend on the dice."""
     if written.name == "r":
         raise _bare_reroll(source, written, lowest_face=1)
     if written.name[0] in "r!":
@@ -165,7 +166,7 @@ def as_modifier(source: SourceText, written: ModifierToken) -> Modifier:
     value_node = written.bracket
     if written.digits or (written.is_pick and not value_node):
         number = read_number(source, written.digits or "1", written.start)
-        value_node = ast.Number(number, at=written.start, end=written.end)
+        value_node = ast.Number(number, start=written.start, end=written.end)
     if not value_node and written.name[0] != "!":
         raise _needs_a_condition(source, written, "<=1" if written.name[0] == "r" else ">=5")
     if written.is_pick:
@@ -174,7 +175,7 @@ def as_modifier(source: SourceText, written: ModifierToken) -> Modifier:
 
 
 def as_pool(source: SourceText, dice: int, die: Die, modifiers: Sequence[ModifierToken]) -> Pool:
-    """A term with no bracket in it, checked in full."""
+    """The normal form of a term with no bracket in it, checked in full."""
     pool = Pool(dice, die)
     for written in modifiers:
         if written.name[0] == "r":

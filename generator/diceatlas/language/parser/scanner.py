@@ -1,4 +1,4 @@
-"""A place in the text, and taking what stands there.
+"""The scanner: a place in the text, and taking what stands there.
 
 There is no separate list of tokens, since what a letter means depends on its place: `d` may be a die, a drop or a name.
 """
@@ -18,6 +18,8 @@ _CONTINUATION = re.compile(r"(?:then|else|and|or)\b|[)}]|[-+*/] ")
 
 
 class Token(NamedTuple):
+    """A piece of the text, and where it starts."""
+
     text: str
     start: int
 
@@ -27,6 +29,8 @@ class Token(NamedTuple):
 
 
 class Scanner:
+    """Moves through a text. `peek` looks at what comes next, and `take` also moves past it."""
+
     def __init__(self, source: SourceText) -> None:
         self.source, self.position = source, 0
         self._depth = 0
@@ -34,7 +38,7 @@ class Scanner:
 
     @property
     def text(self) -> str:
-        """With line breaks only where one can end a statement."""
+        """The text, with line breaks only where one can end a statement."""
         return self.source.text if self._line_may_end else self.source.one_line
 
     @contextmanager
@@ -71,6 +75,7 @@ class Scanner:
         return token
 
     def take_touching(self, pattern: re.Pattern[str]) -> Token | None:
+        """As `take`, with no space allowed before it."""
         if not (found := pattern.match(self.text, self.position)):
             return None
         self.position = found.end()

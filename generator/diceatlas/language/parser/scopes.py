@@ -1,4 +1,4 @@
-"""Which names can be seen where, and which may be declared."""
+"""Scopes: which names can be seen where, and which may be declared."""
 
 import re
 from collections.abc import Iterator
@@ -24,12 +24,16 @@ _READS_AS_DICE = re.compile(r"(?:[dw]|mid)(?:[0-9]+|f)(?:(?:r[or]|cs|x)[0-9]+|[k
 
 @dataclass
 class _Scope:
+    """The names that one bracket, definition or repeat declares."""
+
     is_repeat: bool
     declared: dict[str, Declaration] = field(default_factory=dict)
     lets: set[Variable] = field(default_factory=set)
 
 
 class SymbolTable:
+    """The scopes that are open at the parser's place, innermost last."""
+
     def __init__(self, source: SourceText) -> None:
         self._source = source
         self._scopes = [_Scope(is_repeat=False)]
@@ -65,6 +69,7 @@ class SymbolTable:
                 return
 
     def check_new(self, token: Token) -> None:
+        """Refuses a name that cannot be declared here."""
         name = token.text
         if name in KEYWORDS:
             raise self._source.error(
@@ -87,6 +92,7 @@ class SymbolTable:
         return declaration
 
     def to_set(self, token: Token) -> Variable:
+        """The variable that a `set` changes. Refuses a name that it may not."""
         found = self.find(token.text)
         if not found:
             raise self.unknown(token)
@@ -96,6 +102,7 @@ class SymbolTable:
         return found
 
     def unknown(self, token: Token, *, is_call: bool = False) -> NotationError:
+        """The error for a name that is not declared."""
         name, source = token.text, self._source
         special = {
             "face": "face is the die that count, only or each is looking at, so it stands only inside them.",
@@ -118,7 +125,7 @@ class SymbolTable:
         return source.error(f"There is no {kind} '{excerpt(name)}' here. {mend}", token.start)
 
     def _brackets_for(self, token: Token) -> list[str]:
-        """`nd6` for `(n)d6`, and `ds` for `d(s)`."""
+        """The offer of `(n)d6` for `nd6`, or of `d(s)` for `ds`."""
         for split in re.finditer("d", token.text):
             count, sides = token.text[: split.start()], token.text[split.end() :]
             count_is_name, sides_is_name = bool(self.find(count)), bool(self.find(sides))

@@ -1,4 +1,4 @@
-"""Reads a rule's statements, and the value that ends them."""
+"""Parses a rule's statements, and the value that ends them."""
 
 import re
 
@@ -18,6 +18,8 @@ _ASSIGNMENT = re.compile(r"([^\W\d]\w*) *=(?!=)")
 
 
 class StatementParser:
+    """The parser of a whole text. It hands values and the heading to their own parsers."""
+
     def __init__(self, source: SourceText) -> None:
         self.source, self.scanner, self.names = source, Scanner(source), SymbolTable(source)
         self.values = ExpressionParser(self.scanner, self.names, self._in_brackets)
@@ -47,8 +49,8 @@ class StatementParser:
             message = "The rule's value must come last, and this line is a value. Give it a name with let, or move it."
             is_open_bracket = not self.names.is_top_level and lacks_closing(self.source, "(", ")")
             if not is_open_bracket and (scanner.peek(_STATEMENT) or scanner.peek(HEADING) or statements):
-                raise self.source.error(message, value.at)
-        return ast.Block(statements, value, at=start, end=finished)
+                raise self.source.error(message, value.start)
+        return ast.Block(statements, value, start=start, end=finished)
 
     def _refuse_missing_value(self) -> None:
         if self.source.text[self.scanner.position :][:1] in ("", ")"):
@@ -87,7 +89,7 @@ class StatementParser:
         if word.text == "given":
             if not self.names.is_top_level:
                 raise self.source.error("given applies to the whole rule. Move it to the top level.", word.start)
-            return ast.Given(self.values.value(), at=word.start, end=self.scanner.position)
+            return ast.Given(self.values.value(), start=word.start, end=self.scanner.position)
         if not (name := self.scanner.take(WORD)):
             message = f"A name should follow {word.text}: letters, digits and _, starting with a letter."
             raise self.source.error(message, self.scanner.ahead())
@@ -95,13 +97,13 @@ class StatementParser:
             if not self.names.is_in_repeat:
                 raise self.source.error("set works only inside a repeat. Use let, with a new name.", word.start)
             variable = self.names.to_set(name)
-            return ast.Set(variable, self._assigned(word, name), at=word.start, end=self.scanner.position)
+            return ast.Set(variable, self._assigned(word, name), start=word.start, end=self.scanner.position)
         self.names.check_new(name)
         if word.text == "define":
             return self._define(word, name)
         value = self._assigned(word, name)
         variable = self.names.declare(Variable(name.text, name.start), is_let=True)
-        return ast.Let(variable, value, at=word.start, end=self.scanner.position)
+        return ast.Let(variable, value, start=word.start, end=self.scanner.position)
 
     def _assigned(self, word: Token, name: Token) -> Node:
         if not self.scanner.take_mark("="):
@@ -124,7 +126,7 @@ class StatementParser:
             body = self._assigned(word, name)
         self.names.being_defined.pop()
         definition = self.names.declare(ast.Definition(name.text, name.start, tuple(parameters), body))
-        return ast.Define(definition, at=word.start, end=scanner.position)
+        return ast.Define(definition, start=word.start, end=scanner.position)
 
     def _repeat(self, word: Token) -> Node:
         scanner, rounds = self.scanner, Variable("rounds", word.start)
@@ -146,4 +148,4 @@ class StatementParser:
             message = "This repeat has no end, or a line in it is not a let or a set. Close it with end."
             raise self.source.error(message, word.start, self.source.replaced(start, start, mend))
         self.names.declare(rounds)
-        return ast.Repeat(is_until, limit, body, rounds, at=word.start, end=scanner.position)
+        return ast.Repeat(is_until, limit, body, rounds, start=word.start, end=scanner.position)

@@ -1,4 +1,4 @@
-"""Reads dice terms: their count, their die and their modifiers."""
+"""Parses dice terms: their count, their die and their modifiers."""
 
 import re
 from collections.abc import Callable
@@ -35,6 +35,8 @@ def quoted_text(scanner: Scanner, what: str) -> Token:
 
 
 class TermParser:
+    """The parser of dice terms. It gathers the words of symbol dice in `face_words`."""
+
     def __init__(self, scanner: Scanner, names: SymbolTable, bracket: Callable[[], Node]) -> None:
         self._scanner, self._source, self._names, self._bracket = scanner, scanner.source, names, bracket
         self.face_words: set[str] = set()
@@ -43,7 +45,7 @@ class TermParser:
         return take_modifiers(self._scanner, self._bracket, lambda word: bool(self._names.find(word)))
 
     def term(self, start: int, count: Node | Token | None) -> Node:
-        """From just after the d. A count that was typed in plain digits is a Token."""
+        """Parses a term from just after its d. A count that was written in plain digits is a Token."""
         dice = None
         if not isinstance(count, Node):
             dice = whole(count.text) if count else 1
@@ -54,25 +56,25 @@ class TermParser:
                 )
             if dice > MAX_DICE:
                 raise self._source.error(f"The limit is {MAX_DICE:,} dice in a term. Throw fewer.", start)
-            count = ast.Number(dice, at=start, end=start)
+            count = ast.Number(dice, start=start, end=start)
         if not (die := self._die()):
             return self._symbols(start, count)
         written, literal = self.modifiers(), None
         if dice and isinstance(die, normal_form.Die) and not any(modifier.bracket for modifier in written):
             literal = as_pool(self._source, dice, die, written)
         modifiers = tuple(as_modifier(self._source, modifier) for modifier in written)
-        return ast.DiceTerm(count, die, modifiers, literal, at=start, end=self._scanner.position)
+        return ast.DiceTerm(count, die, modifiers, literal, start=start, end=self._scanner.position)
 
     def middle(self, start: int) -> Node:
         if not (die := self._die()):
             raise self._source.error("Symbol dice have no order, so they have no middle.", start)
-        three, two, one = (ast.Number(value, at=start, end=start) for value in (3, 2, 1))
+        three, two, one = (ast.Number(value, start=start, end=start) for value in (3, 2, 1))
         modifiers = (Modifier("kh", "", two), Modifier("kl", "", one))
         literal = normal_form.Middle(die) if isinstance(die, normal_form.Die) else None
-        return ast.DiceTerm(three, die, modifiers, literal, at=start, end=self._scanner.position)
+        return ast.DiceTerm(three, die, modifiers, literal, start=start, end=self._scanner.position)
 
     def _die(self) -> normal_form.Die | Node | None:
-        """None for a symbol die."""
+        """The die that stands here, or the bracket for its sides. None for a symbol die."""
         scanner = self._scanner
         if scanner.text.startswith("(", scanner.position):
             return self._bracket()
@@ -104,4 +106,4 @@ class TermParser:
             message = "Symbol dice have no order or top face, so they take no modifier. Use each or only."
             raise self._source.error(message, end)
         self.face_words.update(word for face in faces for word in face)
-        return ast.SymbolDice(count, tuple(faces), at=start, end=end)
+        return ast.SymbolDice(count, tuple(faces), start=start, end=end)

@@ -86,7 +86,7 @@ class _FaceView(NamedTuple):
 
 
 class _Transitions(dict[int, tuple[int, int]]):
-    """For one face and one choice of counts: by the operators' states, what is added to the state, and the shift."""
+    """The transitions at one face and one choice of counts. By state id: what the state gains, and the shift."""
 
     def __init__(self, transition: Callable[[int], tuple[int, int]]) -> None:
         self._transition = transition

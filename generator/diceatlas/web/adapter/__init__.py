@@ -1,1 +1,1 @@
-"""All that touches Datasette. tests/test_adapter.py has a test for each private thing that is leaned on here."""
+"""All that touches Datasette. Each private thing of Datasette's that is used here has a test, in test_adapter.py."""

@@ -14,6 +14,8 @@ _LONGEST_SHOWN = 24
 
 
 class Cells:
+    """Renders those cells that are links, rules or long counts."""
+
     def __init__(self, url: Callable[..., str], catalogue: Catalogue) -> None:
         self._url, self._games = url, catalogue.stored_games
         self._roll_link = lru_cache(maxsize=512)(self._link_to_roll)
@@ -39,5 +41,5 @@ class Cells:
 
 
 def long_count(digits: str) -> Markup:
-    """Its size at a glance, and every digit on request."""
+    """A long count that shows its size at a glance, and every digit on request."""
     return Markup(f'<details class="long"><summary>{digits[:6]}… ({len(digits):,} digits)</summary>{digits}</details>')

@@ -1,4 +1,4 @@
-"""Datasette's view of dice.db: held to one snapshot, with every statement that is not light sent through the gate."""
+"""Datasette's view of dice.db: held to one snapshot, with every statement that is not light sent to a worker."""
 
 import asyncio
 import re
@@ -32,7 +32,7 @@ _ABOUT_THE_SCHEMA = re.compile(r"\s*(pragma|select (1|name|sql) from sqlite_mast
 
 
 class CurrentView(Protocol):
-    """The request that a statement belongs to."""
+    """The view of the request that a statement belongs to."""
 
     is_user_sql: bool
 
@@ -43,7 +43,7 @@ CURRENT_VIEW: ContextVar[CurrentView | None] = ContextVar("reading", default=Non
 
 
 class PinnedDatabase(Database):  # type: ignore[misc]
-    """Datasette's own connections open lazily, and would mix two builds."""
+    """A Database on the snapshot's connections. Datasette's own open lazily, and would mix two builds."""
 
     def __init__(self, replaced: Any, snapshot: Snapshot, workers: WorkerPool) -> None:
         # The path is only shown and recorded from here on, which bytes that are not UTF-8 would break.
@@ -68,7 +68,7 @@ class PinnedDatabase(Database):  # type: ignore[misc]
         return self._connection
 
     async def execute_fn(self, fn: Callable[[sqlite3.Connection], T]) -> T:
-        """Datasette reads only the schema this way, which is quicker than a hop to a thread."""
+        """Runs a function at once. Datasette reads only the schema this way, and a hop to a thread is slower."""
         return fn(self.connect())
 
     async def execute(
@@ -105,7 +105,7 @@ class PinnedDatabase(Database):  # type: ignore[misc]
         return await self.fetch_with_plugins(statement, most_rows)
 
     async def try_quickly(self, job: Callable[[Atlas], T], statement: Statement) -> T:
-        """Raises NotLightError if the job takes longer. Typed SQL is never run in the server itself."""
+        """Does a short job, or raises TooHeavyError. A visitor's SQL is never run in the server itself."""
         if not statement.is_user_sql:
             return self._workers.try_in_server(job, repr(statement))
         try:
@@ -120,7 +120,7 @@ class PinnedDatabase(Database):  # type: ignore[misc]
         return bool(missing and self.connect().execute(known, [missing[1]]).fetchone())
 
     async def fetch_with_plugins(self, statement: Statement, most_rows: int | None) -> Fetched:
-        """In a thread of the server, since the workers have no plugins."""
+        """Fetches in a thread of the server, since the workers have no plugins."""
 
         def fetch(connection: sqlite3.Connection) -> Fetched:
             with sqlite_timelimit(connection, self.ds.sql_time_limit_ms):
@@ -133,7 +133,7 @@ class PinnedDatabase(Database):  # type: ignore[misc]
                 raise OutOfTimeError if error.args == ("interrupted",) else error from None
 
     def _as_results(self, fetched: Fetched) -> Any:
-        """A sqlite3.Row takes its names from a cursor, so one is made that has them."""
+        """Rows as Datasette's Results. A sqlite3.Row takes its names from a cursor, so one is made that has them."""
         names = ", ".join(f"NULL AS {quoted(name)}" for name in fetched.columns) or "NULL"
         cursor = self._connection.execute(f"SELECT {names} LIMIT 0")
         description = [(name, *[None] * 6) for name in fetched.columns]

@@ -13,7 +13,7 @@ _TAG = re.compile(r'(?:W/)?"[^"]*"')
 
 
 def site_version(build_id: str, *settings: object) -> str:
-    """Names the dataset, the code that shows it, and how that is set up."""
+    """A name for the dataset, the code that shows it, and how that is set up."""
     digest = sha256(ascii([version(), settings]).encode())
     for path in sorted(Path(__file__).parents[2].rglob("*")):
         if path.is_file() and "__pycache__" not in path.parts:
@@ -22,7 +22,7 @@ def site_version(build_id: str, *settings: object) -> str:
 
 
 def lists_tag(header: str, tag: str) -> bool:
-    """By weak comparison."""
+    """Whether a header lists this tag, by weak comparison."""
     return tag.removeprefix("W/") in (listed.removeprefix("W/") for listed in _TAG.findall(header))
 
 

@@ -33,6 +33,8 @@ _FAILURES = (sqlite3.Error, OutOfTimeError, MemoryError, WorkerDiedError)
 
 @dataclass(frozen=True)
 class Export:
+    """One download of a statement's rows."""
+
     mount: Mount
     statement: Statement
     shape: ExportFormat

@@ -18,7 +18,7 @@ PREFLIGHT = {
 
 
 def headers_of(request: Any) -> dict[str, str]:
-    """Lines of one name are one list."""
+    """A request's headers. Lines of one name are joined into one list."""
     headers: dict[str, str] = {}
     for key, value in request.scope["headers"]:
         name, text = key.decode("latin-1").lower(), value.decode("latin-1")
@@ -27,14 +27,15 @@ def headers_of(request: Any) -> dict[str, str]:
 
 
 def cache_headers(request: Any, tag: str) -> dict[str, str]:
-    """What a signed-in visitor may see is not for a shared cache."""
+    """The headers for caches. What a signed-in visitor may see is not for a shared one."""
     return {"etag": tag, "cache-control": f"private, {CACHE_CONTROL}" if request.actor else CACHE_CONTROL}
 
 
 class HeaderWriter:
-    """Stands in for `send`. A download has a strong tag of its own, and has weighed the conditions itself.
+    """Stands in for ASGI's `send`, and adds the headers for caches and other origins.
 
-    With no `tag`, the answer may differ from one request to the next, and is not to be kept.
+    With no `tag`, the answer may differ from one request to the next, and is not to be kept. A download has a strong
+    tag of its own, and has weighed the conditions itself.
     """
 
     def __init__(self, request: Any, send: Any, tag: str | None, is_open: bool) -> None:

@@ -11,12 +11,14 @@ from diceatlas.web.adapter.routes import routes
 
 
 class Middleware:
+    """The ASGI wrapper around the whole of Datasette."""
+
     def __init__(self, app: Any, mount: Mount) -> None:
         self._app, self._mount = app, mount
         self._patterns = [re.compile(pattern) for pattern, _ in routes(mount)]
 
     def _is_ours(self, path: str) -> bool:
-        """Under the base /dice/, the path /dice/nds has lost its base, and /dice/roll has not."""
+        """Whether a path with no base is one of ours. Under the base /dice/, /dice/nds is, and /dice/roll is not."""
         table = re.match(rf"/{re.escape(self._mount.database.route)}/([^/.]+)", path)
         if table and table[1] not in (*self._mount.relations, *QUERIES):
             return False

@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 
 class Mount:
+    """All that the plugin keeps for one Datasette: the snapshot, the workers and the database."""
+
     def __init__(self, datasette: Any, database: Any) -> None:
         self.datasette = datasette
         self.snapshot = Snapshot(Path(database.path).absolute())
@@ -47,7 +49,7 @@ class Mount:
         datasette.inspect_data = {**(datasette.inspect_data or {}), database.name: {"tables": counts}}
 
     async def do(self, job: Callable[[Atlas], T], name: Hashable) -> T:
-        """A page's work: here if it is light, and otherwise behind the gate."""
+        """Does a page's work: here if it is light, and otherwise in a worker."""
         try:
             return self.workers.try_in_server(job, name)
         except TooHeavyError:

@@ -1,4 +1,4 @@
-"""Datasette draws a page in the event loop. These let other visitors in between the rows of a long one."""
+"""Lets other visitors in between the rows of a long page, which Datasette draws in the event loop."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
@@ -11,6 +11,8 @@ _SECONDS_AT_A_STRETCH = 0.003
 
 
 class Pace:
+    """Gives the event loop a turn every few milliseconds."""
+
     def __init__(self) -> None:
         self._since = 0.0
 
@@ -24,7 +26,7 @@ class Pace:
 
 
 class PacedRows(list[Any]):
-    """Jinja's loops take an asynchronous iterator where there is one."""
+    """Rows that give the event loop a turn as Jinja goes through them."""
 
     async def __aiter__(self) -> AsyncIterator[Any]:
         pace = Pace()

@@ -1,4 +1,4 @@
-"""Datasette's pages for typed SQL and for canned queries."""
+"""Datasette's pages for visitors' SQL and for canned queries."""
 
 import re
 import sqlite3
@@ -21,6 +21,8 @@ _LONGEST_TRUSTED_VALUE = 200
 
 
 class _QueryView(AtlasView):
+    """What the two kinds of query page share."""
+
     is_user_sql = True
 
     def exports_every_row(self, request: Any) -> bool:
@@ -31,7 +33,7 @@ class _QueryView(AtlasView):
 
 
 def _plain(parameters: Any, sql: str) -> dict[str, Any]:
-    """A canned query's parameters may look up values such as :_actor_id as they are asked for."""
+    """The parameters as a plain dictionary. A canned query's may look up values such as :_actor_id when asked."""
     plain = dict(parameters)
     for name in re.findall(r":(_\w+_\w+)", sql):
         with suppress(KeyError):
@@ -40,7 +42,7 @@ def _plain(parameters: Any, sql: str) -> dict[str, Any]:
 
 
 class _ForAnyone:
-    """Datasette checks each table for the visitor, and again for anyone. With no one signed in, those are one check."""
+    """A Datasette that checks each table's permissions once. It would check for the visitor and again for anyone."""
 
     def __init__(self, datasette: Any) -> None:
         self._datasette = datasette
@@ -58,6 +60,8 @@ class _ForAnyone:
 
 
 class AtlasDatabaseView(_QueryView, DatabaseView):  # type: ignore[misc]
+    """Datasette's database page, which also runs a visitor's SQL."""
+
     slow_query_mend = (
         "Narrow it with a condition that an index serves, such as roll = '3d6' or dice = 3 and sides = 6. "
         "Or download dice.db from the Downloads page, and run it there."
@@ -87,7 +91,7 @@ class AtlasDatabaseView(_QueryView, DatabaseView):  # type: ignore[misc]
 
 
 class AtlasCannedView(_QueryView, TableView):  # type: ignore[misc]
-    """Also for any name that is no table of ours, which Datasette then looks for among the configured queries."""
+    """A canned query's page. It takes any name that is no table of ours, for Datasette to look up."""
 
     def exports_every_row(self, request: Any) -> bool:
         return request.url_vars["table"] in QUERIES or super().exports_every_row(request)

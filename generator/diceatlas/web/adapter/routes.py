@@ -55,7 +55,7 @@ def _guarded(mount: Mount, view: View) -> Any:
 
 
 def _tag_of(mount: Mount, view: View, request: Any) -> str | None:
-    """None where SQL that is not ours is run, since `select random()` has a new answer each time."""
+    """An answer's entity tag. None where SQL that is not ours is run, since `select random()` differs each time."""
     table = request.url_vars.get("table")
     is_anothers_query = view is _table and table.lower() not in mount.relations and table not in QUERIES
     has_sql = view in (_database, _table) and any(name in ("sql", "_where") for name, _ in arguments_of(request))
@@ -91,7 +91,7 @@ async def _reply(mount: Mount, view: View, request: Any, send: Any, is_open: boo
 
 
 def _inside_the_base(request: Any) -> Any:
-    """Datasette adds the base to each link that it makes from the request's path, so that must not have it."""
+    """The request without the base in its path, as Datasette adds that to each link that it makes from it."""
     if (path := request.scope.get("route_path")) is None:
         return request
     return Request({**request.scope, "raw_path": path.encode(), "path": unquote(path)}, request.receive)

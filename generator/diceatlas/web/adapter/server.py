@@ -29,7 +29,7 @@ _SETTINGS = {
 
 @dataclass(frozen=True)
 class Hosting:
-    """`base` starts and ends with a slash."""
+    """How the site is hosted. `base` starts and ends with a slash."""
 
     base: str = "/"
     has_cors: bool = False
@@ -80,12 +80,14 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 class _Server(uvicorn.Server):
+    """Uvicorn's server, which also watches for a rebuild."""
+
     def __init__(self, config: uvicorn.Config, mount: Mount) -> None:
         super().__init__(config)
         self._mount = mount
 
     async def on_tick(self, counter: int) -> bool:
-        """Ten times a second, so that a rebuild is logged though nobody visits."""
+        """Runs ten times a second, so that a rebuild is logged though nobody visits."""
         if counter % 10 == 0:
             self._mount.is_outdated()
         return await super().on_tick(counter)

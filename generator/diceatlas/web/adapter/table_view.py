@@ -44,13 +44,15 @@ class _Narrowed(Request):  # type: ignore[misc]
 
 
 class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
+    """Datasette's table page, with our selection of rows."""
+
     def __init__(self, mount: Mount, relation: Relation) -> None:
         super().__init__(mount)
         self.relation = relation
         self.may_hold_users_text = relation.name == RULES.name or relation.name.startswith(PREFIX)
 
     def exports_every_row(self, request: Any) -> bool:
-        """A shape with no room to say that it is one page gives every row, unless a page is asked for."""
+        """Whether every row is wanted. A shape with no room to say that it is one page gives all, unless asked."""
         arguments = request.args
         if not self.ds.setting("allow_csv_stream"):
             return False
@@ -99,7 +101,7 @@ class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
         return self.selection.columns
 
     def statement_for(self, sql: str, parameters: Any) -> tuple[Statement, int | None]:
-        """Datasette's statement ends `where ... order by ... limit N`, with any offset after that."""
+        """Ours for Datasette's statement, which ends `where ... order by ... limit N`, and then any offset."""
         head, _, limit = sql.rpartition(" limit ")
         if self.selection.sort or not self.relation.select:
             head = head.rpartition("order by ")[0]
@@ -156,6 +158,8 @@ def filter_arguments() -> Any:
 
 
 class AtlasRowView(AtlasView, RowView):  # type: ignore[misc]
+    """Datasette's row page, with plain errors."""
+
     def __init__(self, mount: Mount, relation: Relation) -> None:
         super().__init__(mount)
         self.relation = relation

@@ -18,7 +18,7 @@ _OVERRIDES = Path(__file__).parent.parent / "templates" / "diceatlas" / "overrid
 
 def prepare_templates(environment: Any, mount: Mount) -> None:
     async def chart_of_one_roll(rows: list[Any], filters: set[str], next_url: str | None) -> tuple[str, Chart] | None:
-        """If the page is filtered to one roll, whether by its label or by its parameters."""
+        """The label and chart for a page that is filtered to one roll, by its label or by its parameters."""
         if not rows or not {"roll", "outcome"} <= set(rows[0].keys()) or len({row["roll"] for row in rows}) > 1:
             return None
         parameters = set(rows[0].keys()[1 : rows[0].keys().index("outcome")])
@@ -37,7 +37,7 @@ def prepare_templates(environment: Any, mount: Mount) -> None:
         return []
 
     def link_key_cells(rows: list[Any]) -> str:
-        """Datasette does not offer a table's single key column to render_cell."""
+        """Links the cells of a table's single key column, which Datasette does not offer to render_cell."""
         for cell in (row.cells[0] for row in rows):
             if cell["value_type"] == "pk":
                 cell["value"] = mount.cells.render(None, cell["column"], cell["raw"]) or cell["value"]

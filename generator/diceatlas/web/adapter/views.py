@@ -42,7 +42,7 @@ def too_slow(seconds: float, mend: str) -> str:
 
 
 class AtlasView:
-    """Mixed in before one of Datasette's views. Each request has an instance of its own."""
+    """A mixin that goes before one of Datasette's views. Each request has an instance of its own."""
 
     ds: Any
     is_user_sql = False
@@ -164,7 +164,7 @@ class AtlasView:
 
 
 def _check_arguments(request: Any) -> None:
-    """These would end in status 500."""
+    """Refuses the arguments that would end in status 500."""
     wanted = {
         "_timelimit": ("[0-9]{0,15}", "a whole number of milliseconds"),
         "_ttl": ("[0-9]{0,15}", "a whole number of seconds"),

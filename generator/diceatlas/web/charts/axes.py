@@ -20,7 +20,7 @@ def nice_step(span: float, most_ticks: int) -> float:
 
 
 def chance_ticks(tallest: float) -> list[float]:
-    """From zero to just above the tallest chance."""
+    """The ticks of a chance axis, from zero to just above the tallest chance."""
     step = nice_step(max(tallest, 1e-12), 5)
     return [step * index for index in range(max(ceil(tallest / step - 1e-9), 1) + 1)]
 
@@ -41,7 +41,7 @@ def swatch(style: str) -> str:
 
 @dataclass(frozen=True)
 class Chart:
-    """`marks`, and the swatch of each entry of `legend`, are markup, already escaped. All else is text."""
+    """A chart. Its `marks`, and the swatch of each entry of `legend`, are markup, already escaped. All else is text."""
 
     title: str
     x_label: str
@@ -82,7 +82,7 @@ class Chart:
         )
 
     def as_svg(self, notes: Sequence[str] = ()) -> str:
-        """A file that stands alone, with its own styles, title and legend, and the notes of its page."""
+        """The chart as a file that stands alone, with its own styles, title and legend, and the notes of its page."""
         wrapped = (wrap(note, _FILE_NOTE_WIDTH, max_lines=8, break_on_hyphens=False) for note in (self.note, *notes))
         lines = [*self.legend, *(("", line) for note in wrapped for line in note)]
         legend = "".join(

@@ -1,4 +1,4 @@
-"""Charts, drawn on the server as SVG."""
+"""Charts of distributions: one alone, several laid over each other, and named results stacked."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -25,7 +25,7 @@ _TAIL_DRAWN_TO_ONE_IN = 10_000
 
 
 class Series:
-    """One roll in one view."""
+    """One roll's chances in one view: exactly, at least or at most."""
 
     def __init__(self, name: str, rows: Distribution, view: str, summary: Summary | None = None) -> None:
         self.name, self.rows, self.view = name, rows, view
@@ -38,7 +38,7 @@ class Series:
 
     @cached_property
     def drawn(self) -> slice:
-        """An unbounded roll's rows run to 1e-12, far past where anything would show."""
+        """The rows that are drawn. An unbounded roll's rows run to 1e-12, far past where anything would show."""
         rows, below = self.rows, self._below
         if not rows.tail:
             return slice(0, len(rows))
@@ -57,6 +57,7 @@ class Series:
         return [ways / total for ways in (self._below[1:] if self.view == "at_most" else self.rows.ways)[self.drawn]]
 
     def tip(self, outcome: int) -> str:
+        """The chance at an outcome, in words."""
         rows = self.rows
         is_top = self._top is not None and outcome >= self._top
         if (rows.tail and outcome > rows.highest and not is_top) or (self._floor is None and outcome < rows.lowest):
@@ -71,6 +72,8 @@ class Series:
 
 
 class _Plot:
+    """The scales that some series share."""
+
     def __init__(self, series: Sequence[Series]) -> None:
         self.series, self.view = series, VIEWS[series[0].view]
         self.outcomes = series[0].outcomes if len(series) == 1 else sorted({x for s in series for x in s.outcomes})
@@ -168,7 +171,7 @@ def _spikes(plot: _Plot, series: Series, start: int, stop: int, style: str) -> s
 
 
 def _strokes(plot: _Plot, series: Series, start: int, stop: int) -> str:
-    """Outcomes with gaps between them. Of those that share a thousandth of the width, the tallest hides the rest."""
+    """The path for outcomes with gaps. Of those that share a thousandth of the width, the tallest hides the rest."""
     tallest: dict[int, float] = {}
     for outcome, value in zip(series.outcomes[start:stop], series.values[start:stop], strict=True):
         column = round(plot.x(outcome) * 10) * _WIDTH // 1000
@@ -181,7 +184,7 @@ def line_swatch(index: int) -> Markup:
 
 
 def _steps(plot: _Plot, series: Series) -> str:
-    """The chance of at least or at most a value is level between outcomes, and on to both edges of the chart."""
+    """The path for at least or at most, which is level between outcomes, and on to both edges of the chart."""
     corners, is_rising = list(plot.corners(series)), series.view == "at_most"
     certain = round(plot.y(1) * _HEIGHT / 100)
     if is_rising:
@@ -190,7 +193,7 @@ def _steps(plot: _Plot, series: Series) -> str:
 
 
 def _outline(plot: _Plot, series: Series) -> str:
-    """No line passes over an outcome that cannot happen: each stretch of possible ones stands alone."""
+    """A series' path. No line passes over an outcome that cannot happen: each stretch of possible ones stands alone."""
     if series.view != "exactly":
         return _steps(plot, series)
     if series.rows.has_gaps and len(series.outcomes) > _MOST_BARS:
@@ -205,7 +208,7 @@ def _outline(plot: _Plot, series: Series) -> str:
 
 
 def overlay_chart(series: Sequence[Series]) -> Chart:
-    """Lines differ in dash as well as in colour."""
+    """A chart of several series. Their lines differ in dash as well as in colour."""
     plot, lines, markers = _Plot(series), [], []
     for index, one in enumerate(series):
         lines.append(f'<path class="line s{index}" d="{_outline(plot, one)}"/>')
@@ -221,7 +224,10 @@ def overlay_chart(series: Sequence[Series]) -> Chart:
 def stacked_chart(
     x_label: str, stacks: Mapping[str, Distribution], results: Sequence[tuple[str, str]], chosen: str
 ) -> Chart:
-    """`stacks` holds the ways of each result, worst first; `results` their names and styles. The best lie lowest."""
+    """A chart of named results at each value of a setting, with the best lowest.
+
+    `stacks` holds the ways of each result, worst first, and `results` their names and styles.
+    """
     pitch, marks = 100 / len(stacks), []
     for place, (value, rows) in enumerate(stacks.items()):
         top, box = 0.0, f'x="{(place + 0.06) * pitch:.2f}%" width="{0.88 * pitch:.2f}%"'

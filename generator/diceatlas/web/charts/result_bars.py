@@ -14,6 +14,8 @@ _SUCCESSES = ((), ("w3",), ("w2", "w4"), ("w1", "w3", "w4"), ("w1", "w2", "w3", 
 
 
 class Bar(NamedTuple):
+    """One named result's bar."""
+
     name: str
     style: str
     share: float
@@ -21,6 +23,7 @@ class Bar(NamedTuple):
 
 
 def styles(names: Sequence[str], first_success: int | None) -> list[str]:
+    """The CSS class of each result."""
     failures = first_success or 0
     wins = len(names) - failures
     if failures < len(_FAILURES) and wins < len(_SUCCESSES):
@@ -30,7 +33,7 @@ def styles(names: Sequence[str], first_success: int | None) -> list[str]:
 
 
 def bars_of(answer: Answer) -> list[Bar]:
-    """Empty unless the answer is a rule's named results, or its yes or no."""
+    """An answer's bars. There are none unless it has named results, or is a rule's yes or no."""
     names = answer.result.output.outcome_names
     if not names:
         return []

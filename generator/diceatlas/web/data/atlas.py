@@ -1,4 +1,4 @@
-"""The dataset as pages see it. The server has one, and so has each worker behind the gate."""
+"""The dataset as pages see it. The server has one, and so has each worker."""
 
 import sqlite3
 from collections.abc import Mapping
@@ -21,18 +21,25 @@ from diceatlas.web.data.finder import Finder
 from diceatlas.web.data.snapshot import DatasetInfo
 from diceatlas.web.data.stored_rolls import stored_answer
 from diceatlas.web.limits import counted
+from diceatlas.web.sql.functions import SqlFunctions
 
 
 class Lookup(NamedTuple):
+    """An answer, and whether it came from the tables."""
+
     answer: Answer
     is_stored: bool
 
 
 @dataclass
 class Atlas:
+    """All that a page needs: the database, what it holds, the site's addresses and the templates."""
+
     connection: sqlite3.Connection
     info: DatasetInfo
     addresses: Addresses
+    # Only a worker has them, as visitors' SQL runs nowhere else.
+    sql_functions: SqlFunctions | None = None
 
     def __post_init__(self) -> None:
         self.connection.row_factory = sqlite3.Row
@@ -66,6 +73,7 @@ class Atlas:
         return environment
 
     def find(self, query: Query) -> Lookup:
+        """A query's answer: from the tables if it is there, and otherwise counted now."""
         if stored := stored_answer(self.connection, query):
             return Lookup(stored, is_stored=True)
         return Lookup(counted(query), is_stored=False)

@@ -38,6 +38,8 @@ _MIXED_HANDFULS = {2: 6, 3: 4}
 
 
 class Candidate(NamedTuple):
+    """A roll that a search may find. Its `effort` is how hard it is to throw and read, in dice."""
+
     effort: float
     roll: str
     mechanic: str
@@ -55,7 +57,10 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Criteria:
-    """`chance` and `within` are probabilities; `column` is at_least or at_most. No `owned` dice means any."""
+    """What a search asks for.
+
+    `chance` and `within` are probabilities; `column` is at_least or at_most. No `owned` dice means any.
+    """
 
     most_dice: int
     owned: frozenset[str]
@@ -73,6 +78,8 @@ class Criteria:
 
 @dataclass
 class Match:
+    """A roll that meets the criteria, with the constant `added` to it and its target."""
+
     candidate: Candidate
     added: int
     target: int | None = None
@@ -85,12 +92,16 @@ class Match:
 
 
 class SearchResults(NamedTuple):
+    """The matches of one search, and why there may be more."""
+
     matches: list[Match]
     has_more: bool = False
     ran_out_of_time: bool = False
 
 
 class Finder:
+    """Searches one dataset's rolls."""
+
     def __init__(self, connection: sqlite3.Connection, rolls: int) -> None:
         self._connection, self._rolls = connection, rolls
 
@@ -145,7 +156,7 @@ class Finder:
 
 
 def _with_mixed_dice(stored: Iterable[Candidate]) -> Iterator[Candidate]:
-    """Then the sums of a handful of two or three kinds of dice, which no table holds."""
+    """The stored rolls, and then sums of a few dice of two or three kinds, which no table holds."""
     labels = set()
     for candidate in stored:
         labels.add(candidate.roll)
@@ -179,7 +190,7 @@ def _load(connection: sqlite3.Connection) -> Iterator[Candidate]:
 
 
 def _constant_to_add(candidate: Candidate, criteria: Criteria) -> int | None:
-    """What puts the roll on the wanted range; None if nothing does."""
+    """The constant that puts a roll on the wanted range; None if none does."""
     if criteria.low is None or criteria.high is None:
         return 0 if criteria.low in (None, candidate.low) and criteria.high in (None, candidate.high) else None
     if (

@@ -14,12 +14,15 @@ from diceatlas.dataset.manifest import Manifest, Resource, read_manifest
 from diceatlas.dataset.read.catalogue import load_catalogue
 from diceatlas.dataset.read.stamps import BuildStamp, database_stamp, parquet_stamp
 from diceatlas.errors import FailedError
+from diceatlas.user_text import printable
 
 # For our pages, for Datasette's, and for SQL that needs another plugin.
 _CONNECTIONS = 3
 
 
 class OpenFile:
+    """A file that is held open, and that any thread may read."""
+
     def __init__(self, path: Path) -> None:
         self.file = path.open("rb")
         self.status = os.fstat(self.file.fileno())
@@ -52,7 +55,7 @@ class DatasetInfo:
 
 
 class Snapshot:
-    """`files` holds those that belong with the database, by their path in the manifest."""
+    """One build's open files. `files` holds those that belong with the database, by their path in the manifest."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -72,6 +75,9 @@ class Snapshot:
             counts = self._row_counts()
         except sqlite3.Error as error:
             raise FailedError(f"{path} is damaged: {error}. Build or download it again.") from None
+        for name, problem in self._catalogue.unreadable_rules.items():
+            mend = "Upgrade diceatlas if a later one built it, or else build or download it again."
+            raise FailedError(printable(f"The rule {name} in {path} cannot be read: {problem} {mend}"))
         for name in map(layout.parquet_file, self._catalogue.exported):
             with suppress(OSError):
                 file = OpenFile(found := layout.locate(path.parent, name))

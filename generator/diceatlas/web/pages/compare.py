@@ -48,7 +48,7 @@ class _Box:
 
 
 def _read(text: str, request: PageRequest) -> Query:
-    """A rule takes those of the settings that it has."""
+    """A box's query. A rule takes those of the settings that it has."""
     query = read_query(text, dialect=request.dialect)
     own = {name: value for name, value in request.settings.items() if name.lower() in query.settings}
     return read_query(text, own, request.dialect) if own else query
@@ -71,7 +71,7 @@ def is_comparable(model: Model) -> bool:
 
 
 def _fill(box: _Box, request: PageRequest, target: int | None) -> int | None:
-    """Gives the comparison's target, which is the number that a question asks to reach if there is no other."""
+    """Fills a box, and gives the comparison's target. A question's own number is that, if there is no other."""
     query = _read(box.text, request)
     model = query.model
     if not _asks_about_a_roll(model):
@@ -178,7 +178,7 @@ def page(request: PageRequest) -> Reply:
 
 
 def _as_csv(tables: Sequence[FigureTable], notes: Sequence[str]) -> str:
-    """The tables one under another, with an empty line between."""
+    """The tables as CSV, one under another, with an empty line between."""
     return "\n".join(figure_tables.as_csv(table, () if place else notes) for place, table in enumerate(tables))
 
 
@@ -240,7 +240,7 @@ def _contests(answers: Sequence[Answer]) -> list[FigureTable]:
 
 
 def _outcomes(series: Sequence[Series]) -> list[FigureTable]:
-    """The chart's own values."""
+    """The table of the chart's own values."""
     outcomes = sorted({outcome for one in series for outcome in one.outcomes})
     step, title = -(-len(outcomes) // _MOST_OUTCOMES_LISTED), f"Chance of {VIEWS[series[0].view].lower()} each outcome"
     if step > 1:

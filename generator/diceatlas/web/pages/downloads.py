@@ -14,7 +14,7 @@ def page(request: PageRequest) -> Reply:
 
 
 def _example(request: PageRequest) -> dict[str, object] | None:
-    """For the snippets: a table with rows and a Parquet file, and a value to look up in it."""
+    """An example for the snippets: a table with rows and a Parquet file, and a value to look up in it."""
     info = request.atlas.info
     filled = [file.table for file in info.files if file.table and file.rows]
     for name in sorted(filled, key=lambda name: (name != "nds", not name.startswith(PREFIX))):

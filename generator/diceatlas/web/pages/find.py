@@ -46,7 +46,7 @@ def _spread_between(request: PageRequest) -> tuple[float, float]:
 
 
 def _notes_of_the_roll(request: PageRequest) -> list[str]:
-    """Of the one whose spread is compared with."""
+    """The notes of the roll whose spread is compared with."""
     texts = request.texts("than")[:1]
     return [labelled(text, note) for text in texts for note in request.atlas.find(read_query(text)).answer.notes]
 

@@ -42,13 +42,13 @@ def _stored(atlas: Atlas, game: Game) -> Stored:
 
 
 def notes_of_table(name: str, atlas: Atlas) -> list[str]:
-    """For Datasette's page of a rule's own table."""
+    """The notes for Datasette's page of a rule's own table."""
     source = atlas.info.catalogue.by_name.get(name)
     return [*given_notes(source.game.table), *source.game.table.notes] if isinstance(source, RuleSource) else []
 
 
 def _given(request: PageRequest, game: Game) -> dict[str, str]:
-    """Here a setting may also be given by its bare name."""
+    """The settings that a request gives. Here one may also be given by its bare name."""
     bare = {name: request.text(name) for name in (*SHARED_SETTINGS, *game.table.ranges) if request.text(name)}
     return game.without_absent(bare | request.settings)
 

@@ -44,6 +44,8 @@ _SLIVER = Fraction(1, 10**12)
 
 
 class _Field(NamedTuple):
+    """One field of the form."""
+
     name: str
     label: str
     usual: object
@@ -109,7 +111,7 @@ def _table(request: PageRequest, name: str, mechanic: Mechanic | None) -> tuple[
 
 
 def _varying(mechanic: Mechanic) -> Parameter:
-    """The rows go by pool size, or else by size of die."""
+    """The parameter that the rows go by: the pool's size, or else the size of die."""
     return next((parameter for parameter in mechanic.parameters if parameter.name == "dice"), mechanic.parameters[-1])
 
 
@@ -172,7 +174,7 @@ def _setting(request: PageRequest, parameter: Parameter) -> int:
 
 
 def _counted(atlas: Atlas, labels: Sequence[str]) -> tuple[list[Answer], list[str]]:
-    """What is not stored is counted, as long as there is time and room."""
+    """The rolls' answers, and a note of any left out. What is not stored is counted, while there is time and room."""
     answers: list[Answer] = []
     too_heavy: list[str] = []
     deadline, held = time.monotonic() + TABLE_BUDGET.seconds / 2, 0

@@ -36,6 +36,6 @@ def page(request: PageRequest) -> Reply:
 
 
 def robots(request: PageRequest) -> Reply:
-    """Every filter and roll is a link, so a crawler would never finish."""
+    """/robots.txt. Every filter and roll is a link, so a crawler would never finish."""
     closed = (request.atlas.table_url(), request.atlas.url("/download/"), request.atlas.url("/-/"), "/*?")
     return Reply(("User-agent: *\n" + "".join(f"Disallow: {path}\n" for path in closed)).encode(), TEXT)

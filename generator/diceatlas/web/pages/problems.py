@@ -23,7 +23,7 @@ def refusal(request: PageRequest, error: NotationError | PageError) -> Reply:
 def with_local_command(
     request: PageRequest, error: NotationError, command: str = "odds"
 ) -> tuple[NotationError, str | None]:
-    """What is too heavy for the site may not be for the command, unless it plainly is."""
+    """The error, and a command to run for what is too heavy only for the site."""
     if not isinstance(error, OverBudgetError):
         return error, None
     try:

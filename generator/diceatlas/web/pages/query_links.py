@@ -1,4 +1,4 @@
-"""A canned query reads only stored rolls in their one spelling. This finds the page that reads anything."""
+"""Links from a canned query, which reads only stored rolls in their one spelling, to the page that reads any."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""One request, and reading its arguments."""
+"""One request for a page, and reading its arguments."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -16,11 +16,12 @@ _MOST_NAMED = 20
 
 
 def as_arguments(settings: Mapping[str, object]) -> dict[str, object]:
+    """A rule's settings as the arguments of an address."""
     return {SETTING + name: value for name, value in settings.items()}
 
 
 class RequestData(NamedTuple):
-    """`path` is without the site's base; `variables` are the named parts of it."""
+    """What a request asks, as plain data. `path` is without the site's base; `variables` are its named parts."""
 
     origin: str
     path: str
@@ -31,6 +32,8 @@ class RequestData(NamedTuple):
 
 @dataclass(frozen=True)
 class PageRequest:
+    """A request, with the atlas that answers it."""
+
     atlas: Atlas
     data: RequestData
 
@@ -51,6 +54,7 @@ class PageRequest:
         return Reply(page.render(request=self, here=here, **context).encode(errors="replace"), status=status)
 
     def raw(self, name: str) -> str:
+        """An argument exactly as it was sent, or empty."""
         return next((value for key, value in self.data.arguments if key == name), "")
 
     def text(self, name: str) -> str:
@@ -68,7 +72,7 @@ class PageRequest:
 
     @property
     def settings(self) -> dict[str, str]:
-        """A rule's settings are given as set.skill=4, so that none can clash with a page's own arguments."""
+        """A rule's settings. They are given as set.skill=4, so that none can clash with a page's own arguments."""
         given = self.data.arguments
         return {key.removeprefix(SETTING): value for key, value in given if key.startswith(SETTING) and value.strip()}
 
@@ -87,7 +91,7 @@ class PageRequest:
         ]
 
     def refusal(self, name: str, wanted: str, label: str = "") -> PageError:
-        """`label` is what the form calls the field."""
+        """The error for an argument that is not what is wanted. `label` is what the form calls the field."""
         return PageError(f"{label or name} must be {wanted}, and '{excerpt(self.text(name))}' is not.", field=name)
 
     def choice(self, name: str, options: Iterable[str], default: str, label: str = "") -> str:
@@ -97,7 +101,7 @@ class PageRequest:
         return chosen
 
     def _numeral(self, name: str) -> str:
-        """12+ is 12, and 5,050 is 5050."""
+        """An argument as plain digits: 12+ is 12, and 5,050 is 5050."""
         text = plain_numerals(self.text(name)).removesuffix("+").removesuffix("%").strip()
         return text.replace(",", "") if re.fullmatch(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?", text) else text
 

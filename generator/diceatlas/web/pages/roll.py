@@ -113,7 +113,7 @@ def stored_chart(label: str, atlas: Atlas) -> Chart | None:
 
 
 def _first_row(answer: Answer, start: int | None) -> int:
-    """A long table opens around the target or the median, where the rows that matter are."""
+    """The first row to show. A long table opens around the target or the median, where the rows that matter are."""
     rows, target = answer.listed, answer.target
     if start is not None:
         return min(bisect_left(rows.outcomes, start), len(rows) - 1)

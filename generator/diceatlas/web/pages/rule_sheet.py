@@ -29,7 +29,10 @@ FORMATS = {"csv": "CSV", "json": "JSON", "md": "Markdown", "parquet": "Parquet"}
 
 @dataclass
 class RuleSheet:
-    """The table is chosen by table.rows, table.columns, table.show and table.target: no setting has such a name."""
+    """A rule as a page shows it.
+
+    Its table is chosen by table.rows, table.columns, table.show and table.target, as no setting can have such a name.
+    """
 
     request: PageRequest
     table: RuleTable
@@ -57,7 +60,7 @@ class RuleSheet:
 
     @property
     def notes(self) -> list[str]:
-        """A stored row does not keep the chance of what is given, so the condition is named without it."""
+        """The page's notes. A stored row does not keep the chance of what is given, so that is named without it."""
         notes = [*notes_of(self.answer), *self._ignored]
         return notes if self.answer.given else [*rule_tables.given_notes(self.table), *notes]
 
@@ -68,7 +71,7 @@ class RuleSheet:
 
     @cached_property
     def heat_map(self) -> HeatMap | None:
-        """The rule may have been edited since the table was chosen, so what no longer fits falls back."""
+        """The table that is asked for. The rule may have been edited since, so what no longer fits falls back."""
         table, text = self.table, self.request.text
         if not (down := text("table.rows") if text("table.rows") in table.ranges else table.main_setting):
             return None
@@ -93,7 +96,7 @@ class RuleSheet:
 
     @cached_property
     def tables(self) -> list[FigureTable]:
-        """Where several results succeed, the chance of each or better follows."""
+        """The tables to show. Where several results succeed, the chance of each or better follows."""
         if not (heat_map := self.heat_map):
             return []
         tables, first = heat_map.tables(self._results, self.name), self.table.first_success
@@ -135,7 +138,7 @@ class RuleSheet:
 
     @property
     def file_notes(self) -> list[str]:
-        """For a file, which has no page about it."""
+        """The notes for a file, which has no page about it."""
         answer, user_text = self.answer, self.table.model.user_text
         asked = user_text_notes(user_text, self.name, answer.label) if self.request.text("q") else []
         table = self.table_notes if self.heat_map else filter(None, [tail_note(answer)])
@@ -143,7 +146,7 @@ class RuleSheet:
 
 
 def exact_rows(table: RuleTable, name: str, extension: str, stored: Stored = lambda values: None) -> Reply:
-    """Every row at every combination of the table's settings."""
+    """The file of every row at every combination of the table's settings."""
     with table.model.metered(TABLE_BUDGET):
         results = [stored(values) or table.evaluate(values, ROLL_BUDGET) for values in table.combinations()]
         small = of_rule(table, results)
@@ -152,7 +155,7 @@ def exact_rows(table: RuleTable, name: str, extension: str, stored: Stored = lam
 
 
 def _with_cautions(table: SmallTable) -> SmallTable:
-    """A CSV has no room for notes. But if it may answer another question, a last column says so in its first row."""
+    """A table for CSV, which has no room for notes. If it may answer another question, a last column says so."""
     if not (cautions := [note for note in table.notes if isinstance(note, Caution)]):
         return table
     about = " ".join([*cautions, f"Asked as: {table.about['typed']}"])
@@ -171,7 +174,7 @@ def sheet_file(sheet: RuleSheet) -> Reply:
 
 
 def figures_context(sheet: RuleSheet) -> dict[str, object]:
-    """For sheet.html: the chosen settings. They are shown even if the table cannot be made."""
+    """The values for sheet.html of the chosen settings. They are shown even if the table cannot be made."""
     answer, user_text = sheet.answer, sheet.table.model.user_text
     return {
         "sheet": sheet,

@@ -12,12 +12,12 @@ from diceatlas.web.replies import PageError, Reply
 
 
 def _text(request: PageRequest) -> str:
-    """A browser sends each line end as two characters."""
+    """The rule's text. A browser sends each line end as two characters."""
     return request.raw("q").replace("\r\n", "\n")
 
 
 def _chosen(request: PageRequest, table: RuleTable) -> tuple[SettingValues, list[str]]:
-    """The rule may have been edited since its settings were chosen. What no longer fits is named, and left out."""
+    """The chosen settings, and a note for each that is left out as it no longer fits the edited rule."""
     fitting, notes = {}, []
     for name, value in request.settings.items():
         try:
@@ -49,7 +49,7 @@ def page(request: PageRequest) -> Reply:
 
 
 def export(request: PageRequest) -> Reply:
-    """Exact rows come for every value of each setting that is not given."""
+    """The rule as a file. Exact rows come for every value of each setting that is not given."""
     table = RuleTable.of(read_user_text(_text(request), request.dialect))
     title = table.heading.title
     if request.format in ("md", "svg"):

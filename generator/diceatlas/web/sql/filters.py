@@ -47,7 +47,7 @@ def _digits(whole: Decimal) -> str:
 
 
 class Conditions:
-    """The conditions so far, and the values that they name."""
+    """The WHERE clauses of one selection so far, and the values that they bind."""
 
     def __init__(self, relation: Relation) -> None:
         self.relation = relation
@@ -60,7 +60,7 @@ class Conditions:
         return f":{name}"
 
     def stored_form(self, column: str, value: object) -> object:
-        """A typed value as the column would hold it. Text that is no number stays text, and equals no number."""
+        """A visitor's value as the column would hold it. Text that is no number stays text, and equals no number."""
         is_count = column in self.relation.count_columns
         if (self.relation.type_of(column) is str and not is_count) or (number := _number(value)) is None:
             return str(value)

@@ -28,7 +28,7 @@ _INFINITIES = (inf, -inf)
 
 
 def distinct(columns: Sequence[str]) -> list[str]:
-    """An object holds one value for each name, so a second `roll` becomes `roll_2`."""
+    """Column names made distinct, as an object needs: a second `roll` becomes `roll_2`."""
     names: dict[str, None] = {}
     for name in columns:
         numbered = (other for number in count(2) if (other := f"{name}_{number}") not in names and other not in columns)
@@ -52,7 +52,7 @@ def _piece(text: io.StringIO) -> bytes:
 
 @dataclass(frozen=True)
 class Csv:
-    """A blob is written as the address that downloads it. If it `guards_text`, no cell can run as a formula."""
+    """The CSV format. A blob is written as its address. If it `guards_text`, no cell can run as a formula."""
 
     has_header: bool
     blob_address: str
@@ -82,7 +82,7 @@ class Csv:
 
 @dataclass(frozen=True)
 class Json:
-    """`envelope` is the JSON of the object that holds the rows, in the shapes that have one."""
+    """The JSON format, in one of Datasette's shapes. `envelope` is the JSON of any object that holds the rows."""
 
     shape: str
     envelope: str

@@ -22,6 +22,8 @@ def _chance(question: str) -> tuple[Fraction | None, bool]:
 
 
 class SqlFunctions:
+    """Registers the functions on a connection, and keeps the `problem` that sqlite3 would hide."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         # Each statement runs in a fork of its own, so this is never left over from another.
         self.problem: str | None = None
@@ -55,6 +57,8 @@ class SqlFunctions:
 
 
 class _ExactSum:
+    """The aggregate behind exact_sum."""
+
     def __init__(self, functions: SqlFunctions) -> None:
         self._functions = functions
         self._total = 0

@@ -17,6 +17,8 @@ def is_filter(argument: str, relation: Relation) -> bool:
 
 
 class Selection:
+    """The filters, order and place that a table page's arguments ask for."""
+
     def __init__(self, relation: Relation, arguments: Sequence[tuple[str, str]]) -> None:
         self.relation, self.columns = relation, relation.column_names
         self.filters = sorted((name, value) for name, value in arguments if is_filter(name, relation))
@@ -68,7 +70,7 @@ class Selection:
             self._after = self._after_sorted(quoted(self.sort), None if parts[0] is None else bound[0])
 
     def _after_sorted(self, column: str, value: str | None) -> str:
-        """Nulls sort lowest."""
+        """The condition for the rows after a place in a sorted table. Nulls sort lowest."""
         if value is None:
             among_nulls = f"({column} is null and {self._after})"
             return among_nulls if self.is_descending else f"({column} is not null or {among_nulls})"
@@ -77,7 +79,7 @@ class Selection:
         return f"({later} or {column} is null)" if self.is_descending else later
 
     def sql(self, where: str, limit: int | None, *, from_the_start: bool = False) -> str:
-        """`where` joins this selection's conditions with any that other plugins add."""
+        """The statement. `where` joins this selection's conditions with any that other plugins add."""
         order = [f"{quoted(self.sort)}{' desc' * self.is_descending}"] if self.sort else []
         ties = self.relation.key or (self.relation.unique_by if self.sort else ())
         order += [quoted(name) for name in ties if name != self.sort]

@@ -12,7 +12,7 @@ MOST_CHARACTERS = 2_000_000
 
 
 class Statement(NamedTuple):
-    """`is_user_sql`: a visitor wrote some of it, so one step of it may take any time or memory."""
+    """A SQL statement. If it `is_user_sql`, a visitor wrote some of it, so one step may take any time or memory."""
 
     sql: str
     parameters: Mapping[str, Any] | Sequence[Any]
@@ -20,6 +20,8 @@ class Statement(NamedTuple):
 
 
 class Fetched(NamedTuple):
+    """A statement's rows. If it `is_cut`, there are more."""
+
     columns: list[str]
     rows: list[Row]
     is_cut: bool
@@ -36,7 +38,7 @@ def run(connection: sqlite3.Connection, statement: Statement) -> tuple[list[str]
 
 
 def fetch(connection: sqlite3.Connection, statement: Statement, most_rows: int | None) -> Fetched:
-    """With `most_rows`, a page's worth: fewer rows still if they are very wide."""
+    """A statement's rows. With `most_rows`, a page's worth: fewer still if they are very wide."""
     columns, cursor = run(connection, statement)
     rows: list[Row] = []
     characters = 0

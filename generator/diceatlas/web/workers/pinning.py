@@ -10,6 +10,7 @@ connections: list[sqlite3.Connection] = []
 
 
 def pin(path: Path, build_id: str) -> None:
+    """Opens the database, and refuses it if it is no longer the build that is served."""
     try:
         connection = layout.open_read_only(path)
         (found,) = connection.execute("SELECT build_id FROM dataset_info").fetchone()

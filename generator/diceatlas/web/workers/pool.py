@@ -1,4 +1,4 @@
-"""The one way to heavy work: a few worker processes, each lane with a short queue, so that the server stays free.
+"""The worker pool: a few processes for heavy work, with short queues, so that the server stays free.
 
 A job runs in a fork with limits on time and memory, and is killed as soon as its caller is cancelled.
 """
@@ -34,7 +34,7 @@ _STEPS_BETWEEN_CHECKS = 5000
 
 
 class Queue(Enum):
-    """Each has its own workers, so that slow downloads hold up no page, and heavy pages no small query."""
+    """A kind of work. Each has its own workers, so slow downloads hold up no page, and heavy pages no small query."""
 
     QUICK = "quick", 1
     HEAVY = "heavy", 2
@@ -46,16 +46,18 @@ class Queue(Enum):
 
 
 class BusyError(PageError):
+    """A queue is full, or the wait in it was too long."""
+
     def __init__(self) -> None:
         super().__init__("The site is busy with other heavy work. Try again in a few seconds.", 429)
 
 
 class _Slot:
-    """A worker, and whatever is still to be heard from it."""
+    """One place in the pool: a worker, and whatever is still to be heard from it."""
 
     def __init__(self, path: Path, atlas: Atlas) -> None:
         self._path, self._atlas = path, atlas
-        self.thread = ThreadPoolExecutor(1, "diceatlas-gate")
+        self.thread = ThreadPoolExecutor(1, "diceatlas-worker")
         self.spawn()
 
     def spawn(self) -> None:
@@ -88,6 +90,7 @@ class _Slot:
         return message
 
     def finish(self) -> None:
+        """Stops any job that is running, and discards its messages."""
         if self.is_running:
             self.worker.stop_task()
         with suppress(WorkerDiedError):
@@ -96,6 +99,8 @@ class _Slot:
 
 
 class _Slots:
+    """The free slots of one queue, and the requests that wait for one."""
+
     def __init__(self, slots: list[_Slot]) -> None:
         self.free = list(slots)
         self._waiting: deque[asyncio.Future[_Slot]] = deque()
@@ -136,8 +141,10 @@ def _is_spent() -> bool:
 
 
 class WorkerPool:
+    """Runs jobs: in the server if they are light, and otherwise in a worker."""
+
     def __init__(self, path: Path, atlas: Atlas) -> None:
-        """Every worker opens the database now, since a rebuild may later put another under its name."""
+        """Starts the workers. Each opens the database now, since a rebuild may later put another under its name."""
         self._atlas = atlas
         self._slots = {queue: _Slots([_Slot(path, atlas) for _ in range(queue.workers)]) for queue in Queue}
         self._known_heavy: dict[int, None] = {}
@@ -150,7 +157,7 @@ class WorkerPool:
         atlas.connection.set_progress_handler(_is_spent, _STEPS_BETWEEN_CHECKS)
 
     def try_in_server(self, job: Callable[[Atlas], T], name: Hashable) -> T:
-        """Do a job in the server itself, or raise NotLightError. Only for jobs whose every step is short or metered."""
+        """Does a job in the server, or raises TooHeavyError. Every step of the job must be short or metered."""
         if hash(name) in self._known_heavy:
             raise TooHeavyError
         try:
@@ -170,6 +177,7 @@ class WorkerPool:
 
     @asynccontextmanager
     async def place(self, queue: Queue) -> AsyncIterator[_Slot]:
+        """A context that holds one of a queue's slots."""
         slot = await self._slots[queue].take()
         try:
             yield slot
@@ -206,5 +214,5 @@ class WorkerPool:
             finally:
                 if is_running:
                     slot.worker.stop_task()
-                # The seat's one thread does things in order, so the next job starts only once this one has settled.
+                # The slot's one thread does things in order, so the next job starts only once this one has finished.
                 slot.thread.submit(slot.finish)

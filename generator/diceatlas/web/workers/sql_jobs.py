@@ -1,4 +1,4 @@
-"""SQL as jobs for the gate."""
+"""SQL as jobs for the workers."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -9,29 +9,28 @@ from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.sql import statements
 from diceatlas.web.sql.formats import ExportFormat
 from diceatlas.web.sql.statements import Fetched, Statement
-from diceatlas.web.workers.worker import sql_functions
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
-    """sqlite3 hides the message of a function's error, so it is raised here in its place."""
+def _explained(atlas: Atlas) -> Iterator[None]:
+    """A context that raises the message of a SQL function's error, which sqlite3 hides."""
     try:
         yield
     except sqlite3.OperationalError:
-        if (functions := sql_functions()) and functions.problem:
+        if (functions := atlas.sql_functions) and functions.problem:
             raise sqlite3.OperationalError(functions.problem) from None
         raise
 
 
 def fetch(statement: Statement, most_rows: int | None, atlas: Atlas) -> Fetched:
-    with _explained():
+    with _explained(atlas):
         return statements.fetch(atlas.connection, statement, most_rows)
 
 
 def export_whole(statement: Statement, shape: ExportFormat, most_bytes: int, atlas: Atlas) -> bytes | None:
-    """None if there is more than `most_bytes`."""
+    """A whole export, or None if there is more than `most_bytes`."""
     body = bytearray()
-    with _explained():
+    with _explained(atlas):
         for piece in shape.pieces(*statements.run(atlas.connection, statement)):
             body += piece
             if len(body) > most_bytes:
@@ -40,8 +39,8 @@ def export_whole(statement: Statement, shape: ExportFormat, most_bytes: int, atl
 
 
 def export(statement: Statement, shape: ExportFormat, seconds_a_piece: float, atlas: Atlas) -> Iterator[bytes]:
-    """It may go on for as long as rows keep coming."""
-    with _explained():
+    """An export in pieces. It may go on for as long as rows keep coming."""
+    with _explained(atlas):
         for piece in shape.pieces(*statements.run(atlas.connection, statement)):
             yield piece
             allow_seconds(seconds_a_piece)

@@ -1,4 +1,4 @@
-"""What a worker behind the gate does. A job is a function of an Atlas, the same as in the server."""
+"""What runs in a worker. A job is a function of an Atlas, the same as in the server."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,11 +16,11 @@ from diceatlas.web.workers import pinning
 
 T = TypeVar("T")
 
-_initialised: list[tuple[Atlas, SqlFunctions]] = []
+_initialised: list[Atlas] = []
 
 
 def initialise(info: DatasetInfo, addresses: Addresses) -> None:
-    """Load once what each job's fork would otherwise load again."""
+    """Loads once what each job's fork would otherwise load again."""
     import diceatlas.dialects.cautions
     import diceatlas.language.slips
     import diceatlas.web.pages.routes
@@ -33,13 +33,9 @@ def initialise(info: DatasetInfo, addresses: Addresses) -> None:
     dense()
     for name in ("frame", "parts", "roll", "compare", "grid", "rule", "game", "sheet"):
         atlas.templates.get_template(f"diceatlas/{name}.html")
-    _initialised.append((atlas, SqlFunctions(connection)))
+    atlas.sql_functions = SqlFunctions(connection)
+    _initialised.append(atlas)
 
 
 def run(job: Callable[[Atlas], T]) -> T:
-    return job(_initialised[0][0])
-
-
-def sql_functions() -> SqlFunctions | None:
-    """They exist only behind the gate, where typed SQL runs."""
-    return _initialised[0][1] if _initialised else None
+    return job(_initialised[0])
