@@ -55,7 +55,9 @@ def test_known_counts_size_and_hash_are_believed(plain):
     datasette.inspect_data = {"plain": {"tables": {"t": {"count": 77}}}}
     database._cached_table_counts, database.cached_size, database.cached_hash = {"t": 88}, 5, "abc"
     assert fetch(datasette, "/plain/t.json")[0].json()["filtered_table_rows_count"] == 77
-    assert (asyncio.run(database.table_counts()), database.size, database.hash) == ({"t": 88}, 5, "abc")
+    assert asyncio.run(database.table_counts()) == {"t": 88}
+    assert database.size == 5
+    assert database.hash == "abc"
 
 
 def test_preparing_a_connection_gives_named_rows(plain):
@@ -81,7 +83,8 @@ def test_we_know_every_filter_that_the_form_offers():
 def test_keys_are_spelt_as_datasette_spells_them():
     values = ["1d6+1d4", "a b,~.%/é$null", "-1.5e-07"]
     spelt = path_from_row_pks(dict(enumerate(values)), range(3), False)
-    assert (spell_key(values), read_key(spelt)) == (spelt, values)
+    assert spell_key(values) == spelt
+    assert read_key(spelt) == values
 
 
 def test_the_exception_handler_draws_tracebacks_only_with_its_own_rich():
@@ -102,10 +105,12 @@ def test_a_function_from_another_plugin_still_works(tiny):
         page, export = fetch(Datasette(immutables=[str(tiny / "dice.db")]), *paths)
     finally:
         pm.unregister(name="twice")
-    assert (page.json()["rows"], export.text) == ([[8]], "8\r\n")
+    assert page.json()["rows"] == [[8]]
+    assert export.text == "8\r\n"
 
 
 def test_the_list_of_tables_leaves_out_one_that_is_not_allowed(tiny):
     metadata = {"databases": {"dice": {"tables": {"pools": {"allow": False}}}}}
     (page,) = fetch(Datasette(immutables=[str(tiny / "dice.db")], metadata=metadata), "/dice")
-    assert ('href="/dice/doubles"' in page.text, 'href="/dice/pools"' in page.text) == (True, False)
+    assert 'href="/dice/doubles"' in page.text
+    assert 'href="/dice/pools"' not in page.text

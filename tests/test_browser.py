@@ -104,7 +104,8 @@ def test_pages_fit_the_screen_and_need_no_other_host(browser, address, width):
             page.goto(path)
             expect(page.get_by_role("navigation", name="Site")).to_be_visible()
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path
-        assert ([url for url in requests if not url.startswith(address)], errors) == ([], [])
+        assert [url for url in requests if not url.startswith(address)] == []
+        assert errors == []
 
 
 @pytest.fixture

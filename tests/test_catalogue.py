@@ -100,7 +100,8 @@ def test_an_edit_to_anything_that_shapes_the_data_changes_the_build_id(tmp_path)
     for name in ("maths/sums.py", "catalogue/games/blades.dice", "language/ast.py", "budget.py", "web/limits.py"):
         (package / name).write_bytes((package / name).read_bytes() + b"\n")
         ids.append(build_id_of(grid, package))
-    assert (len(set(ids)), ids[-1]) == (5, ids[-2])
+    assert len(set(ids)) == 5
+    assert ids[-1] == ids[-2]
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +129,8 @@ def test_a_dataset_needs_no_rule_file_and_has_the_same_bytes_on_any_cores(built,
     assert contents(tmp_path) == contents(built)
     assert "up to date" in cli("build", "--if-stale", "--out", tmp_path).stdout
     checked = cli("verify", tmp_path)
-    assert (checked.exit_code, "rule_ace: 1 of 1 combinations of settings recounted." in checked.stdout) == (0, True)
+    assert checked.exit_code == 0
+    assert "rule_ace: 1 of 1 combinations of settings recounted." in checked.stdout
 
 
 def test_a_rules_table_is_served_whatever_its_settings_are_called(built):
@@ -139,7 +141,8 @@ def test_a_rules_table_is_served_whatever_its_settings_are_called(built):
         assert not [link for link in table_page.links if link.startswith("/roll?")]
         assert "/games/my_heist" in Page(site.get("/games")).links
         page = Page(site.get("/games/my_heist?skill=8"))
-        assert (["8", "0.391%"] in [row[:2] for row in page.rows], "Computed just now" in page.text) == (True, False)
+        assert ["8", "0.391%"] in [row[:2] for row in page.rows]
+        assert "Computed just now" not in page.text
         assert "rule_ace.parquet" in Page(site.get("/downloads")).html.partition("<h2>Files")[0]
         pages = ("/", "/about", "/find?chance=50", "/grid", "/games/odd", "/games/ace", "/dice/rules")
         assert {site.get(path).status_code for path in pages} == {200}
@@ -199,7 +202,8 @@ def test_a_fault_at_one_setting_is_placed_and_an_edit_is_rebuilt(tmp_path):
 def test_a_bad_rules_block_is_explained(grid, words, tmp_path):
     (tmp_path / "grid.toml").write_text(grid)
     result = cli("build", "--grid", tmp_path / "grid.toml", "--dry-run", "--out", tmp_path / "out")
-    assert (result.exit_code, words in result.stderr) == (2, True), result.stderr
+    assert result.exit_code == 2, result.stderr
+    assert words in result.stderr, result.stderr
 
 
 def test_large_tasks_with_large_results_do_not_block_each_other():
@@ -239,7 +243,9 @@ def test_verify_recounts_as_much_on_a_slow_machine_as_on_a_quick_one(tmp_path, m
     for module, clock in ((time, "monotonic"), (budget, "thread_time")):
         monkeypatch.setattr(module, clock, partial(next, seconds))
     slow = verify(folder)
-    assert (quick.faults, slow.faults, slow.recounted) == ([], [], quick.recounted)
+    assert quick.faults == []
+    assert slow.faults == []
+    assert slow.recounted == quick.recounted
     assert 0 < quick.recounted["rule_slow"] < 9
 
 
@@ -253,5 +259,8 @@ def test_a_full_verify_finds_a_fault_of_the_engine_that_a_quick_one_leaves(tmp_p
     monkeypatch.setattr(rules, "_RECOUNT_BUDGET", Budget(steps=1))
     folder = build_grid(tmp_path, SLOW_TO_RECOUNT)
     quick, full = cli("verify", folder, "--jobs", 1), cli("verify", folder, "--jobs", 1, "--full")
-    assert (quick.exit_code, "not recounted: 9." in quick.stdout) == (0, True)
-    assert (full.exit_code, "9 of 9" in full.stdout, "n = 9: ways differ" in full.stdout) == (1, True, True)
+    assert quick.exit_code == 0
+    assert "not recounted: 9." in quick.stdout
+    assert full.exit_code == 1
+    assert "9 of 9" in full.stdout
+    assert "n = 9: ways differ" in full.stdout

@@ -52,7 +52,8 @@ def test_every_label_prints_back_as_itself_and_evaluates_to_its_rows(db):
     for roll in rolls:
         found = odds(roll["roll"])
         rows = db.execute("SELECT outcome, ways FROM outcomes WHERE roll = ? ORDER BY outcome", [roll["roll"]])
-        assert (found.roll, str(found.total_ways)) == (roll["roll"], roll["total_ways"])
+        assert found.roll == roll["roll"]
+        assert str(found.total_ways) == roll["total_ways"]
         assert [(row.outcome, str(row.ways)) for row in found.outcomes] == list(map(tuple, rows))
 
 
@@ -118,7 +119,8 @@ def test_the_manifest_is_a_valid_data_package_that_matches_the_files(small):
     }
     for resource in package["resources"]:
         data = (small / resource["path"]).read_bytes()
-        assert (resource["bytes"], resource["hash"]) == (len(data), f"sha256:{hashlib.sha256(data).hexdigest()}")
+        assert resource["bytes"] == len(data)
+        assert resource["hash"] == f"sha256:{hashlib.sha256(data).hexdigest()}"
 
 
 @pytest.mark.parametrize("name", ["nds", "rolls", "game_odds"])

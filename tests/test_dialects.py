@@ -74,7 +74,8 @@ def refusal(text, dialect=None):
 def test_known_means(dialect, text, mean):
     found = odds(text, dialect=dialect)
     assert found.mean == (pytest.approx(float(Fraction(mean)), rel=1e-9) if found.tail_probability else Fraction(mean))
-    assert (found.is_exact, found.notes[0].startswith("Read as")) == (True, True)
+    assert found.is_exact
+    assert found.notes[0].startswith("Read as")
 
 
 class TooManyDiceError(Exception):
@@ -233,13 +234,15 @@ def test_what_a_roller_does_against_the_writers_wish_is_noted(dialect, text, wor
 )
 def test_where_rollers_differ_both_readings_are_offered(text, roll20, foundry):
     error = refusal(text)
-    assert ("Roll20" in error.message, "Foundry" in error.message) == (True, True)
+    assert "Roll20" in error.message
+    assert "Foundry" in error.message
     assert [odds(offer).mean for offer in error.offers] == [Fraction(roll20), Fraction(foundry)]
 
 
 def test_a_roll_with_foundrys_comment_is_foundrys_and_offers_the_other_reading():
     found = odds("/r 2d6r1 # Hit")
-    assert (found.mean, found.notes[-1].endswith("ask for 2d6rr<=1")) == (Fraction(47, 6), True)
+    assert found.mean == Fraction(47, 6)
+    assert found.notes[-1].endswith("ask for 2d6rr<=1")
 
 
 def test_a_reader_that_cannot_count_a_text_still_claims_it():
@@ -257,7 +260,8 @@ def test_a_reader_that_cannot_count_a_text_still_claims_it():
 )
 def test_our_question_after_a_pasted_roll_is_not_said_to_be_the_rollers(dialect, text, chance):
     found = odds(text, dialect=dialect)
-    assert (found.chance.fraction, found.notes[0].startswith("Read as our question")) == (Fraction(chance), True)
+    assert found.chance.fraction == Fraction(chance)
+    assert found.notes[0].startswith("Read as our question")
 
 
 def test_everyday_rolls_have_no_note():

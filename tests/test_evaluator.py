@@ -197,7 +197,9 @@ def test_a_roll_that_an_explosion_can_lower_says_that_it_is_approximate():
     assert found.chance.fraction is None
     assert abs(found.chance.probability - 1 / 7) <= found.tail_probability
     assert "no exact fractions" in found.notes[0]
-    assert (found.mean, found.median, odds("1d6!-1d6!+1d2").median) == (0, 0, 1)
+    assert found.mean == 0
+    assert found.median == 0
+    assert odds("1d6!-1d6!+1d2").median == 1
 
 
 @pytest.mark.parametrize("sides", [2, 6, 100])

@@ -58,7 +58,8 @@ def test_a_long_run_of_passes_is_followed_to_its_end(rule, passes):
 
 def test_rounds_with_a_far_cap_has_a_top():
     found = odds("repeat until rounds = 510 or 1d6 = 6; end; rounds")
-    assert (found.outcomes[-1].outcome, found.outcomes[-1].probability) == (510, Fraction(5, 6) ** 510)
+    assert found.outcomes[-1].outcome == 510
+    assert found.outcomes[-1].probability == Fraction(5, 6) ** 510
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,8 @@ def test_a_repeat_that_may_never_end_is_refused(rule):
 )
 def test_a_repeat_with_too_many_states_is_approximate_and_says_so(rule, mean):
     found = odds(rule)
-    assert (found.is_exact, found.mean) == (False, pytest.approx(mean, rel=1e-9))
+    assert not found.is_exact
+    assert found.mean == pytest.approx(mean, rel=1e-9)
     assert "within" in found.notes[-1]
 
 
@@ -179,7 +181,8 @@ def test_the_lesser_of_two_exploding_rolls_is_exact(rule):
 @pytest.mark.parametrize(("rule", "top"), [("{a, 500, 400}kl2", 900), ("min(a, 500 + (1d8! > 3))", 501)])
 def test_an_exploding_roll_that_is_dropped_when_high_has_a_top(rule, top):
     found = odds(f"let a = 1d6!; {rule}")
-    assert (found.outcomes[-1].outcome, found.outcomes[-1].at_most) == (top, 1)
+    assert found.outcomes[-1].outcome == top
+    assert found.outcomes[-1].at_most == 1
 
 
 def test_a_pool_with_both_kinds_of_explosion_is_answered():

@@ -52,13 +52,16 @@ def test_equal_counts_on_uneven_outcomes_are_not_symmetric():
 @given(st.integers(1, 40), st.integers(2, 40))
 def test_the_moments_of_a_sum(dice, sides):
     moments = figures.moments(dice_sum(dice, sides))
-    assert (moments.mean, moments.skewness) == (Fraction(dice * (sides + 1), 2), 0)
+    assert moments.mean == Fraction(dice * (sides + 1), 2)
+    assert moments.skewness == 0
     assert moments.stdev == pytest.approx(sqrt(dice * (sides**2 - 1) / 12), rel=1e-14)
 
 
 def test_the_moments_of_a_lopsided_coin():
     moments = figures.moments(Distribution.from_counts({0: 9, 1: 1}))
-    assert (moments.mean, moments.stdev, moments.skewness) == (Fraction(1, 10), 0.3, pytest.approx(0.8 / 0.3))
+    assert moments.mean == Fraction(1, 10)
+    assert moments.stdev == 0.3
+    assert moments.skewness == pytest.approx(0.8 / 0.3)
 
 
 @given(distributions, st.integers(-99, 99), st.integers(1, 99))
@@ -100,4 +103,5 @@ def test_a_fair_die_is_its_own_equivalent():
     ],
 )
 def test_display_never_rounds_to_never_or_always(ways, total, percent, one_in):
-    assert (formatting.percent(ways, total), formatting.one_in(ways, total)) == (percent, one_in)
+    assert formatting.percent(ways, total) == percent
+    assert formatting.one_in(ways, total) == one_in

@@ -52,7 +52,8 @@ def test_genesys():
 
 def test_a_push_locks_ones_on_base_and_gear_dice_only(site):
     chance = game("year_zero_push", base=2, gear=1, skill=2).chance.fraction
-    assert (chance, round(float(chance), 4)) == (1 - Fraction(26, 36) ** 3 * Fraction(25, 36) ** 2, 0.8183)
+    assert chance == 1 - Fraction(26, 36) ** 3 * Fraction(25, 36) ** 2
+    assert round(float(chance), 4) == 0.8183
     assert "/games/year_zero_push" in Page(site.get("/games/year_zero")).links
 
 
@@ -74,7 +75,8 @@ def test_cortex_prime():
     expected = enumerated(
         lambda *dice: sum(sorted(d for d in dice if d > 1)[-2:]), *(range(1, s + 1) for s in (4, 6, 8, 8))
     )
-    assert (chances(game("cortex_prime", fours=1)), expected[0]) == (expected, Fraction(1, 1536))
+    assert chances(game("cortex_prime", fours=1)) == expected
+    assert expected[0] == Fraction(1, 1536)
 
 
 def test_roll_and_keep():
@@ -128,9 +130,7 @@ def test_every_game_is_found_by_its_own_names_and_every_variant_by_its_label():
 def test_the_command_prints_a_rule_and_counts_past_the_range():
     assert odds(cli("game", "blades", "--rule").stdout, {"rating": 1}).chance.fraction == Fraction(1, 2)
     result = cli("game", "blades", "--rating", 11, "--json")
-    assert (json.loads(result.stdout)["odds"][0]["probability"], "outside the values" in result.stderr) == (
-        2**-11,
-        True,
-    )
+    assert json.loads(result.stdout)["odds"][0]["probability"] == 2**-11
+    assert "outside the values" in result.stderr
     assert cli("game", "risk battle", "--set", "attackers=1", "--set", "defenders=1").stdout.split()[-1] == "41.67%"
     assert " d8 " in cli("game", "savage_worlds").stdout

@@ -205,7 +205,8 @@ def test_known_values(case, stored):
 def test_every_setting_lists_every_result_and_sums_to_one(stored):
     assert Counter(game for game, *_ in stored)["pathfinder2e"] == 38 * 46
     for (game, *_), results in stored.items():
-        assert (tuple(results), sum(results.values())) == (GAMES[game].table.outcome_names, 1)
+        assert tuple(results) == GAMES[game].table.outcome_names
+        assert sum(results.values()) == 1
 
 
 def test_a_partial_success_is_a_success_and_risk_has_none(db):

@@ -84,7 +84,9 @@ def test_the_queue_is_bounded(watched):
             return first, light
 
     first, light = asyncio.run(crowd())
-    assert (first.status_code, "retry-after" in first.headers, light.status_code) == (429, True, 200)
+    assert first.status_code == 429
+    assert "retry-after" in first.headers
+    assert light.status_code == 200
     wait_for_jobs(server, 0)
     assert site.get(query("select 1", ".json")).json()["rows"] == [[1]]
 
@@ -94,14 +96,16 @@ def test_an_export_is_refused_before_its_first_byte_or_else_looks_broken(large_s
         return query(ENDLESS.format(f"printf('%100d', i), abs(-9223372036854775807 - (i = {row}))"), ".csv")
 
     early = large_site.get(failing_at(5000))
-    assert (early.status_code, early.json()["error"]) == (400, "integer overflow")
+    assert early.status_code == 400
+    assert early.json()["error"] == "integer overflow"
     with pytest.raises(httpx.RemoteProtocolError):
         large_site.get(failing_at(100_000))
 
 
 def test_wide_rows_cut_a_page_short_and_it_says_so(large_site):
     found = large_site.get(query(ENDLESS.format("printf('%500000d', i)"), ".json")).json()
-    assert (len(found["rows"]), found["truncated"]) == (4, True)
+    assert len(found["rows"]) == 4
+    assert found["truncated"]
 
 
 def test_a_dead_worker_is_replaced_and_none_outlives_the_server(watched):

@@ -63,10 +63,8 @@ def test_blocks_add_up_in_order_with_each_overlap_once(blocks):
 
 def test_a_listed_roll_goes_to_its_own_table():
     grid = read_grid({"expressions": [{"roll": ["3D6", "4d6d1", "d12+d6", "4d6kh4", "2d6 + 1"]}]}, "test")
-    assert (set(grid.blocks), grid.as_data()["expressions"][0]["roll"]) == (
-        {"nds", "keep_highest", "pairs"},
-        ["2d6+1", "4d6kh4"],
-    )
+    assert set(grid.blocks) == {"nds", "keep_highest", "pairs"}
+    assert grid.as_data()["expressions"][0]["roll"] == ["2d6+1", "4d6kh4"]
 
 
 def test_a_huge_block_that_is_nearly_all_impossible_is_not_walked():
@@ -106,7 +104,9 @@ def test_a_huge_block_that_is_nearly_all_impossible_is_not_walked():
 def test_a_bad_grid_is_refused_and_nothing_is_touched(text, words, tiny, tmp_path):
     folder = shutil.copytree(tiny, tmp_path / "out")
     result = cli("build", "--grid", write_grid(tmp_path, text), "--out", folder, "--jobs", 1)
-    assert (result.exit_code, result.stdout, result.stderr.count("Error:")) == (2, "", 1)
+    assert result.exit_code == 2
+    assert result.stdout == ""
+    assert result.stderr.count("Error:") == 1
     assert [word for word in ["grid.toml", *words] if word not in result.stderr] == []
     assert contents(folder) == contents(tiny)
 
@@ -123,7 +123,8 @@ def test_the_row_limit_is_a_flag(tmp_path):
 def test_too_little_disk_is_refused_before_any_work(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=50_000_000))
     result = cli("build", "--out", tmp_path / "out")
-    assert (result.exit_code, contents(tmp_path)) == (2, {})
+    assert result.exit_code == 2
+    assert contents(tmp_path) == {}
     assert "50 MB free" in result.stderr
 
 

@@ -41,7 +41,8 @@ def assert_stays_inside(site, origin, base):
         response = site.get(origin + base + path)
         assert response.status_code == 302, path
         followed = site.get(urljoin(str(response.url), response.headers["location"]))
-        assert (followed.status_code, followed.url.path.startswith(base)) == (200, True), path
+        assert followed.status_code == 200, path
+        assert followed.url.path.startswith(base), path
     addresses = set()
     for path in STARTS:
         page = Page(site.get(origin + base + path), 404 if path == "nowhere" else 200)
@@ -140,7 +141,8 @@ def test_with_cors_every_data_route_answers_other_origins(tiny, site):
             answer, preflight = open_site.get(path), open_site.options(path, headers=asking)
             assert answer.headers.get_list("access-control-allow-origin") == ["*"], path
             assert "content-range" in answer.headers["access-control-expose-headers"]
-            assert (preflight.status_code, "range" in preflight.headers["access-control-allow-headers"]) == (200, True)
+            assert preflight.status_code == 200
+            assert "range" in preflight.headers["access-control-allow-headers"]
     assert "access-control-allow-origin" not in site.get(DATA[0]).headers
 
 
@@ -150,13 +152,13 @@ def test_with_cors_every_data_route_answers_other_origins(tiny, site):
 def test_conditional_requests(site, large_site, path):
     answer = site.get(path)
     tag = answer.headers["etag"]
-    assert ("must-revalidate" in answer.headers["cache-control"], large_site.get(path).headers["etag"] != tag) == (
-        True,
-        True,
-    )
+    assert "must-revalidate" in answer.headers["cache-control"]
+    assert large_site.get(path).headers["etag"] != tag
     for header in (tag, "W/" + tag.removeprefix("W/"), f'"other", {tag}', "*"):
         again = site.get(path, headers={"if-none-match": header})
-        assert (again.status_code, again.content, again.headers["etag"]) == (304, b"", tag)
+        assert again.status_code == 304
+        assert again.content == b""
+        assert again.headers["etag"] == tag
     assert site.get(path, headers={"if-none-match": '"other"'}).status_code == 200
     assert site.get(path, headers={"if-match": '"other"', "range": "bytes=0-3"}).status_code == 412
 
@@ -164,8 +166,10 @@ def test_conditional_requests(site, large_site, path):
 def test_a_range_is_ignored_on_head_and_kept_under_a_matching_tag(site):
     probe = site.head("/download/mid.parquet", headers={"range": "bytes=0-"})
     whole = site.get("/download/mid.parquet").content
-    assert (probe.status_code, probe.headers["content-length"]) == (200, str(len(whole)))
-    assert (probe.headers["accept-ranges"], "content-range" in probe.headers) == ("bytes", False)
+    assert probe.status_code == 200
+    assert probe.headers["content-length"] == str(len(whole))
+    assert probe.headers["accept-ranges"] == "bytes"
+    assert "content-range" not in probe.headers
     headers = {"if-match": probe.headers["etag"], "range": "bytes=-4"}
     assert site.get("/download/mid.parquet", headers=headers).content == b"PAR1"
     assert site.get("/nowhere", headers={"if-none-match": "*"}).status_code == 404
@@ -176,7 +180,8 @@ def test_a_304_gives_a_cache_no_other_type_to_store(site, path):
     first = site.get(path).headers
     for tag in (first["etag"], "*"):
         again = site.get(path, headers={"if-none-match": tag})
-        assert (again.status_code, again.headers.get("content-type") in (None, first["content-type"])) == (304, True)
+        assert again.status_code == 304
+        assert again.headers.get("content-type") in (None, first["content-type"])
 
 
 @pytest.mark.parametrize(("path", "status"), [("/roll?q=3d", 400), ("/games/nope", 404), ("/dice/nds?nope=1", 400)])
@@ -189,4 +194,6 @@ def test_another_addresss_tag_does_not_hide_an_error(site, path, status):
 def test_typed_sql_is_run_every_time(site, path):
     for tag in (site.get("/roll?q=3d6").headers["etag"], "*"):
         again = site.get(path, headers={"if-none-match": tag})
-        assert (again.status_code, again.headers.get("etag"), again.headers["cache-control"]) == (200, None, "no-store")
+        assert again.status_code == 200
+        assert again.headers.get("etag") is None
+        assert again.headers["cache-control"] == "no-store"

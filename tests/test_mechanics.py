@@ -46,7 +46,9 @@ def test_the_fast_counter_agrees_with_the_plain_rule(mechanic):
             near = {outcome: Fraction(ways, rows.total) for outcome, ways in rows if outcome <= max(scores)}
             assert near == {outcome: Fraction(ways, total) for outcome, ways in scores.items()}, values
         else:
-            assert (dict(rows), rows.total, mechanic.rows(*values)) == (scores, total, len(scores)), values
+            assert dict(rows) == scores, values
+            assert rows.total == total, values
+            assert mechanic.rows(*values) == len(scores), values
 
 
 @each_mechanic
@@ -54,7 +56,8 @@ def test_a_label_is_notation_for_the_same_roll_and_has_one_home(mechanic):
     for values in small_entries(mechanic):
         label, rows = mechanic.label_of(values), counted(mechanic, values)
         odds = diceatlas.odds(label)
-        assert (odds.roll, odds.total_ways) == (label, rows.total)
+        assert odds.roll == label
+        assert odds.total_ways == rows.total
         assert {row.outcome: row.ways for row in odds.outcomes} == dict(rows)
         assert [other for other in MECHANICS.values() if other.point_of(label)] == [mechanic] == [mechanic_of(label)[0]]
 
@@ -106,5 +109,6 @@ def test_the_wrong_formulas_that_circulate(published, gives, question, right, re
         odds = diceatlas.odds(text)
         return odds.chance.fraction * odds.total_ways
 
-    assert (published(), ways(question)) == (gives, right)
+    assert published() == gives
+    assert ways(question) == right
     assert really is None or ways(really) == gives

@@ -59,7 +59,8 @@ def test_the_cause_is_named_and_the_offer_mends_it(text, cause, meant):
     error = refusal(text)
     (offer,) = error.offers
     found = odds(offer)
-    assert (cause in error.message, found.chance.fraction if found.chance else found.mean) == (True, meant)
+    assert cause in error.message
+    assert (found.chance.fraction if found.chance else found.mean) == meant
 
 
 @pytest.mark.parametrize(
@@ -115,7 +116,8 @@ def test_an_option_that_is_given_twice_is_refused(command, option, values, tmp_p
     for name in ("a.dice", "b.dice"):
         Path(name).write_text("1d6")
     result = cli(*command, *(word for value in values for word in (option, value)))
-    assert (result.exit_code, f"{option} is given more than once" in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert f"{option} is given more than once" in result.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.dice", "b.dice"]
 
 

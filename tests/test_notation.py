@@ -95,7 +95,8 @@ def test_the_plain_english_reading():
 def test_refusals_point_at_the_place_and_offer_the_mend(text, position, offers):
     with pytest.raises(NotationError) as caught:
         odds(text)
-    assert (caught.value.position, list(caught.value.offers)) == (position, offers)
+    assert caught.value.position == position
+    assert list(caught.value.offers) == offers
     assert f"\n  {text}\n  {' ' * position}^" in str(caught.value)
     assert all(odds(offer).roll for offer in offers)
 
@@ -171,8 +172,11 @@ def test_random_text_raises_only_our_error(text):
 
 def test_the_python_interface_is_exact_and_immutable():
     found = odds("2d20kh1")
-    assert (found.exactly(20), found.at_least(15), found.at_most(0)) == (Fraction(39, 400), Fraction(51, 100), 0)
-    assert (found.outcomes[0].probability, found.outcomes[-2].at_least) == (Fraction(1, 400), Fraction(76, 400))
+    assert found.exactly(20) == Fraction(39, 400)
+    assert found.at_least(15) == Fraction(51, 100)
+    assert found.at_most(0) == 0
+    assert found.outcomes[0].probability == Fraction(1, 400)
+    assert found.outcomes[-2].at_least == Fraction(76, 400)
     assert diceatlas.__all__ == ["Chance", "NotationError", "Odds", "Outcome", "odds", "table"]
     with pytest.raises(FrozenInstanceError):
         found.roll = "1d20"
@@ -200,7 +204,10 @@ def test_the_command_says_when_it_groups_rows_and_exports_them_all():
 
 def test_the_json_answer():
     found = json.loads(cli("odds", "--json", "3d6>=11").stdout)
-    assert (found["roll"], found["total_ways"], found["notes"], found["tail_probability"]) == ("3d6", "216", [], 0)
+    assert found["roll"] == "3d6"
+    assert found["total_ways"] == "216"
+    assert found["notes"] == []
+    assert found["tail_probability"] == 0
     assert found["chance"] == {"fraction": "1/2", "probability": 0.5}
     chances = {"probability": 1 / 216, "at_least": 1.0, "at_most": 1 / 216}
     assert found["outcomes"][0] == {
@@ -214,5 +221,6 @@ def test_the_json_answer():
 
 def test_the_command_refuses_on_stderr_with_status_2():
     result = cli("odds", "2d6r1")
-    assert (result.exit_code, result.stdout) == (2, "")
+    assert result.exit_code == 2
+    assert result.stdout == ""
     assert "Try: 2d6ro1   or   2d6rr1" in result.stderr

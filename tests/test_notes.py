@@ -95,9 +95,11 @@ def best_three(*dice):
 def test_a_slip_is_answered_as_written_with_an_offer_of_what_was_meant(text, as_written, cause, meant):
     found = odds(text)
     (note,) = cautions(notes_of(text))
-    assert (value_of(found), cause in note) == (as_written, True)
+    assert value_of(found) == as_written
+    assert cause in note
     mended = odds(note.offer)
-    assert (value_of(mended), cautions(notes_of(note.offer))) == (meant, [])
+    assert value_of(mended) == meant
+    assert cautions(notes_of(note.offer)) == []
 
 
 @pytest.mark.parametrize(
@@ -143,7 +145,8 @@ def test_what_cannot_vary_is_named(text, words):
     ],
 )
 def test_what_may_well_be_meant_has_no_note(text):
-    assert (cautions(notes_of(text)), cautions(RuleTable.read(text).notes)) == ([], [])
+    assert cautions(notes_of(text)) == []
+    assert cautions(RuleTable.read(text).notes) == []
 
 
 @pytest.mark.parametrize("game", GAMES.values(), ids=list(GAMES))
@@ -196,7 +199,8 @@ def test_notes_and_the_typed_text_reach_every_page_and_export(site, path, text, 
     assert path != "/roll" or any(link.startswith("/compare?") for link in onward)
     for response in (site.get(path, params=arguments), *map(site.get, onward)):
         if not response.url.path.endswith((".db", ".parquet")):
-            assert (words in plain(response), text in plain(response)) == (True, True), response.url
+            assert words in plain(response), response.url
+            assert text in plain(response), response.url
 
 
 def test_compare_keeps_each_pasted_text_in_its_box_with_its_own_note(site):
@@ -224,7 +228,8 @@ def test_notes_and_the_typed_text_reach_the_commands_and_their_files(text, diale
         stored = str(connection.execute("select * from about").fetchall())
     in_parquet = str(pq.read_metadata(tmp_path / "a.parquet").metadata)
     for about in (stored, in_parquet, (tmp_path / "a.json").read_text(), (tmp_path / "a.md").read_text()):
-        assert (words in about, text in about) == (True, True)
+        assert words in about
+        assert text in about
 
 
 def test_a_slip_in_a_grid_is_named_by_the_build_and_on_the_rules_pages(tmp_path):

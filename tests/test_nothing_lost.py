@@ -83,7 +83,9 @@ def test_a_stopped_build_leaves_everything_as_it_was(stop, message, folder):
         stop(build)
         errors = build.communicate(timeout=60)[1]
         wait_until_gone(build.pid)
-    assert (build.returncode, message in errors, "Traceback" in errors) == (1, True, False), errors
+    assert build.returncode == 1, errors
+    assert message in errors, errors
+    assert "Traceback" not in errors, errors
     assert contents(folder) == before
 
 
@@ -104,7 +106,9 @@ def test_running_out_of_room(limit, folder):
     with long_build(folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))) as build:
         errors = build.communicate(timeout=60)[1]
         wait_until_gone(build.pid)
-    assert (build.returncode, "disk has room" in errors, "Traceback" in errors) == (1, True, False), errors
+    assert build.returncode == 1, errors
+    assert "disk has room" in errors, errors
+    assert "Traceback" not in errors, errors
     assert contents(folder) == before
 
 
@@ -112,7 +116,8 @@ def test_a_second_build_is_turned_away_and_does_not_disturb_the_first(folder):
     with long_build(folder) as build:
         build.stderr.readline()
         result = cli("build", "--grid", "small", "--out", folder)
-        assert (result.exit_code, "Another build" in result.stderr) == (1, True)
+        assert result.exit_code == 1
+        assert "Another build" in result.stderr
         assert build.poll() is None
         assert list(folder.glob(".diceatlas-build-*/dice.db"))
 
@@ -141,7 +146,9 @@ def test_someone_elses_file_under_our_name_is_not_replaced(name, tmp_path):
     (tmp_path / name).write_text('{"name": "mine"}')
     before = contents(tmp_path)
     result = cli("build", "--grid", "small", "--out", tmp_path)
-    assert (result.exit_code, "not made by diceatlas" in result.stderr, contents(tmp_path)) == (2, True, before)
+    assert result.exit_code == 2
+    assert "not made by diceatlas" in result.stderr
+    assert contents(tmp_path) == before
 
 
 @pytest.mark.parametrize("where", ["database", "manifest"])
@@ -153,7 +160,8 @@ def test_a_newer_format_is_refused_by_name(where, folder):
         (folder / "datapackage.json").write_text(json.dumps({"name": "dice-atlas", "format_version": 3}))
     for arguments in (["verify", folder], ["serve", folder], ["build", "--grid", "small", "--out", folder]):
         result = cli(*arguments)
-        assert (result.exit_code, "format version 3" in result.stderr) == (2, True)
+        assert result.exit_code == 2
+        assert "format version 3" in result.stderr
 
 
 def test_a_running_server_keeps_to_its_dataset_through_a_rebuild(folder):
@@ -176,10 +184,13 @@ def test_a_running_server_keeps_to_its_dataset_through_a_rebuild(folder):
 
 def test_serve_says_what_to_do(tiny, tmp_path):
     missing = cli("serve", tmp_path)
-    assert (missing.exit_code, "diceatlas build --out" in missing.stderr) == (2, True)
+    assert missing.exit_code == 2
+    assert "diceatlas build --out" in missing.stderr
     with socket.create_server(("127.0.0.1", 0)) as taken:
         busy = cli("serve", tiny, "--port", taken.getsockname()[1])
-    assert (busy.exit_code, "already in use" in busy.stderr, "--port" in busy.stderr) == (1, True, True)
+    assert busy.exit_code == 1
+    assert "already in use" in busy.stderr
+    assert "--port" in busy.stderr
 
 
 def test_a_rebuild_is_announced_by_the_build_and_by_the_running_site(folder):

@@ -56,7 +56,8 @@ def test_the_site_and_the_command_export_the_same(site, text):
     assert site.get("/roll.json", params={"q": text}).json() == json.loads(cli("odds", text, "--json").stdout)
     served = list(csv.reader(site.get("/roll.csv", params={"q": text}).text.splitlines()))
     assert [row[:-1] for row in served] == list(csv.reader(cli("odds", text, "--csv").stdout.splitlines()))
-    assert (served[0][-1], odds(text).roll[:3] in served[1][-1]) == ("about", True)
+    assert served[0][-1] == "about"
+    assert odds(text).roll[:3] in served[1][-1]
 
 
 def test_bad_notation_gets_the_commands_message_and_its_offers_as_links(site):
@@ -182,7 +183,8 @@ def test_games(site):
     assert ["5", "20.25%", "70.00%", "9.75%", "79.75%"] in page.rows
     assert "/dice/game_odds?game=dnd5e_attack&variant=advantage&difficulty=15" in page.links
     beyond = Page(site.get("/games/blades?rating=11"))
-    assert ("Computed just now" in beyond.text, "outside the values" in beyond.text) == (True, True)
+    assert "Computed just now" in beyond.text
+    assert "outside the values" in beyond.text
     assert ["11", "0.0488%"] in [row[:2] for row in beyond.rows]  # 1 in 2^11
     assert "/games/daggerheart" in Page(site.get("/games/dagerhart"), 404).links
     assert site.get("/roll?q=Blades in the Dark").headers["location"] == "/games/blades"

@@ -73,7 +73,8 @@ def test_every_command_and_flag_is_documented():
 def test_the_python_examples_in_the_docs_run():
     text = "\n".join(page.read_text(encoding="utf-8").replace("```", "") for page in PAGES)
     results = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "docs", None, 0))
-    assert (results.failed, results.attempted > 3) == (0, True)
+    assert results.failed == 0
+    assert results.attempted > 3
 
 
 def test_links_between_the_docs_lead_somewhere():

@@ -89,7 +89,8 @@ def test_versus(site):
 )
 def test_smallest_pool(site, sides, face, successes, percent, dice):
     (row,) = ask(site, "smallest_pool", sides=sides, face=face, successes=successes, percent=percent)
-    assert (row["dice"], row["note"]) == (dice, None)
+    assert row["dice"] == dice
+    assert row["note"] is None
 
 
 def test_doubles_entropy_and_edge(site):
@@ -166,7 +167,8 @@ def test_exports_are_not_cut_at_a_thousand_rows(tmp_path):
 
 def test_every_table_and_column_is_described(site, db):
     metadata = site.get("/-/metadata.json").json()
-    assert (metadata["title"], metadata["license"]) == ("Dice Atlas", "CC0 1.0")
+    assert metadata["title"] == "Dice Atlas"
+    assert metadata["license"] == "CC0 1.0"
     names = [
         name
         for (name,) in db.execute("SELECT name FROM sqlite_schema WHERE type != 'index' AND name NOT LIKE 'sqlite%'")
@@ -204,16 +206,15 @@ def test_range_requests(site, small):
         ("5-99999999", 5, len(data)),
     ):
         response = site.get(path, headers={"range": f"bytes={header}"})
-        assert (response.status_code, response.content) == (206, data[start:stop])
+        assert response.status_code == 206
+        assert response.content == data[start:stop]
         assert response.headers["content-range"] == f"bytes {start}-{stop - 1}/{len(data)}"
     assert site.get(path, headers={"range": f"bytes={len(data)}-"}).status_code == 416
     assert site.get(path, headers={"range": "bytes=0-1", "if-range": '"another build"'}).status_code == 200
     head = site.head(path)
-    assert (head.headers["content-length"], head.headers["accept-ranges"], head.content) == (
-        str(len(data)),
-        "bytes",
-        b"",
-    )
+    assert head.headers["content-length"] == str(len(data))
+    assert head.headers["accept-ranges"] == "bytes"
+    assert head.content == b""
 
 
 def test_the_plugin_does_nothing_without_our_database(tmp_path):
@@ -221,7 +222,10 @@ def test_the_plugin_does_nothing_without_our_database(tmp_path):
         other.executescript("CREATE TABLE rolls (roll); INSERT INTO rolls VALUES ('3d6')")
     paths = ("/", "/dice/rolls", "/roll?q=3d6", "/dice.json?sql=select+dice_fraction('3d6>3')")
     home, table, roll, function = fetch(Datasette([str(tmp_path / "dice.db")]), *paths)
-    assert (home.status_code, table.status_code, roll.status_code, function.status_code) == (200, 200, 404, 400)
+    assert home.status_code == 200
+    assert table.status_code == 200
+    assert roll.status_code == 404
+    assert function.status_code == 400
     assert "atlas" not in (home.text + table.text).lower()
     assert "/roll?" not in table.text
 
@@ -247,7 +251,8 @@ def test_the_plugin_serves_a_lone_renamed_database_and_obeys_permissions(tiny, t
 )
 def test_chance_says_what_to_type_and_never_names_another_roll(site, typed, advice):
     (row,) = ask(site, "chance", roll=typed, target=10)
-    assert (row["at_least"], advice in row["note"]) == (None, True), row["note"]
+    assert row["at_least"] is None, row["note"]
+    assert advice in row["note"], row["note"]
 
 
 def test_a_canned_query_links_to_the_page_that_reads_any_roll(site):
@@ -258,7 +263,9 @@ def test_a_canned_query_links_to_the_page_that_reads_any_roll(site):
 @pytest.mark.parametrize("name", [name for name, query in QUERIES.items() if query.example])
 def test_an_empty_form_shows_no_error(site, name):
     page = Page(site.get(f"/dice/{name}"))
-    assert (page.rows, "0 results" in page.text, "message-error" in page.html) == ([], False, False)
+    assert page.rows == []
+    assert "0 results" not in page.text
+    assert "message-error" not in page.html
 
 
 def test_the_sql_functions_are_named_beside_the_editor(site):
@@ -274,4 +281,5 @@ def test_the_downloads_saved_into_one_folder_verify_and_serve(tiny, tmp_path):
     with serving(tmp_path) as url, httpx.Client(base_url=url, trust_env=False) as site:
         assert site.get("/download/nds.parquet").content == (tiny / "parquet" / "nds.parquet").read_bytes()
         empty = Page(site.get("/about")).text.partition("These tables are empty:")[2].partition(".")[0]
-        assert ("mid" in empty, "game_odds" in empty) == (True, False)
+        assert "mid" in empty
+        assert "game_odds" not in empty

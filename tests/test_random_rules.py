@@ -89,7 +89,8 @@ def test_exploding_dice_are_exact_when_summed_kept_high_or_counted(batch):
         text = f"{pool_reading(rng)}; {ending}"
         listing = checked(text) or RuleTable.read(text).evaluate(()).listing
         is_excused = ending == "r" and set(re.findall("!+", text)) == {"!", "!!"}
-        assert (listing.is_exact or is_excused, ending == "r" or not listing.rows.tail) == (True, True), text
+        assert listing.is_exact or is_excused, text
+        assert ending == "r" or not listing.rows.tail, text
 
 
 def rows_of(found):
@@ -106,7 +107,8 @@ def test_a_roll_agrees_with_the_same_roll_as_a_rule(batch):
             assert written.mean == pytest.approx(plain.mean, rel=1e-9, abs=1e-9), rule
             ours, theirs = rows_of(written), rows_of(plain)
             if plain.is_exact:
-                assert (written.is_exact, ours) == (True, theirs), rule
+                assert written.is_exact, rule
+                assert ours == theirs, rule
                 assert written.at_least(target + 150) == plain.at_least(target + 150), rule
             assert all(abs(ours.get(x, 0) - theirs.get(x, 0)) < PROMISED for x in {*ours, *theirs}), rule
         asked, as_a_rule = odds(f"{roll} >= {target}").chance, odds(f"{statements}{value} >= {target}").chance

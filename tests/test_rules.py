@@ -25,7 +25,8 @@ def test_known_values(case):
     found = odds(case["rule"])
     if "results" in case:
         assert {row.result: str(row.probability) for row in found.outcomes} == case["results"]
-        assert (found.mean, found.stdev) == (None, None)
+        assert found.mean is None
+        assert found.stdev is None
     elif "chance" in case:
         assert found.chance.fraction == Fraction(case["chance"])
     else:
@@ -69,7 +70,8 @@ def test_questions_that_players_ask(rule, expected):
 
 def test_given_says_so_with_its_own_chance():
     found = odds("let p = 2d6; given match(p) = 2; sum(p)")
-    assert (found.mean, found.given.fraction) == (7, Fraction(1, 6))
+    assert found.mean == 7
+    assert found.given.fraction == Fraction(1, 6)
     assert "given that" in found.notes[0]
 
 
@@ -197,7 +199,9 @@ def test_the_table_has_a_row_for_each_setting_and_result():
     assert [(row["skill"], row["result"]) for row in rows] == list(
         product((2, 3), ("caught", "messy", "clean", "flawless"))
     )
-    assert (rows[0]["ways"], rows[0]["total_ways"], rows[1]["at_least"]) == ("9", "36", 0.75)
+    assert rows[0]["ways"] == "9"
+    assert rows[0]["total_ways"] == "36"
+    assert rows[1]["at_least"] == 0.75
     assert json.loads(cli("table", HEIST, "--set", "skill=2..3", "--set", "alarm=0", "--json").stdout)["rows"] == rows
 
 
@@ -206,7 +210,9 @@ def test_a_rules_words_stay_text(site):
     assert list(csv.reader(cli("table", rule, "--csv").stdout.splitlines()))[1][1] == "'=1+1"
     for path in ("/roll", "/rule", "/compare", "/roll.svg"):
         text = site.get(path, params={"q": rule}).text
-        assert ("<script>x" in text, "<b>T" in text, "&lt;b&gt;T" in text) == (False, False, True), path
+        assert "<script>x" not in text, path
+        assert "<b>T" not in text, path
+        assert "&lt;b&gt;T" in text, path
 
 
 def test_a_rule_works_wherever_a_roll_does(site):

@@ -31,7 +31,8 @@ def test_the_grid_counts_what_is_not_stored_and_names_what_it_leaves_out(site):
 
 def test_exactly_skips_no_outcome(site):
     headings, _, two_dice, *_ = Page(site.get("/grid?view=exactly")).rows
-    assert (headings[1:], two_dice[7]) == (list(map(str, range(1, 61))), "16.7%")
+    assert headings[1:] == list(map(str, range(1, 61)))
+    assert two_dice[7] == "16.7%"
     assert "Outcomes 201 to 1000 do not fit" in site.get("/grid.csv?view=exactly&sides=100").text
 
 
@@ -50,7 +51,8 @@ def test_find_knows_mixed_dice_and_spread(site):
     page = Page(site.get("/find?than=3d6&swing=less&sort=most_spread"))
     spreads = [odds(row[0]).stdev for row in page.rows[1:]]
     assert spreads == pytest.approx(sorted(spreads, reverse=True))
-    assert (max(spreads) < odds("3d6").stdev, "cut at 30" in page.text) == (True, True)
+    assert max(spreads) < odds("3d6").stdev
+    assert "cut at 30" in page.text
 
 
 @pytest.mark.parametrize(
@@ -110,7 +112,8 @@ def test_ordered_results_give_or_better(site):
 
 def test_nothing_uncertain_shows_as_certain_and_halves_round_up(site):
     first, *_, last = Page(site.get("/roll?q=20-1d6!")).rows[1:]
-    assert (first[2], last[3]) == (">99.99%", "100%")
+    assert first[2] == ">99.99%"
+    assert last[3] == "100%"
     assert "mean 0.313," in cli("odds", "max(1d16 - 11, 0) > 0 and 1").stdout.replace("\n  ", " ")
     assert " 100% " not in cli("odds", "20-1d6!").stdout.split("at most")[1].splitlines()[1]
     for roll, target, chance, *_ in Page(site.get("/find?chance=25.2&within=0.2&sides=any")).rows[1:]:
@@ -123,7 +126,8 @@ def test_compared_lines_pass_over_no_impossible_outcome_and_reach_both_edges(sit
 
     assert line("q=2*1d6&q=2d6").count("M") == 6
     steps = line("q=1d4%2B8&q=1d20&view=at_least")
-    assert (steps.startswith("M0 0V0"), steps.endswith("V500H10000")) == (True, True)
+    assert steps.startswith("M0 0V0")
+    assert steps.endswith("V500H10000")
 
 
 def test_an_unknown_address_gets_our_own_page(site):
@@ -145,6 +149,7 @@ def test_the_workshop_keeps_the_text_whatever_is_wrong(site):
     assert all(words in page.text for words in ("Line 10", "highest(lfet)", 'title "Heist"'))
     assert "That choice was left out" in Page(site.get("/rule", params={"q": "1d6", "set.skill": 2})).text
     partly = Page(site.get("/rule", params={"q": "setting n = 0..3 default 2\n6 / n"}), 400)
-    assert ("n = 0" in partly.text, "Median" in partly.text) == (True, True)
+    assert "n = 0" in partly.text
+    assert "Median" in partly.text
     wide = Page(site.get("/rule", params={"q": "setting n = 1..500 default 300\n1d6 + n"}))
     assert "Only 120 of the 500 values of n are shown" in wide.text

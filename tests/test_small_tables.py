@@ -34,7 +34,9 @@ def test_three_rolls_make_one_small_file(kind, tmp_path):
     path = tmp_path / f"odds.{kind}"
     assert cli("table", *ROLLS, "--out", path).exit_code == 0
     rows, about = read(path)
-    assert (len(rows), path.stat().st_size < 40_000, list(tmp_path.iterdir())) == (52, True, [path])
+    assert len(rows) == 52
+    assert path.stat().st_size < 40_000
+    assert list(tmp_path.iterdir()) == [path]
     assert [
         (row["ways"], row["total_ways"]) for row in rows if (row["roll"], str(row["outcome"])) == ("3d6", "10")
     ] == [("27", "216")]
@@ -52,11 +54,9 @@ def test_a_game_as_markdown(tmp_path):
 )
 def test_a_failure_leaves_the_old_file(arguments, tmp_path):
     (path := tmp_path / "odds.json").write_text("old")
-    assert (cli("table", *arguments, "--out", path).exit_code, path.read_text(), list(tmp_path.iterdir())) == (
-        2,
-        "old",
-        [path],
-    )
+    assert cli("table", *arguments, "--out", path).exit_code == 2
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_a_dataset_or_an_unknown_kind_is_never_written(tiny, tmp_path):

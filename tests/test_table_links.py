@@ -62,7 +62,8 @@ def forms_of(page):
 def test_every_link_from_a_later_page_gives_every_row(table, query, kinds, large, large_site):
     first = Page(large_site.get(f"/dice/{table}?{query}"))
     later = Page(large_site.get(next_link(first)))
-    assert (LATER in first.text, LATER in later.text) == (False, True)
+    assert LATER not in first.text
+    assert LATER in later.text
     assert (
         Page(large_site.get(re.search(r'href="([^"]+)">First page', later.html)[1].replace("&amp;", "&"))).rows
         == first.rows
@@ -77,6 +78,7 @@ def test_every_link_from_a_later_page_gives_every_row(table, query, kinds, large
             assert rows_listed(large_site, url) == expected, url
         else:
             # Too long to page through, so it must at least start at the start.
-            assert ("_next" in url.params, LATER in Page(large_site.get(url)).text) == (False, False), url
+            assert "_next" not in url.params, url
+            assert LATER not in Page(large_site.get(url)).text, url
     (sql,) = (url for url in links if "sql" in url.params)
     assert rows_listed(large_site, sql) == count_in_the_file(large, table, httpx.QueryParams(query))

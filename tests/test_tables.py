@@ -118,8 +118,10 @@ def test_every_export_link_gives_every_row(path, rows, links, large_site):
 @pytest.mark.parametrize("shape", ["array", "arrayfirst", "object", "array&_nl=on"])
 def test_a_bare_shape_is_whole_unless_a_page_is_asked_for_and_then_says_so(shape, large_site):
     whole, page = (large_site.get(f"/dice/nds.json?roll=20d6&_shape={shape}{more}") for more in ("", "&_size=100"))
-    assert (length_of(whole), "x-truncated" in whole.headers) == (101, False)
-    assert (length_of(page), page.headers["x-truncated"]) == (100, "true")
+    assert length_of(whole) == 101
+    assert "x-truncated" not in whole.headers
+    assert length_of(page) == 100
+    assert page.headers["x-truncated"] == "true"
     assert length_of(large_site.get(page.links["next"]["url"])) == 1
 
 
@@ -135,9 +137,11 @@ def test_a_cut_query_says_so(large_site):
     path = "?sql=select+*+from+nds"
     assert "Only the first 1,000 rows" in large_site.get(f"/dice{path}").text
     response = large_site.get(f"/dice.json{path}")
-    assert (response.json()["truncated"], response.headers["x-truncated"]) == (True, "true")
+    assert response.json()["truncated"]
+    assert response.headers["x-truncated"] == "true"
     short = large_site.get("/dice/nds.csv?_size=5&_dl=1")
-    assert ("only-5-rows" in short.headers["content-disposition"], length_of(short)) == (True, 5)
+    assert "only-5-rows" in short.headers["content-disposition"]
+    assert length_of(short) == 5
 
 
 def test_whole_tables_stream(tables, large_site):
@@ -214,7 +218,9 @@ def test_odd_addresses_get_plain_answers(path, status, words, large_site):
 )
 def test_a_refused_query_keeps_its_editor_and_gives_advice(sql, advice, large_site):
     page = Page(large_site.get("/dice", params={"sql": sql, "_timelimit": 1000}), 400)
-    assert (advice in page.text, sql in page.text, 'id="sql-editor"' in page.html) == (True, True, True)
+    assert advice in page.text
+    assert sql in page.text
+    assert 'id="sql-editor"' in page.html
     assert "sql_time_limit_ms" not in page.text
 
 
@@ -233,7 +239,8 @@ def test_a_facet_that_times_out_says_to_filter_first(large):
 def test_with_streaming_off_the_links_work_and_say_what_they_give(large):
     datasette = Datasette(immutables=[str(large / "dice.db")], settings={"allow_csv_stream": False})
     short, long = map(Page, fetch(datasette, "/dice/nds?roll=20d6", "/dice/nds"))
-    assert ("only the first 1,000" in short.text, "only the first 1,000" in long.text) == (False, True)
+    assert "only the first 1,000" not in short.text
+    assert "only the first 1,000" in long.text
     whole, cut = (fetch(datasette, *export_links(page)[:2]) for page in (short, long))
     assert [(length_of(response), "x-truncated" in response.headers) for response in whole] == [(101, False)] * 2
     assert [(length_of(response), "x-truncated" in response.headers) for response in cut] == [(1000, True)] * 2

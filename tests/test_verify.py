@@ -33,7 +33,9 @@ def swap(table, roll, first, second):
 
 def test_the_small_dataset_is_sound(small):
     result = cli("verify", small, "--jobs", 1)
-    assert (result.exit_code, "is sound" in result.stdout, "Verifying" in result.stderr) == (0, True, True)
+    assert result.exit_code == 0
+    assert "is sound" in result.stdout
+    assert "Verifying" in result.stderr
 
 
 def test_unusual_rolls_are_sound(tmp_path):
