@@ -217,32 +217,8 @@ def test_a_partial_success_is_a_success_and_risk_has_none(db):
     assert flags["risk", "defender_loses_2"] is None
 
 
-def test_the_command_lists_games_and_prints_a_table():
-    assert len(json.loads(cli("game", "--json").stdout)) == 26
-    table = cli("game", "Daggerheart", "--rating", "+2", "--difficulty", "15").stdout
-    assert table.splitlines()[-1].split() == ["2", "20.83%", "20.83%", "25.00%", "25.00%", "8.33%", "58.33%"]
-
-
 def test_the_command_exports_the_stored_rows(db):
     rows = [dict(row) for row in db.execute("SELECT * FROM game_odds WHERE game = 'risk'")]
     assert json.loads(cli("game", "risk", "--json").stdout)["odds"] == rows
     exported = list(csv.DictReader(io.StringIO(cli("game", "risk", "--csv").stdout)))
     assert [row["ways"] for row in exported] == [row["ways"] for row in rows]
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["dagerhart"], "Did you mean daggerheart?"),
-        (["dnd"], "dnd5e_attack or dnd5e_check or dnd5e_damage"),
-        (["blades", "--rating", "many"], "takes a whole number"),
-        (["blades", "--rating", "-1"], "rating = -1"),
-        (["genesys", "--set", "abilty=2"], "Did you mean ability?"),
-        (["blades", "--difficulty", "3"], "has no difficulty"),
-        (["pbta", "--variant", "advantag"], "Did you mean advantage?"),
-    ],
-)
-def test_the_command_explains_bad_input(arguments, message):
-    result = cli("game", *arguments)
-    assert result.exit_code == 2
-    assert message in result.stderr

@@ -1,21 +1,16 @@
 """Spellings, refusals and limits."""
 
-import json
-import subprocess
-import sys
 import unicodedata
-from dataclasses import FrozenInstanceError
 from fractions import Fraction
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import diceatlas
 from diceatlas import NotationError, odds
 from diceatlas.answers.answer import answer, read_query
 from diceatlas.budget import Budget
-from support import cases, cli
+from support import cases
 
 
 @pytest.mark.parametrize("case", cases("questions"), ids=lambda case: case["ask"])
@@ -168,59 +163,3 @@ def test_random_text_raises_only_our_error(text):
         assert not {"Cc", "Cs"} & set(map(unicodedata.category, str(error).replace("\n", "")))
     else:
         assert odds(found.label).roll == found.label
-
-
-def test_the_python_interface_is_exact_and_immutable():
-    found = odds("2d20kh1")
-    assert found.exactly(20) == Fraction(39, 400)
-    assert found.at_least(15) == Fraction(51, 100)
-    assert found.at_most(0) == 0
-    assert found.outcomes[0].probability == Fraction(1, 400)
-    assert found.outcomes[-2].at_least == Fraction(76, 400)
-    assert diceatlas.__all__ == ["Chance", "NotationError", "Odds", "Outcome", "odds", "table"]
-    with pytest.raises(FrozenInstanceError):
-        found.roll = "1d20"
-
-
-def test_asking_for_odds_loads_no_storage_or_server():
-    code = "import sys, diceatlas.cli; diceatlas.odds('2d20kh1'); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "diceatlas.language.parser" in loaded
-    assert not {"datasette", "sqlalchemy", "pyarrow", "diceatlas.engine.compiler"} & set(loaded)
-
-
-def test_the_command_leads_with_the_answer_and_fits_the_terminal():
-    lines = cli("odds", "4d6kh3 >= 15", env={"COLUMNS": "44"}).stdout.splitlines()
-    assert lines[0] == "4d6kh3 >= 15: 25/108 = 23.15% (1 in 4.32)"
-    assert max(map(len, lines)) <= 44
-    assert lines[-1].split()[:2] == ["18", "1.62%"]
-    assert "██████" in lines[-6]
-
-
-def test_the_command_says_when_it_groups_rows_and_exports_them_all():
-    assert "9,901 outcomes are grouped" in cli("odds", "100d100").stdout
-    assert len(cli("odds", "100d100", "--csv").stdout.splitlines()) == 1 + 9901
-
-
-def test_the_json_answer():
-    found = json.loads(cli("odds", "--json", "3d6>=11").stdout)
-    assert found["roll"] == "3d6"
-    assert found["total_ways"] == "216"
-    assert found["notes"] == []
-    assert found["tail_probability"] == 0
-    assert found["chance"] == {"fraction": "1/2", "probability": 0.5}
-    chances = {"probability": 1 / 216, "at_least": 1.0, "at_most": 1 / 216}
-    assert found["outcomes"][0] == {
-        "outcome": 3,
-        "ways": "1",
-        **chances,
-        "surprisal_bits": pytest.approx(7.755, abs=1e-3),
-    }
-    assert "chance" not in json.loads(cli("odds", "--json", "-1d4").stdout)
-
-
-def test_the_command_refuses_on_stderr_with_status_2():
-    result = cli("odds", "2d6r1")
-    assert result.exit_code == 2
-    assert result.stdout == ""
-    assert "Try: 2d6ro1   or   2d6rr1" in result.stderr

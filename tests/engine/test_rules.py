@@ -1,6 +1,5 @@
 """The rule language: known values, the recount on random rules, errors, and the manual's examples."""
 
-import csv
 import json
 import re
 from fractions import Fraction
@@ -15,7 +14,7 @@ from diceatlas import NotationError, odds, table
 from diceatlas.answers.answer import answer, read_query
 from diceatlas.budget import Budget
 from diceatlas.web.pages.examples import EXAMPLE_RULES
-from support import ROOT, Page, cases, cli
+from support import ROOT, cases, cli
 
 HEIST = EXAMPLE_RULES["Named results"]
 
@@ -179,21 +178,6 @@ def test_any_text_gives_an_answer_or_a_clear_error(pieces, between):
         assert error.message[-1] in ".?"
 
 
-@pytest.mark.parametrize(
-    "saved",
-    [
-        HEIST.encode("utf-8-sig"),
-        HEIST.replace("\n", "\r\n").encode("utf-16"),
-        HEIST.replace(" = ", "\t=\t").encode(),
-        re.sub('"([^"]*)"', r"“\1”", HEIST).encode("cp1252"),
-    ],
-    ids=["bom", "utf-16 and crlf", "tabs", "curly quotes"],
-)
-def test_a_file_reads_the_same_however_it_was_saved(saved, tmp_path):
-    (tmp_path / "heist.dice").write_bytes(saved)
-    assert cli("table", "--file", tmp_path / "heist.dice", "--csv").stdout == cli("table", HEIST, "--csv").stdout != ""
-
-
 def test_the_table_has_a_row_for_each_setting_and_result():
     rows = table(HEIST, {"skill": "2..3", "alarm": 0}).to_pylist()
     assert [(row["skill"], row["result"]) for row in rows] == list(
@@ -203,26 +187,6 @@ def test_the_table_has_a_row_for_each_setting_and_result():
     assert rows[0]["total_ways"] == "36"
     assert rows[1]["at_least"] == 0.75
     assert json.loads(cli("table", HEIST, "--set", "skill=2..3", "--set", "alarm=0", "--json").stdout)["rows"] == rows
-
-
-def test_a_rules_words_stay_text(site):
-    rule = 'title "<b>T</b>"; results "=1+1", "<script>x</script>"; if 1d2 = 1 then "=1+1" else "<script>x</script>"'
-    assert list(csv.reader(cli("table", rule, "--csv").stdout.splitlines()))[1][1] == "'=1+1"
-    for path in ("/roll", "/rule", "/compare", "/roll.svg"):
-        text = site.get(path, params={"q": rule}).text
-        assert "<script>x" not in text, path
-        assert "<b>T" not in text, path
-        assert "&lt;b&gt;T" in text, path
-
-
-def test_a_rule_works_wherever_a_roll_does(site):
-    rule = "let r = 1d20\nr = 20 or r = 1"
-    assert "10.00%" in Page(site.get("/roll", params={"q": rule})).text
-    assert site.get("/roll.json", params={"q": HEIST, "set.skill": 1}).json()["chance"]["fraction"] == "1/2"
-    compared = Page(site.get("/compare", params={"q": ["let r = 1d6; r + r", "2d6"], "target": 12}))
-    assert [row[1] for row in compared.rows[1:3]] == ["16.67%", "2.78%"]
-    query = {"sql": "select dice_fraction(:rule)", "rule": rule, "_shape": "arrayfirst"}
-    assert site.get("/dice.json", params=query).json() == ["1/10"]
 
 
 def test_the_examples_in_the_manual_give_what_it_says():

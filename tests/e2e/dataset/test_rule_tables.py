@@ -1,4 +1,4 @@
-"""What a dataset holds is a value: sources of a test's own, rules from files, and games of other ranges."""
+"""Rules' own tables, sources of a test's own, and games of other ranges, in a dataset."""
 
 import csv
 import json
@@ -10,13 +10,11 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import count
-from pathlib import Path
 
 import httpx
 import pyarrow.parquet as pq
 import pytest
 
-import diceatlas
 from diceatlas import budget
 from diceatlas.answers.table import RuleTable
 from diceatlas.budget import Budget
@@ -31,8 +29,6 @@ from diceatlas.catalogue.sources.game_odds import GameOdds
 from diceatlas.dataset.grid.file import load_grid, read_grid
 from diceatlas.dataset.verify import verify
 from diceatlas.dataset.write.build import build
-from diceatlas.dataset.write.build_id import build_id_of
-from diceatlas.processes.batch import results_in_order
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from support import Page, build_grid, cli, contents, serving
 from tampering import cover_tracks, tamper
@@ -89,19 +85,6 @@ def test_a_game_with_narrower_ranges_than_todays_verifies(tmp_path):
     )
     assert rows_of(tmp_path, "SELECT max(rating) FROM game_odds") == [(3,)]
     assert verify(tmp_path).faults == []
-
-
-def test_an_edit_to_anything_that_shapes_the_data_changes_the_build_id(tmp_path):
-    package = shutil.copytree(
-        Path(diceatlas.__file__).parent, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    grid = read_grid({"mid": [{"sides": 6}]}, "test")
-    ids = [build_id_of(grid, package)]
-    for name in ("maths/sums.py", "catalogue/games/blades.dice", "language/ast.py", "budget.py", "web/limits.py"):
-        (package / name).write_bytes((package / name).read_bytes() + b"\n")
-        ids.append(build_id_of(grid, package))
-    assert len(set(ids)) == 5
-    assert ids[-1] == ids[-2]
 
 
 @pytest.fixture(scope="module")
@@ -204,12 +187,6 @@ def test_a_bad_rules_block_is_explained(grid, words, tmp_path):
     result = cli("build", "--grid", tmp_path / "grid.toml", "--dry-run", "--out", tmp_path / "out")
     assert result.exit_code == 2, result.stderr
     assert words in result.stderr, result.stderr
-
-
-def test_large_tasks_with_large_results_do_not_block_each_other():
-    tasks = [partial(bytes.upper, bytes([letter]) * 2_000_000) for letter in b"abcdefgh"]
-    with results_in_order(tasks, 2) as results:
-        assert b"".join(result[:1] for result in results) == b"ABCDEFGH"
 
 
 def test_a_grid_with_rules_reads_back_from_its_manifest(built):

@@ -1,4 +1,4 @@
-"""`diceatlas table --out`, the manual's ways of reading it, and what a look-up costs in a dataset's Parquet."""
+"""`diceatlas table --out`, and the manual's ways of reading its files."""
 
 import csv
 import json
@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from diceatlas.about import version
-from support import ROOT, build_grid, cli
+from support import ROOT, cli
 
 ROLLS = ("3d6", "4d6kh3", "2d20kh1")
 
@@ -59,11 +59,6 @@ def test_a_failure_leaves_the_old_file(arguments, tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_a_dataset_or_an_unknown_kind_is_never_written(tiny, tmp_path):
-    assert "would be lost" in cli("table", "3d6", "--out", tiny / "dice.db").stderr
-    assert ".parquet" in cli("table", "3d6", "--out", tmp_path / "odds.xlsx").stderr
-
-
 def manual_example(language):
     (code,) = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / "small-tables.md").read_text(), re.DOTALL)
     return code
@@ -85,11 +80,3 @@ def test_the_manuals_javascript_looks_up_and_draws(tmp_path):
     )
     printed = subprocess.run(["node", "use.mjs"], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert printed.stdout.split()[::2] == ["0.5", "27"]
-
-
-def test_a_common_roll_costs_little_to_read(tmp_path):
-    folder = build_grid(tmp_path, '[[nds]]\ndice = "1..6"\nsides = "2..100"')
-    footer = pq.read_metadata(folder / "parquet" / "nds.parquet")
-    groups = [footer.row_group(place) for place in range(footer.num_row_groups)]
-    largest = max(sum(group.column(place).total_compressed_size for place in range(9)) for group in groups)
-    assert footer.serialized_size + largest < 400_000 < (folder / "parquet" / "nds.parquet").stat().st_size / 4

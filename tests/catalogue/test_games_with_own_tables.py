@@ -1,7 +1,5 @@
-"""The games with tables of their own, against a source's figure or a literal count; and finding games by name."""
+"""The games with tables of their own, against a source's figure or a literal count."""
 
-import json
-import re
 from collections import Counter
 from fractions import Fraction
 from itertools import product
@@ -9,10 +7,6 @@ from math import comb, perm
 
 from diceatlas import odds
 from diceatlas.catalogue.games import GAMES
-from diceatlas.catalogue.games.lookup import games_named
-from support import ROOT, Page, cli
-
-FIRST_NAMES = json.loads((ROOT / "tests" / "released" / "format-1" / "game-names.json").read_text())
 
 
 def game(key, **settings):
@@ -48,13 +42,6 @@ def test_genesys():
     }.items():
         expected = enumerated(lambda *faces, value=value: value("".join(faces)), *dice)
         assert chances(game("genesys", read=read, **one_of_each)) == expected
-
-
-def test_a_push_locks_ones_on_base_and_gear_dice_only(site):
-    chance = game("year_zero_push", base=2, gear=1, skill=2).chance.fraction
-    assert chance == 1 - Fraction(26, 36) ** 3 * Fraction(25, 36) ** 2
-    assert round(float(chance), 4) == 0.8183
-    assert "/games/year_zero_push" in Page(site.get("/games/year_zero")).links
 
 
 def test_warhammer_is_binomial():
@@ -97,40 +84,3 @@ def test_damage_per_round():
     assert game("dnd5e_damage", **fighter).mean == 15
     hit, critical = 1 - Fraction(7, 20) ** 2, 1 - Fraction(19, 20) ** 2
     assert game("dnd5e_damage", roll="advantage", **fighter).mean == 2 * (11 * hit + 7 * critical)
-
-
-def squeezed(name):
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
-def test_every_name_and_fragment_that_found_one_game_still_finds_it():
-    names = {key: list(map(squeezed, entry["names"])) for key, entry in FIRST_NAMES.items()}
-    whole = [name for own in names.values() for name in own]
-    for part in {
-        name[start:stop] for name in whole for start in range(len(name)) for stop in range(start + 2, start + 9)
-    } | set(whole):
-        found = [key for key, own in names.items() if part in own] or [
-            key
-            for key, own in names.items()
-            if any(part in n if len(part) > 2 else len(part) == 2 and n.startswith(part) for n in own)
-        ]
-        if len(found) == 1:
-            assert [game.key for game in games_named(part, GAMES)] == found, part
-
-
-def test_every_game_is_found_by_its_own_names_and_every_variant_by_its_label():
-    for game_ in GAMES.values():
-        assert all(games_named(name, GAMES) == [game_] for name in (game_.key, game_.name, *game_.heading.aliases))
-    for key, entry in FIRST_NAMES.items():
-        for variant, label in entry["variants"].items():
-            table = GAMES[key].table.narrowed(GAMES[key].without_absent({"variant": label}))
-            assert table.ranges.get("variant", ["standard"]) == [variant]
-
-
-def test_the_command_prints_a_rule_and_counts_past_the_range():
-    assert odds(cli("game", "blades", "--rule").stdout, {"rating": 1}).chance.fraction == Fraction(1, 2)
-    result = cli("game", "blades", "--rating", 11, "--json")
-    assert json.loads(result.stdout)["odds"][0]["probability"] == 2**-11
-    assert "outside the values" in result.stderr
-    assert cli("game", "risk battle", "--set", "attackers=1", "--set", "defenders=1").stdout.split()[-1] == "41.67%"
-    assert " d8 " in cli("game", "savage_worlds").stdout

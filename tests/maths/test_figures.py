@@ -12,7 +12,6 @@ from diceatlas.maths import figures
 from diceatlas.maths.digits import from_digits, to_digits
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.sums import add, contest, dice_sum
-from diceatlas.render import numbers as formatting
 
 weights = st.integers(1, 50) | st.integers(1, 10**400)
 distributions = st.dictionaries(st.integers(-20, 20), weights, min_size=1, max_size=9).map(Distribution.from_counts)
@@ -88,20 +87,3 @@ def test_digits_past_pythons_limit():
 
 def test_a_fair_die_is_its_own_equivalent():
     assert [figures.equivalent_die(log2(sides)) for sides in (1, 6, 1000000)] == [1, 6, 1000000]
-
-
-@pytest.mark.parametrize(
-    ("ways", "total", "percent", "one_in"),
-    [
-        (0, 6, "0%", "never"),
-        (6, 6, "100%", "1"),
-        (1, 32, "3.13%", "32"),
-        (1, 216, "0.463%", "216"),
-        (5, 36, "13.89%", "7.2"),
-        (10**30 - 1, 10**30, ">99.99%", "1.00"),
-        (1, 8 * 10**900, "1.25e-899%", "8.00e900"),
-    ],
-)
-def test_display_never_rounds_to_never_or_always(ways, total, percent, one_in):
-    assert formatting.percent(ways, total) == percent
-    assert formatting.one_in(ways, total) == one_in

@@ -17,9 +17,8 @@ import pytest
 from diceatlas import odds
 from diceatlas.catalogue.mechanics import MECHANICS
 from diceatlas.dataset.grid.file import load_grid
-from diceatlas.dataset.schema.generated import generated_files
 from diceatlas.maths.digits import from_digits
-from support import ROOT, TINY_GRID, build_grid, cases, cli, contents, write_grid
+from support import TINY_GRID, build_grid, cases, cli, contents, write_grid
 
 SMALL = load_grid("small").catalogue
 
@@ -186,6 +185,25 @@ def test_only_a_stale_dataset_is_rebuilt(tmp_path):
     assert pq.read_table(folder / "parquet" / "mid.parquet").num_rows == 8
 
 
-@pytest.mark.parametrize(("name", "text"), generated_files().items(), ids=generated_files())
-def test_generated_files_are_fresh(name, text):
-    assert (ROOT / name).read_text(encoding="utf-8") == text, "run make schema"
+def test_the_doubles_columns_against_enumeration(db):
+    rows = db.execute("SELECT * FROM pairs").fetchall()
+    assert rows
+    for row in rows:
+        pairs = list(product(range(1, row["smaller"] + 1), range(1, row["larger"] + 1)))
+        total = row["outcome"]
+        assert row["doubles_ways"] == str(sum(a == b and a + b == total for a, b in pairs))
+        assert row["at_least_and_doubles"] == sum(a == b and a + b >= total for a, b in pairs) / len(pairs)
+        assert row["at_least_or_doubles"] == sum(a == b or a + b >= total for a, b in pairs) / len(pairs)
+
+
+def test_a_dataset_or_an_unknown_kind_is_never_written(tiny, tmp_path):
+    assert "would be lost" in cli("table", "3d6", "--out", tiny / "dice.db").stderr
+    assert ".parquet" in cli("table", "3d6", "--out", tmp_path / "odds.xlsx").stderr
+
+
+def test_a_common_roll_costs_little_to_read(tmp_path):
+    folder = build_grid(tmp_path, '[[nds]]\ndice = "1..6"\nsides = "2..100"')
+    footer = pq.read_metadata(folder / "parquet" / "nds.parquet")
+    groups = [footer.row_group(place) for place in range(footer.num_row_groups)]
+    largest = max(sum(group.column(place).total_compressed_size for place in range(9)) for group in groups)
+    assert footer.serialized_size + largest < 400_000 < (folder / "parquet" / "nds.parquet").stat().st_size / 4

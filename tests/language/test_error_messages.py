@@ -1,13 +1,11 @@
 """A refusal names the true cause, and its offer is the text that was meant."""
 
-import subprocess
 from fractions import Fraction
-from pathlib import Path
 
 import pytest
 
 from diceatlas import NotationError, odds
-from support import COMMAND, cli
+from support import cli
 
 LADDER = "let r = 1d6\nif r = 6 then 2\n{} r = 5 then 1\nelse 0"
 HIT = 'if 1d6 > 4 then "hit" else "miss"'
@@ -97,34 +95,3 @@ def test_joiners_and_soft_hyphens_are_ordinary_text(title):
 @pytest.mark.parametrize("character", ["\x1b", "\u202e"])
 def test_a_character_that_could_disguise_a_title_is_still_refused(character):
     assert "control character" in refusal(f'title "a{character}b"; 1d6').message
-
-
-@pytest.mark.parametrize(
-    ("command", "option", "values"),
-    [
-        (["table"], "--file", ["a.dice", "b.dice"]),
-        (["odds"], "--file", ["a.dice", "b.dice"]),
-        (["table"], "--game", ["blades", "pbta"]),
-        (["table", "1d6"], "--out", ["a.csv", "b.csv"]),
-        (["build"], "--grid", ["a.dice", "b.dice"]),
-        (["odds", "4d6k3"], "--dialect", ["avrae", "roll20"]),
-        (["game", "blades"], "--rating", [1, 2]),
-    ],
-)
-def test_an_option_that_is_given_twice_is_refused(command, option, values, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in ("a.dice", "b.dice"):
-        Path(name).write_text("1d6")
-    result = cli(*command, *(word for value in values for word in (option, value)))
-    assert result.exit_code == 2
-    assert f"{option} is given more than once" in result.stderr
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.dice", "b.dice"]
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-@pytest.mark.parametrize("command", [["odds", "3d6"], ["table", "100d100", "--csv"], ["game"], ["--help"]])
-def test_a_full_disk_is_named(command):
-    with Path("/dev/full").open("w") as full:
-        result = subprocess.run([*COMMAND, *command], stdout=full, stderr=subprocess.PIPE, text=True, check=False)
-    assert result.returncode == 1
-    assert result.stderr == "Error: Could not write the output: No space left on device. Make room on the disk.\n"

@@ -79,17 +79,6 @@ def test_large_sums_against_the_alternating_sum(dice, sides):
         assert ways == sum((-1) ** k * comb(dice, k) * comb(total - sides * k - 1, dice - 1) for k in terms)
 
 
-def test_the_doubles_columns_against_enumeration(db):
-    rows = db.execute("SELECT * FROM pairs").fetchall()
-    assert rows
-    for row in rows:
-        pairs = list(product(range(1, row["smaller"] + 1), range(1, row["larger"] + 1)))
-        total = row["outcome"]
-        assert row["doubles_ways"] == str(sum(a == b and a + b == total for a, b in pairs))
-        assert row["at_least_and_doubles"] == sum(a == b and a + b >= total for a, b in pairs) / len(pairs)
-        assert row["at_least_or_doubles"] == sum(a == b or a + b >= total for a, b in pairs) / len(pairs)
-
-
 def two_d6(term, total):
     return sum((-1) ** k * comb(2, k) * term(total - 6 * k) for k in range((total - 2) // 6 + 1))
 

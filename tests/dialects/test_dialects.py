@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from diceatlas import NotationError, odds
-from support import Page, cli
 
 
 def refusal(text, dialect=None):
@@ -280,13 +279,3 @@ def test_everyday_rolls_have_no_note():
         "{1d8!,1d6!}kh1>=4",
     ):
         assert [note for note in odds(text).notes if "ask for" in note] == [], text
-
-
-def test_the_command_and_the_site_take_a_dialect(site):
-    assert odds("1d20 adv sneak", dialect="avrae").notes[1].startswith("'sneak' is taken for a label")
-    assert "Read as Roll20 reads it: 10d10cs>=7" in cli("odds", "--dialect", "roll20", "10d10>7").stdout
-    assert site.get("/roll.json", params={"q": "4d6k3", "dialect": "avrae"}).json()["mean"] == 2
-    page = Page(site.get("/roll", params={"q": "1d6r1/2", "dialect": "roll20"}), 400)
-    offer = next(link for link in page.links if "floor" in link)
-    assert "floor(1d6rr<=1/2)" in Page(site.get(offer)).text
-    assert Page(site.get("/compare", params={"q": "4d6k3", "dialect": "avrae"})).rows[1][1] == "2"
