@@ -24,7 +24,7 @@ left, right = dice_sum(100, 100), dice_sum(100, 20)
 def run(scratch):
     rows = []
     for roll, (peer, factor) in AGAINST_ICEPOOL.items():
-        ours = median(in_a_new_process("import diceatlas", f"diceatlas.odds({roll!r})") for _ in range(3))
+        ours = median(in_a_new_process("from diceatlas import odds", f"odds({roll!r})") for _ in range(3))
         theirs = in_a_new_process("from icepool import d", peer)
         rows.append(
             (
