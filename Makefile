@@ -41,11 +41,12 @@ test-lowest: ## Build and verify the small grid on the lowest versions that pypr
 	$(VENV)-lowest/bin/diceatlas verify $(VENV)-lowest/data
 	$(VENV)-lowest/bin/python -m tests.smoke $(VENV)-lowest/data
 
-lint: $(VENV)/ready-to-develop ## Run ruff on everything, and strict mypy and the import contracts on the source
+lint: $(VENV)/ready-to-develop ## Run ruff on everything, and strict mypy and the checks of imports on the source
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python -m tests.import_circles diceatlas
 
 bench: $(VENV)/ready-to-develop ## Measure speed and memory; ONLY=notation, rules, build or site runs one part
 	$(BIN)/python -m tests.benchmarks $(ONLY)
