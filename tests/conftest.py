@@ -1,5 +1,6 @@
 """Settings for every test."""
 
+import gc
 import os
 
 from hypothesis import settings
@@ -8,3 +9,5 @@ from hypothesis import settings
 os.environ["COLUMNS"] = "100"
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+# Counting makes millions of small tuples, and by default each few hundred set off a search for garbage.
+gc.set_threshold(100_000)

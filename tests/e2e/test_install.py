@@ -34,7 +34,7 @@ def as_a_git_url(folder):
 
 @pytest.mark.parametrize("packaged", [as_a_wheel, as_a_git_url])
 def test_an_installed_copy_builds_and_serves_outside_the_checkout(packaged, tmp_path):
-    target, offline = tmp_path / "installed", ("--no-deps", "--no-index", "--no-build-isolation", "--no-compile")
+    target, offline = tmp_path / "installed", ("--no-deps", "--no-index", "--no-build-isolation")
     run(sys.executable, "-m", "pip", "install", *offline, "--target", target, packaged(tmp_path / "package"))
     outside = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(target)}}
     command = [sys.executable, target / "bin" / "diceatlas"]

@@ -87,13 +87,23 @@ def test_a_game_with_narrower_ranges_than_todays_verifies(tmp_path):
     assert verify(tmp_path).faults == []
 
 
+def build_rules(folder, heist, skills, odd_rule):
+    (folder / "My Heist.dice").write_text(heist, encoding="utf-8")
+    (folder / "odd.dice").write_text(odd_rule, encoding="utf-8")
+    files = f'[[rules]]\nfile = ["My Heist.dice", "odd.dice"]\nskill = "{skills}"\n'
+    return build_grid(folder, files + '[[rules]]\nname = "ace"\ntext = """1d4!"""')
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("rules")
-    (folder / "My Heist.dice").write_text(HEIST, encoding="utf-8")
-    (folder / "odd.dice").write_text(AWKWARD, encoding="utf-8")
-    grid = '[[rules]]\nfile = ["My Heist.dice", "odd.dice"]\nskill = "1..8"\n[[rules]]\nname = "ace"\ntext = """1d4!"""'
-    return build_grid(folder, grid)
+    return build_rules(tmp_path_factory.mktemp("rules"), HEIST, "1..8", AWKWARD)
+
+
+@pytest.fixture(scope="module")
+def quick_to_verify(tmp_path_factory):
+    """The same with fewer dice. The grid still goes past the heist's own range."""
+    heist, odd_rule = HEIST.replace("1..6", "1..3"), AWKWARD.replace("1..30", "1..3")
+    return build_rules(tmp_path_factory.mktemp("rules"), heist, "1..4", odd_rule)
 
 
 def test_a_rule_becomes_a_table(built):
@@ -135,13 +145,13 @@ def test_a_rules_table_is_served_whatever_its_settings_are_called(built):
     ("damage", "words"),
     [
         ("UPDATE rule_my_heist SET result = 'clean' WHERE outcome = 0", "result is clean, and should be caught"),
-        ("DELETE FROM rule_my_heist WHERE skill = 8", "skill = 8, alarm = 0: the grid asks for it"),
+        ("DELETE FROM rule_my_heist WHERE skill = 4", "skill = 4, alarm = 0: the grid asks for it"),
         ("UPDATE rules SET text = replace(text, '>= 4', '>= 5')", "ways differ from the recount"),
-        ('UPDATE rule_odd SET outcome = outcome + 1000 WHERE "order" = 30', "order = 30, group = A"),
+        ('UPDATE rule_odd SET outcome = outcome + 1000 WHERE "order" = 3', "order = 3, group = A"),
     ],
 )
-def test_hidden_damage_to_a_rules_table_is_found(damage, words, built, tmp_path):
-    folder = shutil.copytree(built, tmp_path / "copy")
+def test_hidden_damage_to_a_rules_table_is_found(damage, words, quick_to_verify, tmp_path):
+    folder = shutil.copytree(quick_to_verify, tmp_path / "copy")
     tamper(folder, damage)
     cover_tracks(folder)
     assert words in "\n".join(map(str, verify(folder).faults))

@@ -9,13 +9,19 @@ import pyarrow.parquet as pq
 import pytest
 
 from diceatlas.maths import sums
-from support import build_grid, cli
+from support import TINY_GRID, build_grid, cli
 from tampering import cover_tracks, tamper
 
 
+@pytest.fixture(scope="module")
+def sound(tmp_path_factory):
+    """The tiny dataset with a game that is quick to recount, since every test here verifies a copy."""
+    return build_grid(tmp_path_factory.mktemp("sound"), TINY_GRID.replace("blades", "pbta"))
+
+
 @pytest.fixture
-def folder(tiny, tmp_path):
-    return shutil.copytree(tiny, tmp_path / "copy")
+def folder(sound, tmp_path):
+    return shutil.copytree(sound, tmp_path / "copy")
 
 
 def faults(folder):
@@ -81,10 +87,11 @@ def test_covering_tracks_alone_is_no_fault(folder):
         ("UPDATE pools SET combinations = '57'", "pools: dice 3, sides 6: combinations"),
         ("UPDATE checks SET entropy_bits = 0.9 WHERE percent = 50", "checks: percent 50"),
         ("DELETE FROM checks WHERE percent = 50", "checks: percent 50: the grid asks for it"),
-        ("DELETE FROM game_odds WHERE rating = 3", "game_odds: blades (standard, rating 3, difficulty 0)"),
+        ("DELETE FROM game_odds WHERE rating = 3", "game_odds: pbta (standard, rating 3, difficulty 0)"),
         (
-            "UPDATE game_odds SET ways = iif(ways = '3', '2', '3') WHERE rating = 1 AND result_order < 2",
-            "blades (standard, rating 1, difficulty 0): ways differ from the recount",
+            "UPDATE game_odds SET ways = iif(ways = '5', '8', '5') "
+            "WHERE variant = 'standard' AND rating = 1 AND result_order < 2",
+            "pbta (standard, rating 1, difficulty 0): ways differ from the recount",
         ),
         ("DROP VIEW outcomes; CREATE VIEW outcomes AS SELECT * FROM expressions", "outcomes: 3d6: the view differs"),
         ("DROP INDEX nds_by_roll", "nds_by_roll is missing"),
@@ -149,7 +156,7 @@ def test_damage_in_parquet_alone(folder):
 
 
 @pytest.mark.parametrize("name", ["dice.db", "datapackage.json"])
-def test_a_cut_off_file_is_a_fault_and_a_build_mends_it(name, folder, tiny):
+def test_a_cut_off_file_is_a_fault_and_a_build_mends_it(name, folder, sound):
     (folder / name).write_bytes((folder / name).read_bytes()[:20_000])
     assert name in faults(folder)
-    assert cli("build", "--grid", tiny.parent / "grid.toml", "--out", folder, "--jobs", 1).exit_code == 0
+    assert cli("build", "--grid", sound.parent / "grid.toml", "--out", folder, "--jobs", 1).exit_code == 0
