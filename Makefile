@@ -6,6 +6,7 @@ PORT ?= 8001
 
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/python -m pytest --numprocesses $(or $(JOBS),auto) --dist worksteal
 BUILD := $(BIN)/diceatlas build --if-stale --out "$(OUT)" $(if $(JOBS),--jobs $(JOBS)) $(if $(MAX_ROWS),--max-rows $(MAX_ROWS))
 
 .PHONY: help serve data verify test test-browser test-lowest lint bench schema constraints clean
@@ -27,10 +28,10 @@ verify: $(VENV)/ready ## Check the dataset and recount it; FULL=1 recounts every
 	@$(BIN)/diceatlas verify "$(OUT)" $(if $(JOBS),--jobs $(JOBS)) $(if $(filter-out 0 no false,$(FULL)),--full)
 
 test: $(VENV)/ready-to-develop ## Run the tests that need no other program
-	$(BIN)/python -m pytest
+	$(PYTEST)
 
 test-browser: $(VENV)/ready-to-develop ## Run the tests that need chromium, nginx and node
-	$(BIN)/python -m pytest -m browser
+	$(PYTEST) -m browser
 
 test-lowest: ## Build and verify the small grid on the lowest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear $(VENV)-lowest
@@ -67,15 +68,11 @@ clean: ## Remove the dataset, the virtual environment and caches
 	@rmdir "$(OUT)/parquet" 2>/dev/null || true
 	find generator tests -name __pycache__ -prune -exec rm -rf {} +
 
-$(VENV)/ready: pyproject.toml constraints.txt
+$(VENV)/ready-to-develop: EXTRAS := [dev]
+$(VENV)/ready $(VENV)/ready-to-develop: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name one, as in: make serve PYTHON=python3.12")'
 	@echo "Setting up $(VENV)" >&2
 	@$(PYTHON) -m venv $(VENV)
-	@$(PIP) --editable .
+	@$(PIP) --editable ".$(EXTRAS)"
 	@$(BIN)/python -m compileall -q generator
-	@touch $@
-
-$(VENV)/ready-to-develop: $(VENV)/ready
-	@echo "Adding the development tools to $(VENV)" >&2
-	@$(PIP) --editable ".[dev]"
-	@touch $@
+	@touch $(VENV)/ready $@
