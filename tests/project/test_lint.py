@@ -1,5 +1,6 @@
 """What `make lint` must refuse."""
 
+import re
 import subprocess
 import sys
 
@@ -32,3 +33,21 @@ def test_an_import_circle_is_refused(closing_line, tmp_path):
     refused = checked()
     assert refused.returncode == 1
     assert "shop.second -> shop.third" in refused.stderr
+
+
+SWAPPED_FIELDS = """from diceatlas.engine.compiler import ir
+face, pool = ir.Var(), ir.Const(1)
+ir.Only(pool=pool, face=face, body=face)
+ir.Only(pool=face, face=pool, body=face)
+ir.Let(variable=pool, value=face)
+ir.Dice(pool, face)
+ir.Branch(pool, face)
+ir.Total(pool=pool).body
+"""
+
+
+def test_mypy_refuses_a_swapped_field_of_the_ir(tmp_path):
+    (tmp_path / "swapped.py").write_text(SWAPPED_FIELDS)
+    command = [sys.executable, "-m", "mypy", tmp_path / "swapped.py"]
+    report = subprocess.run(command, cwd=ROOT, env={"MYPYPATH": "generator"}, capture_output=True, text=True).stdout
+    assert {int(line) for line in re.findall(r"swapped\.py:(\d+): error", report)} == {4, 5, 6, 7, 8}

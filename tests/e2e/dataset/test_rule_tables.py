@@ -29,6 +29,8 @@ from diceatlas.catalogue.sources.game_odds import GameOdds
 from diceatlas.dataset.grid.file import load_grid, read_grid
 from diceatlas.dataset.verify import verify
 from diceatlas.dataset.write.build import build
+from diceatlas.errors import FailedError
+from diceatlas.web.adapter.server import open_atlas
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from support import Page, build_grid, cli, contents, serving
 from tampering import cover_tracks, tamper
@@ -251,3 +253,12 @@ def test_a_full_verify_finds_a_fault_of_the_engine_that_a_quick_one_leaves(tmp_p
     assert full.exit_code == 1
     assert "9 of 9" in full.stdout
     assert "n = 9: ways differ" in full.stdout
+
+
+def test_a_stored_rule_that_cannot_be_read_is_an_error_and_is_not_skipped(quick_to_verify, tmp_path):
+    folder = shutil.copytree(quick_to_verify, tmp_path / "copy")
+    tamper(folder, "UPDATE rules SET text = 'let x = ' WHERE name = 'ace'")
+    cover_tracks(folder)
+    assert [fault for fault in map(str, verify(folder).faults) if "ace" in fault and "cannot be read" in fault]
+    with pytest.raises(FailedError, match="ace"):
+        open_atlas(folder)
