@@ -161,8 +161,9 @@ ROW = Primitive(lambda *values: values)
 CHECK_DICE = _in_range("The number of dice", 0, MAX_DICE)
 CHECK_KEPT = _in_range("The number of dice to keep or drop", 0)
 CHECK_PLACE = _in_range("The place", 1)
-CHECK_SET_SIZE = _in_range("The size of a set", 1)
 CHECK_PASSES = _in_range("The number of passes", 0)
+# For each pool operator that takes a number after its pools, by name: the check of that number.
+AMOUNT_LIMITS = {"repeated": _in_range("The size of a set", 1)}
 # The built-in functions of numbers, by name. One that takes any number of them is applied to two at a time.
 NUMBER_FUNCTIONS = {
     "abs": Primitive(abs),

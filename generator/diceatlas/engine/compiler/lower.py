@@ -437,12 +437,12 @@ class _Lowering:
     def _pool_function(self, name: str, node: ast.BuiltinCall) -> Expr:
         """The pool function of this name, applied to the call's arguments."""
         arguments = node.arguments
-        if name in POOL_OPERATORS and name != "repeated":
-            return ir.PoolCall(operator=POOL_OPERATORS[name], inputs=tuple(map(self.pool, arguments)))
+        if name in POOL_OPERATORS:
+            limits = primitives.AMOUNT_LIMITS.get(name)
+            pools = tuple(map(self.pool, arguments[:-1] if limits else arguments))
+            argument = self._amount(limits, arguments[-1]) if limits else None
+            return ir.PoolCall(operator=POOL_OPERATORS[name], inputs=pools, argument=argument)
         pool = self.pool(arguments[0])
-        if name == "repeated":
-            size = self._amount(primitives.CHECK_SET_SIZE, arguments[1])
-            return ir.PoolCall(operator=POOL_OPERATORS[name], inputs=(pool,), argument=size)
         if name in ("highest", "lowest"):
             amount = self._amount(primitives.CHECK_KEPT, arguments[1]) if arguments[1:] else ONE
             return _kept(pool, [ir.Pick("kh" if name == "highest" else "kl", amount)])
