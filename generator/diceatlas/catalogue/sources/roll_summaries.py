@@ -34,7 +34,7 @@ def rolls_table(mechanics: Iterable[Mechanic]) -> Relation:
         Column("is_common", int, f"1 for rolls thrown in real games: {common}."),
         logarithm_column("entropy_bits", "The mean surprisal: how unpredictable the roll is."),
         Column("shape", str, "Equal for rolls that differ by an added constant; null if unbounded.", nullable=True),
-        Column("is_exact", int, "0 if an explosion can lower the result: rows are then within tail_probability."),
+        Column("is_exact", int, "0 if the rows are only within tail_probability of the truth."),
     )
     indexes = (
         Index("rolls_by_shape", ("shape",)),
