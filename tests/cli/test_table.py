@@ -11,6 +11,7 @@ from contextlib import closing
 import pyarrow.parquet as pq
 import pytest
 
+from diceatlas import table
 from diceatlas.about import version
 from support import ROOT, cli
 
@@ -80,3 +81,10 @@ def test_the_manuals_javascript_looks_up_and_draws(tmp_path):
     )
     printed = subprocess.run(["node", "use.mjs"], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert printed.stdout.split()[::2] == ["0.5", "27"]
+
+
+def test_the_command_gives_the_rows_that_python_does():
+    rule = "setting skill = 1..6; setting alarm = 0..3; (skill)d6 > 5 + alarm"
+    rows = json.loads(cli("table", rule, "--set", "skill=2..3", "--set", "alarm=0", "--json").stdout)["rows"]
+    assert [row["ways"] for row in rows] == ["5", "13", "5", "103"]
+    assert rows == table(rule, {"skill": "2..3", "alarm": 0}).to_pylist()

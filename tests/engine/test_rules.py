@@ -1,7 +1,5 @@
 """The rule language: known values, the recount on random rules, errors, and the manual's examples."""
 
-import json
-import re
 from fractions import Fraction
 from itertools import product
 from math import comb
@@ -14,7 +12,7 @@ from diceatlas import NotationError, odds, table
 from diceatlas.answers.answer import answer, read_query
 from diceatlas.budget import Budget
 from diceatlas.web.pages.examples import EXAMPLE_RULES
-from support import ROOT, cases, cli
+from support import cases
 
 HEIST = EXAMPLE_RULES["Named results"]
 
@@ -186,19 +184,6 @@ def test_the_table_has_a_row_for_each_setting_and_result():
     assert rows[0]["ways"] == "9"
     assert rows[0]["total_ways"] == "36"
     assert rows[1]["at_least"] == 0.75
-    assert json.loads(cli("table", HEIST, "--set", "skill=2..3", "--set", "alarm=0", "--json").stdout)["rows"] == rows
-
-
-def test_the_examples_in_the_manual_give_what_it_says():
-    manual = "".join((ROOT / name).read_text(encoding="utf-8") for name in ("docs/rules.md", "README.md"))
-    examples = re.findall(r"```dice\n(.*?)```", manual, re.DOTALL)
-    assert len(examples) > 7
-    for rule in examples:
-        kind, said = re.search(r"# (mean|chance): (\S+)\n$", rule).groups()
-        found = odds(rule)
-        assert float(found.mean if kind == "mean" else found.chance.fraction) == pytest.approx(float(Fraction(said)))
-    for text in re.findall(r"^\| `[^|]+` \| `([^|]+)` \|$", manual.partition("## From AnyDice")[2], re.MULTILINE):
-        assert odds(text).total_ways > 0
 
 
 @pytest.mark.parametrize(

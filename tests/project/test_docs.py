@@ -3,15 +3,19 @@
 import doctest
 import inspect
 import re
+from fractions import Fraction
 
 import pytest
 
 import diceatlas
 from diceatlas.about import version
 from diceatlas.cli import main
+from diceatlas.language.builtins import BUILTINS, ArgumentKind
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RULES_PAGE = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+POOL_EXAMPLES = re.findall(r"^\| `([^|]+)` \| ([\d, ]+) \|", RULES_PAGE.partition("## Pools")[2], re.MULTILINE)
 
 
 def test_the_citation_names_this_version():
@@ -49,3 +53,31 @@ def test_the_docs_show_the_true_signatures(function):
     bare = [parameter.replace(annotation=parameter.empty) for parameter in signature.parameters.values()]
     shown = f"`diceatlas.{function.__name__}{inspect.Signature(bare)}`"
     assert shown in (ROOT / "docs" / "notation.md").read_text(encoding="utf-8")
+
+
+def test_the_rules_in_the_docs_give_what_they_say():
+    examples = re.findall(r"```dice\n(.*?)```", "".join(page.read_text(encoding="utf-8") for page in PAGES), re.DOTALL)
+    assert len(examples) > 8
+    for rule in examples:
+        kind, said = re.search(r"# (mean|chance): (\S+)\n$", rule).groups()
+        found = diceatlas.odds(rule)
+        assert float(found.mean if kind == "mean" else found.chance.fraction) == pytest.approx(float(Fraction(said)))
+
+
+def test_the_translations_from_anydice_are_answered():
+    texts = re.findall(r"^\| `[^|]+` \| `([^|]+)` \|$", RULES_PAGE.partition("## From AnyDice")[2], re.MULTILINE)
+    assert len(texts) > 5
+    assert all(diceatlas.odds(text).total_ways > 0 for text in texts)
+
+
+def test_every_pool_function_has_a_worked_example():
+    of_pools = {name for name, one in BUILTINS.items() if one.takes[0] in (ArgumentKind.POOL, ArgumentKind.NUMBERS)}
+    assert of_pools - {text.partition("(")[0] for text, _ in POOL_EXAMPLES} == set()
+
+
+@pytest.mark.parametrize(("text", "said"), POOL_EXAMPLES)
+def test_a_worked_example_gives_the_dice_that_it_says(text, said):
+    p, q = re.findall(r"has come up ([\d, ]+\d)", RULES_PAGE)
+    rule = f"let p = pool({p}); let q = pool({q}); let found = pool({text})"
+    size = diceatlas.odds(f"{rule}; size(found)").median
+    assert ", ".join(str(diceatlas.odds(f"{rule}; {place + 1}@found").median) for place in range(size)) == said
