@@ -5,6 +5,7 @@ A part that is also a roll of the plain notation has a normal form too; `normali
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from diceatlas.language import normal_form
@@ -55,10 +56,10 @@ class Node:
     start: int = field(kw_only=True)
     end: int = field(kw_only=True)
 
-    @property
-    def children(self) -> Iterator["Node"]:
+    @cached_property
+    def children(self) -> tuple["Node", ...]:
         """The nodes directly inside it. The body of a definition that it uses is not among them."""
-        return _nodes_in(tuple(getattr(self, part.name) for part in fields(self)))
+        return tuple(_nodes_in(tuple(getattr(self, part.name) for part in fields(self))))
 
 
 def _nodes_in(value: object) -> Iterator[Node]:
