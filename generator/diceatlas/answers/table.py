@@ -98,7 +98,7 @@ class RuleTable:
         """A result from a dataset's rows, which do not keep the chance of what is given."""
         possible = Distribution.from_counts(dict(rows), rows.total)
         unbounded = Listing(possible, is_exact, possible.lowest if is_exact else None, None, possible)
-        return Result.of(self.output, tuple(values), unbounded if rows.tail else Listing.bounded(possible))
+        return Result(self.output, tuple(values), unbounded if rows.tail else Listing.bounded(possible))
 
     def columns(self, results: Iterable[Result]) -> dict[str, list[Any]]:
         """These results as the columns of one table, by name."""

@@ -80,19 +80,21 @@ class Output:
 class Result:
     """One output, counted at one choice of settings.
 
-    `chance` is that of success, if the output has one. `given` is the chance that the rule's conditions hold.
+    `given` is the chance that the rule's conditions hold. `counted_chance` is the chance of success, where that took
+    more than the listing.
     """
 
     output: Output
     values: Values
     listing: Listing
-    chance: Probability | None = None
     given: Fraction | None = None
+    counted_chance: Probability | None = None
 
-    @classmethod
-    def of(cls, output: Output, values: Values, listing: Listing, given: Fraction | None = None) -> "Result":
-        """A result with the chance of success that its listing gives."""
-        return cls(output, values, listing, output.success.chance_in(listing) if output.success else None, given)
+    @cached_property
+    def chance(self) -> Probability | None:
+        """The chance of success, if the output has one."""
+        success = self.output.success
+        return self.counted_chance or (success.chance_in(self.listing) if success else None)
 
     @cached_property
     def rows(self) -> Distribution:

@@ -80,7 +80,7 @@ class RollModel:
             if not self._form.bounds.is_monotone:
                 listing = _exact_as_a_rule(self._roll) or listing
             closed_form.expect_listing(Size.of(listing.rows))
-            self._result = Result(self._output, values, listing, self._chance_of_success(listing))
+            self._result = Result(self._output, values, listing, counted_chance=self._chance_of_success(listing))
         return (self._result,)
 
     def chance(self, result: Result, target: Target, budget: Budget = FULL_BUDGET) -> Probability:
@@ -149,7 +149,7 @@ class _RollInATable(RollModel):
                 (own,) = super().evaluate(values, budget)
                 reduced = replace(own.listing, rows=own.listing.rows.reduced())
                 listing = _yes_or_no(own.chance, own.listing) if own.chance else reduced
-        self._result = Result.of(self.outputs[0], values, listing)
+        self._result = Result(self.outputs[0], values, listing)
         return (self._result,)
 
     def chance(self, result: Result, target: Target, budget: Budget = FULL_BUDGET) -> Probability:

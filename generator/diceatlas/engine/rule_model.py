@@ -74,7 +74,7 @@ class RuleModel:
         with self.metered(budget, values):
             listing, given = self._program.count(values)
             expect_listing(Size.of(listing.rows))
-        return (Result.of(self.outputs[0], values, listing, given),)
+        return (Result(self.outputs[0], values, listing, given),)
 
     def chance(self, result: Result, target: Target, budget: Budget = FULL_BUDGET) -> Probability:
         listed = target.chance_in(result.listing)

@@ -40,7 +40,7 @@ def stored_answer(connection: sqlite3.Connection, query: Query) -> Answer | None
     if model.is_rule or not (roll := roll_row(connection, model.label)):
         return None
     listing = Listing(stored_rows(connection, roll), bool(roll["is_exact"]), roll["min_outcome"], roll["max_outcome"])
-    result = Result.of(model.outputs[0], (), listing)
+    result = Result(model.outputs[0], (), listing)
     if result.chance and not result.chance.is_exact:
         return None
     return Answer(model, result, Summary(*(roll[field.name] for field in fields(Summary))))
