@@ -39,10 +39,10 @@ UNMIRRORED = (
 )
 GAMES = """
 from diceatlas.catalogue.games import GAMES, format_1_ranges
-from diceatlas.catalogue.records import Records
+from diceatlas.catalogue.records import RowBuffer
 from diceatlas.catalogue.sources.game_odds import GameOdds
 """
-COUNT_GAMES = "GameOdds(GAMES).count([[key] for key in format_1_ranges()], Records())"
+COUNT_GAMES = "GameOdds(GAMES).count([[key] for key in format_1_ranges()], RowBuffer())"
 SETTINGS = "setting dice = 1..10\nsetting target = 1..{}\nlet roll = (dice)d6\nmin(roll, target) + (match(roll) > 2)"
 ROUNDS = 5
 
