@@ -27,7 +27,7 @@ from diceatlas.recount.free_variables import FreeVariables
 Names = dict[Declaration, Any]
 # A state is the names that are in use, as a frozen set of pairs. This one stands for the throws that are ruled out.
 _RULED_OUT = None
-_MOST_REMEMBERED = 50_000
+_MOST_VALUES_REMEMBERED = 100_000
 
 
 class RuleOdds(NamedTuple):
@@ -56,6 +56,7 @@ class RuleRecount:
         self.rule, self.bits, self.uses, self.whole_words = rule, bits, FreeVariables(), rule.heading.words
         self.keeps_dice: set[Declaration] = set(rule.heading.settings)
         self._remembered: dict[tuple[Any, ...], Recount] = {}
+        self._values_remembered = 0
         self._counts_of = cache(self._only_counts_of)
 
     def count(self, chosen: Mapping[str, SettingValue]) -> RuleOdds:
@@ -65,7 +66,7 @@ class RuleRecount:
                 counts, total = self.block(self.rule.body, _Want.VALUE, names)
                 break
             except _DiceNeededError:
-                self._remembered.clear()
+                self._remembered, self._values_remembered = {}, 0
         if not (allowed := total - counts.get(_RULED_OUT, 0)):
             raise ImpossibleError("no throw meets what is given")
         ways: Counter[int] = Counter()
@@ -82,9 +83,11 @@ class RuleRecount:
         # With their types, as an empty pool and a blank face are both empty tuples.
         key = what, frozenset([(name, type(names[name]), names[name]) for name in read])
         if key not in self._remembered:
-            if len(self._remembered) > _MOST_REMEMBERED:
-                self._remembered.clear()
-            self._remembered[key] = count()
+            if self._values_remembered > _MOST_VALUES_REMEMBERED:
+                self._remembered, self._values_remembered = {}, 0
+            found = count()
+            self._remembered[key] = found
+            self._values_remembered += len(found.counts)
         return self._remembered[key]
 
     def outcomes(self, node: Node, want: _Want, names: Names) -> Recount:
