@@ -1,4 +1,4 @@
-"""The rule language: known values, the recount on random rules, errors, and the manual's examples."""
+"""The rule language: known values, errors, tables, and rules that are too big."""
 
 from fractions import Fraction
 from itertools import product
