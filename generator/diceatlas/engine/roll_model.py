@@ -76,12 +76,16 @@ class RollModel:
 
     def evaluate(self, values: Values, budget: Budget = FULL_BUDGET) -> tuple[Result]:
         with self.metered(budget):
-            listing = _listing_of(self._roll)
-            if not self._form.bounds.is_monotone:
-                listing = _exact_as_a_rule(self._roll) or listing
-            closed_form.expect_listing(Size.of(listing.rows))
+            listing = self._count_roll()
             self._result = Result(self._output, values, listing, counted_chance=self._chance_of_success(listing))
         return (self._result,)
+
+    def _count_roll(self) -> Listing:
+        listing = _listing_of(self._roll)
+        if not self._form.bounds.is_monotone:
+            listing = _exact_as_a_rule(self._roll) or listing
+        closed_form.expect_listing(Size.of(listing.rows))
+        return listing
 
     def chance(self, result: Result, target: Target, budget: Budget = FULL_BUDGET) -> Probability:
         with self.metered(budget):
@@ -143,14 +147,16 @@ class _RollInATable(RollModel):
 
     def evaluate(self, values: Values, budget: Budget = FULL_BUDGET) -> tuple[Result]:
         with self.metered(budget):
-            # A question needs only two rows here, so it is answered even where the roll has too many to list.
-            listing = _exact_as_a_rule(self._parsed) if self._output.question else None
-            if not listing:
-                (own,) = super().evaluate(values, budget)
-                reduced = replace(own.listing, rows=own.listing.rows.reduced())
-                listing = _yes_or_no(own.chance, own.listing) if own.chance else reduced
-        self._result = Result(self.outputs[0], values, listing)
+            self._result = Result(self.outputs[0], values, self._count_output())
         return (self._result,)
+
+    def _count_output(self) -> Listing:
+        target = self._output.success
+        # A question needs only two rows here, so it is answered even where the roll has too many to list.
+        if target and (exact := _exact_as_a_rule(self._parsed)):
+            return exact
+        roll = self._count_roll()
+        return _yes_or_no(self._chance(roll, target), roll) if target else replace(roll, rows=roll.rows.reduced())
 
     def chance(self, result: Result, target: Target, budget: Budget = FULL_BUDGET) -> Probability:
         return target.chance_in(result.listing) if self._output.question else super().chance(result, target, budget)
