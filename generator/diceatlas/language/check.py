@@ -142,7 +142,7 @@ class TypeChecker:
                         self._statements(body)
 
     def _definition_call(self, definition: ast.Definition, arguments: Sequence[Node]) -> Type:
-        """A definition's body is checked once for each combination of the types that it can see."""
+        """The type of one use of a definition. Its body is checked once for each combination of types that it sees."""
         given = [self.type_of(argument) for argument in arguments]
         key = definition, *given, *map(self._types.get, self._variables_read_by(definition))
         if key not in self._calls:

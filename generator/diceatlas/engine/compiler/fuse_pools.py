@@ -43,7 +43,7 @@ def _sources_in(statements: Iterable[Stmt]) -> dict[Var, DiceSource]:
 
 
 def _fuse_each(statements: list[Stmt]) -> list[Stmt]:
-    """Dice that are read only by an `each` are replaced before they are thrown, and so are never listed."""
+    """Merges each `each` with the dice that only it reads, so that those dice are never listed."""
     sources = _sources_in(statements)
 
     def as_source(pool: Expr) -> DiceSource | None:
@@ -122,7 +122,7 @@ class _Fusion:
         return expr in self._ready or not expr.free_variables & self._ready.keys()
 
     def _joining_key(self, expr: Expr) -> object:
-        """Equal for scores that can be added up as one reading; None for anything else.
+        """A key that is shared by the scores that can be added up as one reading. None for anything else.
 
         Each must score every die alone, and one sweep cannot have both numbers and symbols among its faces.
         """

@@ -62,13 +62,13 @@ class Layout:
         return cast("Getter[Multiset]", self.value(expr))
 
     def precision(self) -> Getter[Precision | None]:
-        """Gives None in a layout of what has no need of it."""
+        """The function that takes the Precision from a row. It gives None if this layout holds none."""
         if ir.PRECISION not in self.places:
             return lambda row: None
         return cast("Getter[Precision]", self.value(ir.PRECISION))
 
     def per_die(self, expr: ir.PerDie) -> Getter[Callable[[Face], Face]]:
-        """Its body, as a function of the face."""
+        """Compiles a PerDie's body. For a row, it gives the function of one die's face."""
         body = self.extended(expr.face).face(expr.body)
         return lambda row: lambda face: body((*row, face))
 

@@ -265,7 +265,7 @@ class _Sweep:
         )
 
     def face_by_face(self, total: int) -> dict[Readout, int]:
-        """The count in general."""
+        """Counts any readings, by taking every state through the faces in order."""
         width = (total.bit_length() // 8 + 1) * 8
         self._lay_out(width)
         faces = with_gaps(self.faces) if any(node.operator.minds_gaps for node in self.steps) else self.faces
