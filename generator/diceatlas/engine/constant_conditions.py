@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice, product
 
 from diceatlas.budget import BudgetSpentError, metered
@@ -10,7 +11,7 @@ from diceatlas.engine.primitives import Primitive
 from diceatlas.engine.result import Values
 from diceatlas.engine.values import Value
 from diceatlas.language import ast
-from diceatlas.language.ast import Node, Rule, SettingValue
+from diceatlas.language.ast import CheckedOutput, Node, Rule, SettingValue
 from diceatlas.language.caution import Caution
 from diceatlas.language.dependencies import Dependencies
 from diceatlas.language.errors import NotationError
@@ -47,43 +48,50 @@ class ConditionWatcher:
     false one.
     """
 
-    def __init__(self, rule: Rule) -> None:
+    def __init__(self, rule: Rule, outputs: Sequence[CheckedOutput], counted: ast.Block) -> None:
+        """`counted` is the part of the rule that these outputs need."""
         self._rule, self.dependencies = rule, Dependencies(rule.body)
         self._notable: dict[Node, set[bool]] = {}
-        for node, truths in _conditions(rule.body):
+        for node, truths in _conditions(counted):
             if self.dependencies.depends_on_dice(node) or isinstance(node, ast.Word):
                 self._notable.setdefault(node, truths)
         # Like tests of one pool's faces share a watch, so that they stay alike and the pool is read once for them all.
         keys: dict[Node, object] = {
             part: (spell_value(call.arguments[0]), spell_value(part))
-            for call in ast.walk_with_definitions(rule.body)
+            for call in ast.walk_with_definitions(counted)
             if isinstance(call, ast.BuiltinCall) and call.face
             for part in ast.walk(call.arguments[-1])
             if part in self._notable
         }
         shared: dict[object, tuple[set[bool], Primitive]] = {}
         self._watches = {node: shared.setdefault(keys.get(node, node), _new_watch()) for node in self._notable}
-        self._throws_dice = any(map(self.dependencies.depends_on_dice, ast.walk(rule.body)))
-        self._outcomes: set[int | None] = set()
-        self._varies = False
+        self._outputs = outputs
+        # For each output that has not yet varied: its outcome, at up to two choices of settings.
+        self._constant: dict[CheckedOutput, set[int | None]] = {
+            output: set()
+            for output in outputs
+            if any(map(self.dependencies.depends_on_dice, ast.walk(output.value if output.statement else rule.body)))
+        }
         self._was_exact: dict[tuple[SettingValue, ...], bool] = {}
 
     def watch(self, node: Node) -> Primitive | None:
         """The primitive that notes a condition's value and passes it on. None unless it is a condition on dice."""
         return self._watches[node][1] if node in self._watches else None
 
-    def counted(self, chosen: Values, listing: Listing) -> None:
-        """Records one count of the whole rule."""
-        self._varies = self._varies or bool(listing.rows.tail) or len(listing.rows) > 1
-        if len(self._outcomes) < 2:
-            self._outcomes.add(listing.min_outcome)
+    def counted(self, chosen: Values, listings: Sequence[Listing]) -> None:
+        """Records one count of every output."""
+        for output, listing in zip(self._outputs, listings, strict=True) if self._constant else ():
+            if listing.rows.tail or len(listing.rows) > 1:
+                self._constant.pop(output, None)
+            elif len(outcomes := self._constant.get(output, set())) < 2:
+                outcomes.add(listing.min_outcome)
         if len(self._was_exact) < _MOST_REMEMBERED:
-            self._was_exact[chosen] = listing.is_exact
+            self._was_exact[chosen] = all(listing.is_exact for listing in listings)
 
     def notes(
         self,
         ranges: Mapping[str, Sequence[SettingValue]],
-        count: Callable[[Values], Listing],
+        count: Callable[[Values], Sequence[Listing]],
         noted: Sequence[Node],
     ) -> list[Caution]:
         """A note for each thing that is constant at all these values of the settings, and at the rule's own.
@@ -91,7 +99,7 @@ class ConditionWatcher:
         Nothing is said of the parts that are already `noted`.
         """
         fixed: list[Node] = []
-        is_constant = False
+        constant: list[CheckedOutput] = []
         with suppress(BudgetSpentError), metered(NOTES_BUDGET):
             # Inner conditions first, since those around them follow suit.
             for node in sorted(self._notable, key=lambda node: (node.end, -node.start)):
@@ -101,16 +109,17 @@ class ConditionWatcher:
                     continue
                 if self._stays(lambda: len(seen) < 2 and seen <= notable, node, ranges, count) and seen:  # noqa: B023
                     fixed.append(node)
-            if self._throws_dice and not (fixed or noted):
-                is_constant = self._stays(lambda: not self._varies, self._rule.body.value, ranges, count)
-        return [self._constant_note()] if is_constant else list(map(self._condition_note, fixed[:_MOST_NOTES]))
+            for output in () if fixed or noted else list(self._constant):
+                if self._stays(partial(self._constant.__contains__, output), output.value, ranges, count):
+                    constant.append(output)
+        return [*map(self._constant_note, constant), *map(self._condition_note, fixed)][:_MOST_NOTES]
 
     def _stays(
         self,
         holds: Callable[[], bool],
         node: Node,
         ranges: Mapping[str, Sequence[SettingValue]],
-        count: Callable[[Values], Listing],
+        count: Callable[[Values], Sequence[Listing]],
     ) -> bool:
         """Whether something that `holds` so far still does once every setting that bears on this part is counted."""
         if not holds():
@@ -123,7 +132,7 @@ class ConditionWatcher:
         corners = product(*({some[0]: None, some[-1]: None} for some in values))
         for chosen in chain(islice(corners, _MOST_CORNERS), product(*values)):
             try:
-                is_exact = self._was_exact.get(chosen) or count(chosen).is_exact
+                is_exact = self._was_exact.get(chosen) or all(listing.is_exact for listing in count(chosen))
             except (NotationError, RecursionError):
                 return False
             # Anything may happen in the throws that an approximate count leaves out.
@@ -139,11 +148,12 @@ class ConditionWatcher:
             about_line(self._rule, node, f"{quoted(node)} {words} here,{where} whatever the dice show. {mend}")
         )
 
-    def _constant_note(self) -> Caution:
-        (outcome, *others), results = self._outcomes, self._rule.heading.results
-        value = f'"{results[outcome]}"' if results and outcome is not None else outcome
+    def _constant_note(self, output: CheckedOutput) -> Caution:
+        (outcome, *others), results = self._constant[output], output.results
+        value = f'"{results.words[outcome]}"' if results and outcome is not None else outcome
         words = "has only one outcome at each setting" if others else f"is always {value}"
-        return Caution(about_line(self._rule, self._rule.body.value, f"this {words}, whatever the dice show."))
+        subject = quoted(output.value) if output.statement else "this"
+        return Caution(about_line(self._rule, output.value, f"{subject} {words}, whatever the dice show."))
 
 
 def _new_watch() -> tuple[set[bool], Primitive]:

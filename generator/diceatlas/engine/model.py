@@ -7,7 +7,7 @@ from typing import Protocol
 from diceatlas.budget import Budget
 from diceatlas.dialects.user_text import UserText
 from diceatlas.engine.metering import FULL_BUDGET, counting
-from diceatlas.engine.result import Output, Probability, Result, RollEstimate, Target, Values
+from diceatlas.engine.result import JointResult, Output, Probability, Result, RollEstimate, Target, Values
 from diceatlas.engine.roll_model import RollModel
 from diceatlas.engine.rule_model import RuleModel
 from diceatlas.language.ast import Heading, Rule, Setting, SettingValue
@@ -17,6 +17,7 @@ from diceatlas.language.parser import parse
 
 __all__ = [
     "FULL_BUDGET",
+    "JointResult",
     "Model",
     "Output",
     "Probability",
@@ -66,8 +67,20 @@ class Model(Protocol):
     @property
     def outputs(self) -> tuple[Output, ...]: ...
 
+    @property
+    def lists_outputs(self) -> bool:
+        """Whether its answers and tables go output by output: it has `output` lines, and is not `only` one of them."""
+
+    def only(self, *outputs: Output) -> "Model":
+        """A copy that counts just these of its outputs. With one, it answers as a rule with that last value does."""
+
     def evaluate(self, values: Values, budget: Budget = FULL_BUDGET) -> tuple[Result, ...]:
         """Counts it at one value of each setting, and gives a result for each output."""
+
+    def evaluate_joint(
+        self, outputs: tuple[Output, Output], values: Values, budget: Budget = FULL_BUDGET
+    ) -> JointResult:
+        """Counts two of its outputs together."""
 
     def chance(self, result: Result, target: Target, budget: Budget = FULL_BUDGET) -> Probability:
         """The chance that one of its results meets a target. That takes a further count if it lies past the rows."""

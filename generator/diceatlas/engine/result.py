@@ -9,6 +9,7 @@ from diceatlas.language.ast import SettingValue
 from diceatlas.language.english import COMPARISON_WORDS
 from diceatlas.language.normal_form import Comparison
 from diceatlas.maths.distribution import Distribution
+from diceatlas.maths.joint import JointListing
 from diceatlas.maths.listing import Listing
 
 # One value of each setting, in the order that they are declared.
@@ -59,16 +60,25 @@ class Output:
 
     Named results are numbered from 0, worst first. A rule's question `is_yes_or_no`, with outcomes 0 and 1. A question
     about a plain roll keeps the roll's own outcomes. Either has its spelling in `question`.
+
+    Only one that an `output` line declares has a `name`, and a `label` to show, which is that name unless it is given.
     """
 
     result_names: tuple[str, ...] = ()
     question: str | None = None
     is_yes_or_no: bool = False
     success: Target | None = None
+    name: str = ""
+    label: str = ""
 
     @classmethod
-    def yes_or_no(cls, question: str) -> "Output":
-        return cls(question=question, is_yes_or_no=True, success=Target("=", 1))
+    def yes_or_no(cls, question: str, name: str = "", label: str = "") -> "Output":
+        return cls(question=question, is_yes_or_no=True, success=Target("=", 1), name=name, label=label)
+
+    @property
+    def first_success(self) -> int | None:
+        """The lowest outcome that is a success, in an output whose outcomes have names."""
+        return self.success.value if self.success else None
 
     @property
     def outcome_names(self) -> tuple[str, ...]:
@@ -103,6 +113,14 @@ class Result:
         if not outcomes:
             return possible
         return Distribution(outcomes, [possible.ways_exactly(outcome) for outcome in outcomes], possible.total)
+
+
+class JointResult(NamedTuple):
+    """Two outputs, counted together at one choice of settings. `given` is as in a Result."""
+
+    outputs: tuple[Output, Output]
+    listing: JointListing
+    given: Fraction | None
 
 
 class RollEstimate(NamedTuple):

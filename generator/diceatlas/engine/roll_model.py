@@ -12,7 +12,7 @@ from diceatlas.dialects.user_text import UserText
 from diceatlas.engine.closed_form import evaluate as closed_form
 from diceatlas.engine.closed_form.lower import lower
 from diceatlas.engine.metering import FULL_BUDGET, NOTES_BUDGET, counting
-from diceatlas.engine.result import Output, Probability, Result, RollEstimate, Target, Values
+from diceatlas.engine.result import JointResult, Output, Probability, Result, RollEstimate, Target, Values
 from diceatlas.language.ast import Heading, Setting, SettingValue
 from diceatlas.language.caution import Caution
 from diceatlas.language.english import describe
@@ -40,7 +40,7 @@ class RollModel:
 
     heading = Heading()
     conditions = ""
-    is_rule = False
+    is_rule = lists_outputs = False
     settings: tuple[Setting, ...] = ()
 
     def __init__(self, text: str, parsed: Roll | Question, user_text: UserText) -> None:
@@ -55,6 +55,14 @@ class RollModel:
 
     def for_table(self) -> "RollModel":
         return _RollInATable(self.text, self._parsed, self.user_text)
+
+    def only(self, *outputs: Output) -> "RollModel":
+        return self
+
+    def evaluate_joint(
+        self, outputs: tuple[Output, Output], values: Values, budget: Budget = FULL_BUDGET
+    ) -> JointResult:
+        raise TypeError("a roll has only one output")
 
     @cached_property
     def label(self) -> str:
@@ -191,5 +199,5 @@ def _exact_as_a_rule(roll: Roll | Question, through: int | None = None) -> Listi
     from diceatlas.engine.program import Program
 
     with suppress(BudgetSpentError, NotationError), metered(_BUDGET_AS_A_RULE):
-        return Program(parse_rule(spell(roll))).count_exactly((), through)
+        return Program(parse_rule(spell(roll))).count_exactly(through)
     return None

@@ -9,8 +9,8 @@ from diceatlas.budget import Budget
 from diceatlas.dialects.user_text import UserText
 from diceatlas.engine.closed_form.evaluate import expect_listing
 from diceatlas.engine.metering import FULL_BUDGET, counting
-from diceatlas.engine.result import Output, Probability, Result, Target, Values
-from diceatlas.language.ast import Given, Heading, Rule, SettingValue
+from diceatlas.engine.result import JointResult, Output, Probability, Result, Target, Values
+from diceatlas.language.ast import CheckedOutput, Given, Heading, Rule, SettingValue
 from diceatlas.language.rule_spelling import spell_rule, spell_value
 from diceatlas.language.settings import outside_their_ranges
 from diceatlas.maths.costs import Size
@@ -20,19 +20,27 @@ if TYPE_CHECKING:
 
 
 class RuleModel:
-    """A Model that is compiled once, and shares its work between the values of its settings. Its ways are reduced."""
+    """A Model that is compiled once, and shares its work between the values of its settings. Its ways are reduced.
+
+    It counts all the rule's outputs, unless some are `chosen`.
+    """
 
     is_rule = True
 
-    def __init__(self, rule: Rule, user_text: UserText) -> None:
-        self._rule, self.user_text = rule, user_text
+    def __init__(self, rule: Rule, user_text: UserText, chosen: tuple[CheckedOutput, ...] = ()) -> None:
+        self._rule, self.user_text, self._chosen = rule, user_text, chosen
+        self._checked = chosen or rule.outputs
+        self.lists_outputs = bool(rule.outputs[0].statement) and len(chosen) != 1
         self.text, self.heading, self.settings = rule.text, rule.heading, tuple(rule.heading.settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RuleModel, (self._rule, self.user_text)
+        return RuleModel, (self._rule, self.user_text, self._chosen)
 
     def for_table(self) -> "RuleModel":
-        return RuleModel(self._rule, self.user_text)
+        return RuleModel(self._rule, self.user_text, self._chosen)
+
+    def only(self, *outputs: Output) -> "RuleModel":
+        return RuleModel(self._rule, self.user_text, tuple(self._checked[self.outputs.index(one)] for one in outputs))
 
     @cached_property
     def label(self) -> str:
@@ -40,7 +48,8 @@ class RuleModel:
 
     @property
     def description(self) -> str:
-        otherwise = "follow the rule, 1 for yes and 0 for no" if self._rule.is_question else "follow the rule"
+        is_question = self._checked[0].is_question and not self.lists_outputs
+        otherwise = "follow the rule, 1 for yes and 0 for no" if is_question else "follow the rule"
         return self.heading.about or self.heading.title or otherwise
 
     @property
@@ -49,39 +58,51 @@ class RuleModel:
         return ", and ".join(spell_value(given.condition) for given in givens)
 
     @cached_property
-    def outputs(self) -> tuple[Output]:
-        if self._rule.is_question:
-            return (Output.yes_or_no(self.label),)
-        names, first_success = self.heading.results, self.heading.success_from
-        success = None if first_success is None else Target(">=", names.index(first_success))
-        return (Output(tuple(names), success=success),)
+    def outputs(self) -> tuple[Output, ...]:
+        return tuple(map(self._output, self._checked))
+
+    def _output(self, checked: CheckedOutput) -> Output:
+        statement, results = checked.statement, checked.results
+        name, label = (statement.variable.name, statement.label or statement.variable.name) if statement else ("", "")
+        if checked.is_question:
+            return Output.yes_or_no(spell_value(statement.value) if statement else self.label, name, label)
+        words, first_success = results or ((), None)
+        success = None if first_success is None else Target(">=", words.index(first_success))
+        return Output(words, success=success, name=name, label=label)
 
     @cached_property
     def _program(self) -> "Program":
         # Loaded on first use, so that a plain roll starts no slower for it.
         from diceatlas.engine.program import Program
 
-        return Program(self._rule)
+        return Program(self._rule, self._checked)
 
     def metered(self, budget: Budget = FULL_BUDGET, values: Values = ()) -> AbstractContextManager[None]:
         chosen = {setting.name: value for setting, value in zip(self.settings, values, strict=False)}
-        return counting(self.text, budget, chosen, self._rule.body.value.start)
+        return counting(self.text, budget, chosen, self._checked[0].value.start)
 
     def estimate(self) -> None:
         return None
 
-    def evaluate(self, values: Values, budget: Budget = FULL_BUDGET) -> tuple[Result]:
+    def evaluate(self, values: Values, budget: Budget = FULL_BUDGET) -> tuple[Result, ...]:
         with self.metered(budget, values):
-            listing, given = self._program.count(values)
-            expect_listing(Size.of(listing.rows))
-        return (Result(self.outputs[0], values, listing, given),)
+            counts = self._program.count(values)
+            for counted in counts:
+                expect_listing(Size.of(counted.listing.rows))
+        return tuple(Result(output, values, *counted) for output, counted in zip(self.outputs, counts, strict=True))
+
+    def evaluate_joint(
+        self, outputs: tuple[Output, Output], values: Values, budget: Budget = FULL_BUDGET
+    ) -> JointResult:
+        with self.metered(budget, values):
+            return JointResult(outputs, *self._program.count_joint(values, list(map(self.outputs.index, outputs))))
 
     def chance(self, result: Result, target: Target, budget: Budget = FULL_BUDGET) -> Probability:
         listed = target.chance_in(result.listing)
         if listed.is_exact or not result.listing.is_exact:
             return listed
         with self.metered(budget, result.values):
-            further = self._program.count(result.values, target.value).listing
+            further = self._program.count_through(result.values, self.outputs.index(result.output), target.value)
         return Probability(target.chance(further.rows), True) if further.is_exact else listed
 
     def notes(self, ranges: Mapping[str, Sequence[SettingValue]], result: Result | None = None) -> list[str]:

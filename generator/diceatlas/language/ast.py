@@ -250,6 +250,20 @@ class Let(Node):
 
 
 @dataclass(frozen=True, eq=False)
+class Output(Let):
+    """An `output` statement: a `let` whose value the rule also gives. Its `label` may be empty."""
+
+    label: str
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs(Node):
+    """The values of several outputs together. It stands for the last value in a rule that has `output` lines."""
+
+    names: tuple[Name, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Set(Node):
     """A `set` statement."""
 
@@ -299,6 +313,13 @@ class Block(Node):
     value: Node
 
 
+class Results(NamedTuple):
+    """One `results` line: its words, worst first, and the first that succeeds, if any does."""
+
+    words: tuple[str, ...]
+    success_from: str | None = None
+
+
 @dataclass
 class Heading:
     """What a rule says about itself."""
@@ -308,21 +329,36 @@ class Heading:
     notes: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
     settings: list[Setting] = field(default_factory=list)
-    results: list[str] = field(default_factory=list)
-    success_from: str | None = None
+    results: list[Results] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def result_words(self) -> list[str]:
+        return [word for line in self.results for word in line.words]
 
     @property
     def words(self) -> set[str]:
         """Its results, and its settings' words."""
         chosen = (setting.values for setting in self.settings if setting.has_words)
-        return {*self.results, *(str(value) for values in chosen for value in values)}
+        return {*self.result_words, *(str(value) for values in chosen for value in values)}
 
     def words_for(self, value: SettingValue) -> str:
         """How a result, or a setting's value, is shown."""
         if isinstance(value, int):
             return str(value)
         return self.labels.get(value) or value[:1].upper() + value[1:].replace("_", " ")
+
+
+class CheckedOutput(NamedTuple):
+    """One thing that a rule gives, with its type: a number, a question or named `results`.
+
+    Its `value` is the name that its `statement` declares. In a rule with no `output` line, it is the last value.
+    """
+
+    statement: Output | None
+    value: Node
+    is_question: bool
+    results: Results | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -335,6 +371,6 @@ class Rule:
     text: str
     heading: Heading
     body: Block
-    is_question: bool
+    outputs: tuple[CheckedOutput, ...]
     pools: frozenset[Node]
     unused: tuple[str, ...]

@@ -60,23 +60,43 @@ class TypeChecker:
         # The nodes that are a pool, in any use of the definition that they stand in.
         self.pools: set[Node] = set()
 
-    def check_rule(self, body: ast.Block) -> Type:
-        """Checks the whole rule, and gives the type of its value."""
-        found, results, position = self.type_of(body), self._heading.results, body.value.start
-        if found.category is Category.SYMBOLS or found.is_symbol_pool:
-            raise self._no_total(found, position)
-        if found.is_number and results:
-            message = "This rule names its results, so its value must be one of them, and this is a number."
-            raise self._source.error(
-                f'{message} Write, say: if ... then "{results[-1]}" else "{results[0]}".', position
+    def check_rule(self, body: ast.Block) -> tuple[ast.CheckedOutput, ...]:
+        """Checks the whole rule, and gives each of its outputs."""
+        if isinstance(body.value, ast.Outputs):
+            self._statements(body.statements)
+            statements = (statement for statement in body.statements if isinstance(statement, ast.Output))
+            return tuple(
+                self._output(statement, name, self.type_of(name))
+                for statement, name in zip(statements, body.value.names, strict=True)
             )
-        words = sorted(found.words if not found.is_number else (), key=lambda pair: (pair[1], pair[0]))
+        output, results = self._output(None, body.value, self.type_of(body)), self._heading.results
+        if results and not output.results:
+            worst, best = results[0].words[0], results[0].words[-1]
+            message = "This rule names its results, so its value must be one of them, and this is a number."
+            raise self._source.error(f'{message} Write, say: if ... then "{best}" else "{worst}".', body.value.start)
+        return (output,)
+
+    def _output(self, statement: ast.Output | None, value: Node, found: Type) -> ast.CheckedOutput:
+        if found.category is Category.SYMBOLS or found.is_symbol_pool:
+            raise self._no_total(found, (statement.value if statement else value).start)
+        results = None if found.is_number else self._results_of(found)
+        return ast.CheckedOutput(statement, value, found.category is Category.QUESTION, results)
+
+    def _results_of(self, found: Type) -> ast.Results:
+        """The one `results` line that has every word which a value can be."""
+        words, known = sorted(found.words, key=lambda pair: (pair[1], pair[0])), self._heading.result_words
         for word, place in words:
-            if word not in results:
+            if word not in known:
                 listed = ", ".join(dict.fromkeys(f'"{text}"' for text, _ in words))
-                mend = did_you_mean(word, results) if results else f"List them, worst first, as in: results {listed}."
+                is_unlisted = not nearest(word, known) and not any(text in known for text, _ in words)
+                mend = f"List them, worst first, as in: results {listed}." if is_unlisted else did_you_mean(word, known)
                 raise self._source.error(f"'{excerpt(word)}' is not among the rule's results. {mend}", place)
-        return found
+        line = next(line for line in self._heading.results if words[0][0] in line.words)
+        for word, place in words:
+            if word not in line.words:
+                message = f"'{excerpt(words[0][0])}' and '{excerpt(word)}' are in different results lines."
+                raise self._source.error(f"{message} One value takes its words from one line, so join the two.", place)
+        return line
 
     def type_of(self, node: Node) -> Type:
         check()

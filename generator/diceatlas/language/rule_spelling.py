@@ -16,7 +16,8 @@ class Precedence(IntEnum):
 
 
 def spell_rule(rule: Rule) -> str:
-    return "; ".join([*_heading(rule.heading), *_statements(rule.body.statements), spell_value(rule.body.value)])
+    value = [] if isinstance(rule.body.value, ast.Outputs) else [spell_value(rule.body.value)]
+    return "; ".join([*_heading(rule.heading), *_statements(rule.body.statements), *value])
 
 
 def _quoted(words: Sequence[object]) -> str:
@@ -43,16 +44,18 @@ def _heading(heading: Heading) -> Iterator[str]:
         default = _quoted([setting.default]) if setting.has_words else setting.default
         parts = [f"setting {setting.name} = {values}", f"default {default}" * (setting.default != setting.values[0])]
         yield " ".join(filter(None, [*parts, f'as "{setting.label}"' * bool(setting.label)]))
-    if heading.results:
-        yield f"results {_quoted(heading.results)}"
-    if heading.success_from:
-        yield f'success from "{heading.success_from}"'
+    for results in heading.results:
+        yield f"results {_quoted(results.words)}"
+        if results.success_from:
+            yield f'success from "{results.success_from}"'
     yield from (f'label "{word}" as "{label}"' for word, label in heading.labels.items())
 
 
 def _statements(statements: Sequence[Node]) -> Iterator[str]:
     for statement in statements:
         match statement:
+            case ast.Output(variable, value, label):
+                yield f"output {variable.name} = {spell_value(value)}" + f' as "{label}"' * bool(label)
             case ast.Let(variable, value) | ast.Set(variable, value):
                 yield f"{'let' if isinstance(statement, ast.Let) else 'set'} {variable.name} = {spell_value(value)}"
             case ast.Define(definition):

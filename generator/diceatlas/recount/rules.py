@@ -23,6 +23,7 @@ from diceatlas.recount.builtins import ImpossibleError, NumberedWord, Thrown, Wo
 from diceatlas.recount.counts import Recount
 from diceatlas.recount.enumeration import Throw, Weighted, added_up, combined, every_run, one_by_one
 from diceatlas.recount.free_variables import FreeVariables
+from diceatlas.recount.outputs import body_of
 
 Names = dict[Declaration, Any]
 # A state is the names that are in use, as a frozen set of pairs. This one stands for the throws that are ruled out.
@@ -50,10 +51,12 @@ class _DiceNeededError(Exception):
 
 
 class RuleRecount:
-    """The recount of one rule. Whatever has no end is followed until less than about 2^-bits is left."""
+    """The recount of a rule's output at one `place`. What has no end is followed until about 2^-bits is left."""
 
-    def __init__(self, rule: Rule, bits: int) -> None:
+    def __init__(self, rule: Rule, bits: int, place: int = 0) -> None:
         self.rule, self.bits, self.uses, self.whole_words = rule, bits, FreeVariables(), rule.heading.words
+        output = rule.outputs[place]
+        self._body, self._results = body_of(rule, output, self.uses), output.results.words if output.results else ()
         self.keeps_dice: set[Declaration] = set(rule.heading.settings)
         self._remembered: dict[tuple[Any, ...], Recount] = {}
         self._values_remembered = 0
@@ -63,7 +66,7 @@ class RuleRecount:
         names: Names = {setting: _setting(setting, chosen[setting.name]) for setting in self.rule.heading.settings}
         while True:
             try:
-                counts, total = self.block(self.rule.body, _Want.VALUE, names)
+                counts, total = self.block(self._body, _Want.VALUE, names)
                 break
             except _DiceNeededError:
                 self._remembered, self._values_remembered = {}, 0
@@ -71,9 +74,7 @@ class RuleRecount:
             raise ImpossibleError("no throw meets what is given")
         ways: Counter[int] = Counter()
         for value in counts.keys() - {_RULED_OUT}:
-            ways[self.rule.heading.results.index(value[0]) if type(value) is Words else one_value(value)] += counts[
-                value
-            ]
+            ways[self._results.index(value[0]) if type(value) is Words else one_value(value)] += counts[value]
         chances = {outcome: Fraction(ways[outcome], allowed) for outcome in sorted(ways)}
         return RuleOdds(chances, 1 - Fraction(ways.total(), allowed))
 

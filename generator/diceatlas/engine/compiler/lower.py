@@ -17,6 +17,7 @@ from diceatlas.engine.closed_form.pools import SummedPool
 from diceatlas.engine.compiler import ir
 from diceatlas.engine.compiler.ir import ONE, ZERO, Branch, Const, Expr, Let, Stmt, Var, call, if_else, linear
 from diceatlas.engine.compiler.optimise import optimise
+from diceatlas.engine.compiler.slicing import Slicer, assigned_by
 from diceatlas.engine.compiler.usage import variables_read_as_pools
 from diceatlas.engine.constant_conditions import ConditionWatcher
 from diceatlas.engine.primitives import COMPARISONS, NUMBER_FUNCTIONS, Primitive
@@ -32,23 +33,14 @@ from diceatlas.maths.pools.operators import POOL_OPERATORS, UNION
 _LARGEST_ALIAS = 60
 
 
-class LoweredRule(NamedTuple):
-    """A rule's value in the IR, and the variables that hold its settings.
+class LoweredValue(NamedTuple):
+    """A value of a rule in the IR.
 
-    A setting whose words stand for numbers has a second variable, in `numbers`. The rule `ranks_explosions` if it ranks
-    one exploding value against another, which may take a loose count; see Precision.
+    It `ranks_explosions` if it ranks one exploding value against another, which may take a loose count; see Precision.
     """
 
     value: Expr
-    settings: dict[ast.Setting, Var]
-    numbers: dict[ast.Setting, Var]
     ranks_explosions: bool
-
-
-def lower(rule: Rule, watcher: ConditionWatcher) -> LoweredRule:
-    lowering = _Lowering(rule, watcher)
-    value = lowering.scalar(rule.body)
-    return LoweredRule(value, lowering.settings, lowering.numbers, lowering.ranks_explosions)
 
 
 class _Binding(NamedTuple):
@@ -58,19 +50,46 @@ class _Binding(NamedTuple):
     is_pool: bool = False
 
 
+class _LoweredStatement(NamedTuple):
+    """What lowering one statement gave: its statements in the IR, and what its names stand for afterwards."""
+
+    statements: list[Stmt]
+    bindings: dict[ast.Declaration, _Binding]
+    ranks_explosions: bool
+
+
+class RuleLowerer:
+    """Lowers the outputs of one rule. A statement that several have alike is lowered once, and so counted once.
+
+    `settings` are the variables that hold the rule's settings. One whose words stand for numbers has a second variable,
+    in `numbers`.
+    """
+
+    def __init__(self, rule: Rule, watcher: ConditionWatcher, slicer: Slicer) -> None:
+        self.rule, self.watcher, self.slicer = rule, watcher, slicer
+        self.settings = {setting: Var(setting.name) for setting in rule.heading.settings}
+        self.numbers = {setting: Var(setting.name) for setting in self.settings if setting.numbers}
+        self.shared: dict[object, _LoweredStatement] = {}
+
+    def lower(self, body: ast.Block) -> LoweredValue:
+        """Lowers the whole rule, or a slice of it."""
+        lowering = _Lowering(self, body)
+        value = lowering.scalar(body) if body is self.rule.body else lowering.slice(body)
+        return LoweredValue(value, lowering.ranks_explosions)
+
+
 class _Lowering:
     """The state of one lowering: what each name stands for, and the statements of the block that is being made."""
 
-    def __init__(self, rule: Rule, watcher: ConditionWatcher) -> None:
-        self._rule, self._watcher, self._whole_words = rule, watcher, rule.heading.words
-        self._read_as_pools = variables_read_as_pools(rule.body)
-        self._explodes = watcher.dependencies.depends_on_explosions
-        self.settings = {setting: Var(setting.name) for setting in rule.heading.settings}
-        self.numbers = {setting: Var(setting.name) for setting in self.settings if setting.numbers}
+    def __init__(self, lowerer: RuleLowerer, body: ast.Block) -> None:
+        self._lowerer, self._rule, self._watcher = lowerer, lowerer.rule, lowerer.watcher
+        self._whole_words, self._read_as_pools = self._rule.heading.words, variables_read_as_pools(body)
+        self._explodes = self._watcher.dependencies.depends_on_explosions
         self.ranks_explosions = False
-        self._word_of: dict[Expr, Expr] = {number: self.settings[setting] for setting, number in self.numbers.items()}
-        self._bindings: dict[ast.Variable | ast.Setting, _Binding] = {
-            setting: _Binding(self.numbers.get(setting, variable)) for setting, variable in self.settings.items()
+        settings, numbers = lowerer.settings, lowerer.numbers
+        self._word_of: dict[Expr, Expr] = {number: settings[setting] for setting, number in numbers.items()}
+        self._bindings: dict[ast.Declaration, _Binding] = {
+            setting: _Binding(numbers.get(setting, variable)) for setting, variable in settings.items()
         }
         self._statements: list[Stmt] = []
         # Whether this place is reached in only some throws of its block.
@@ -133,6 +152,33 @@ class _Lowering:
                     self._statements.append(ir.Observe(condition=holds, position=statement.start))
                 case ast.Repeat():
                     self._repeat(statement)
+
+    def slice(self, body: ast.Block) -> Expr:
+        """The value of a slice, which ends with the name of an output, or of two."""
+        for statement in body.statements:
+            self._lower_shared(statement)
+        value, statements = self.scalar(body.value), self._statements
+        # An output that was named last needs no name, which spares a pass over its values.
+        if statements and isinstance(last := statements[-1], Let) and last.variable is value:
+            value, statements = last.value, statements[:-1]
+        return optimise(statements, value)
+
+    def _lower_shared(self, statement: Node) -> None:
+        """Lowers a statement of a slice, unless another slice has done so with the same names in the same roles."""
+        assigned, shared = assigned_by(statement), self._lowerer.shared
+        names = self._lowerer.slicer.reads(statement).union(assigned)
+        key = statement, frozenset((name, self._bindings.get(name), name in self._read_as_pools) for name in names)
+        if key in shared:
+            self._statements += shared[key].statements
+            self._bindings.update(shared[key].bindings)
+            self.ranks_explosions |= shared[key].ranks_explosions
+            self._changes += 1
+            return
+        start, ranked_before, self.ranks_explosions = len(self._statements), self.ranks_explosions, False
+        self._lower_statements([statement])
+        bindings = {name: self._bindings[name] for name in assigned if name in self._bindings}
+        shared[key] = _LoweredStatement(self._statements[start:], bindings, self.ranks_explosions)
+        self.ranks_explosions |= ranked_before
 
     def _after_statements(self, block: ast.Block) -> Node:
         """Lowers a block's statements, and gives its value."""
@@ -238,6 +284,8 @@ class _Lowering:
                 return self._block(lambda: self.scalar(self._after_arguments(node)))
             case ast.Block():
                 return self._block(lambda: self.scalar(self._after_statements(node)))
+            case ast.Outputs(names):
+                return call(primitives.ROW, *map(self.scalar, names), position=node.start)
             case ast.Negation() | ast.Arithmetic():
                 return self._arithmetic(node, primitives.DIVIDE)
             case ast.Comparison(first, steps):

@@ -29,7 +29,7 @@ class Cache:
 
     def __init__(self) -> None:
         self.shortfall = 0.0
-        self._tables: list[dict[Any, Any]] = []
+        self._tables: dict[Hashable, dict[Any, Any]] = {}
         self._entries = 0
 
     def record_truncation(self, undecided: UndecidedError | None = None) -> None:
@@ -45,9 +45,9 @@ class Cache:
         finally:
             self.shortfall = before
 
-    def memoize(self, count: Callable[[K], C]) -> Callable[[K], C]:
-        table: dict[K, tuple[C, float]] = {}
-        self._tables.append(table)
+    def memoize(self, count: Callable[[K], C], identity: Hashable = None) -> Callable[[K], C]:
+        """The same function, with its counts kept. Functions that are given one `identity` share theirs."""
+        table: dict[K, tuple[C, float]] = self._tables.setdefault(identity or object(), {})
 
         def cached(key: K) -> C:
             if (found := table.get(key)) is None:
@@ -67,7 +67,7 @@ class Cache:
 
     def _evict(self) -> None:
         """Drops all but the latest count of each function, so one that reads nothing is still counted only once."""
-        for table in filter(None, self._tables):
+        for table in filter(None, self._tables.values()):
             latest = table.popitem()
             table.clear()
             table.update([latest])

@@ -49,7 +49,7 @@ class LoopCounter:
         else:
             self._passes = outside.amount(loop.limit)
         self._one_pass: Callable[[Row], Ways[Any]] = compile_ways(one_pass, outside.extended(*loop.state))
-        self.count = cache.memoize(self._count)
+        self.count = cache.memoize(self._count, (loop, *wanted))
 
     def _count(self, key: LoopStart) -> Ways[Row]:
         fixed, start = key.fixed, Ways(dict(key.states), sum(ways for _, ways in key.states))

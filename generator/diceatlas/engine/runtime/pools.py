@@ -43,7 +43,12 @@ def compile_read_pools(
     """The function that gives the ways of each row of readings."""
     sources = [_compile_source(source, layout, compile_ways) for source in statement.sources.values()]
     outer = in_order(ir.free_variables_of(statement.readings.values()).difference(statement.sources))
-    project, read = layout.projection(outer), cache.memoize(_PoolReader(statement, Layout(outer), cache).count)
+    # Outputs that read the same of a pool share its count.
+    identity = tuple(statement.sources), tuple(statement.readings.values())
+    project, read = (
+        layout.projection(outer),
+        cache.memoize(_PoolReader(statement, Layout(outer), cache).count, identity),
+    )
 
     def count(row: Row) -> Ways[Row]:
         parts = []

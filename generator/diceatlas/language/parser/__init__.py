@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from diceatlas.language import ast, normalise
 from diceatlas.language.ast import Rule
-from diceatlas.language.check import Category, TypeChecker
+from diceatlas.language.check import TypeChecker
 from diceatlas.language.errors import NotationError
 from diceatlas.language.limits import MAX_CHARACTERS
 from diceatlas.language.normal_form import Question, Roll
@@ -59,7 +59,14 @@ def is_valid(offer: str) -> bool:
 
 
 def _read(text: str) -> tuple[StatementParser, ast.Block]:
-    parser = StatementParser(SourceText(text))
+    """Parses a text. A rule may have a name of its own called `output`, and is first read with that as the name."""
+    parser = StatementParser(source := SourceText(text))
+    try:
+        return parser, parser.whole_text()
+    except NotationError:
+        if not parser.took_keyword_as_name:
+            raise
+    parser = StatementParser(source, prefers_keywords=True)
     return parser, parser.whole_text()
 
 
@@ -72,7 +79,7 @@ def _parse(text: str) -> Roll | Question | Rule:
 
 
 def _checked(parser: StatementParser, body: ast.Block) -> Rule:
-    heading = parser.headings.finish()
+    heading = parser.headings.heading
     checker = TypeChecker(parser.source, heading, parser.values.terms.face_words)
-    is_question = checker.check_rule(body).category is Category.QUESTION
-    return Rule(parser.source.user_text, heading, body, is_question, frozenset(checker.pools), parser.names.unused)
+    outputs = checker.check_rule(body)
+    return Rule(parser.source.user_text, heading, body, outputs, frozenset(checker.pools), parser.names.unused)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from diceatlas.language.ast import Heading, Setting, SettingValue
+from diceatlas.language.ast import Heading, Results, Setting, SettingValue
 from diceatlas.language.limits import MAX_SETTING_VALUES
 from diceatlas.language.parser.modifiers import read_number
 from diceatlas.language.parser.scanner import WORD, Scanner, Token
@@ -31,16 +31,17 @@ class HeadingParser:
     def __init__(self, scanner: Scanner, names: SymbolTable) -> None:
         self._scanner, self._source, self._names = scanner, scanner.source, names
         self.heading = Heading()
-        self._said: dict[str, Token] = {}
+        self._said: set[str] = set()
+        self._successes: list[Token] = []
         self._labelled: list[Token] = []
 
     def statement(self, word: Token) -> None:
         heading, scanner = self.heading, self._scanner
         if not self._names.is_top_level:
             raise self._source.error(f"{word.text} describes the whole rule. Move it to the top.", word.start)
-        if word.text in self._said and word.text in ("title", "about", "results", "success"):
+        if word.text in self._said and word.text in ("title", "about"):
             raise self._source.error(f"A rule has only one {word.text}. Join the two, or remove one.", word.start)
-        self._said[word.text] = word
+        self._said.add(word.text)
         match word.text:
             case "setting":
                 heading.settings.append(self._names.declare(self._setting()))
@@ -51,29 +52,45 @@ class HeadingParser:
             case "note":
                 heading.notes.append(quoted_text(scanner, "The note").text)
             case "also":
-                heading.aliases += [token.text for token in self._listed(lambda: self._word("Each name"))]
+                heading.aliases += [token.text for token in self._listed(lambda: self.word("Each name"))]
             case "results":
-                heading.results = self._distinct(self._listed(lambda: self._word("Each result")))
+                self._results()
             case "success":
                 scanner.take_word("from")
-                self._said["success"] = self._word("The first result that succeeds")
-                heading.success_from = self._said["success"].text
+                self._successes.append(self.word("The first result that succeeds"))
             case "label":
                 self._label()
 
-    def finish(self) -> Heading:
+    def finish(self) -> None:
+        """Ties each `success from` and `label` to its word, which may be declared after it."""
         heading = self.heading
-        if heading.success_from is not None and heading.success_from not in heading.results:
-            mend = did_you_mean(heading.success_from, heading.results) if heading.results else "Add a results line."
-            message = f"'{excerpt(heading.success_from)}' is not among the results. {mend}"
-            raise self._source.error(message, self._said["success"].start)
+        for token in self._successes:
+            self._mark_success(token)
         for token in self._labelled:
             if token.text not in heading.words:
                 mend = did_you_mean(token.text, sorted(heading.words)) if heading.words else "Remove the label."
                 raise self._source.error(
                     f"No result or setting has the word '{excerpt(token.text)}'. {mend}", token.start
                 )
-        return heading
+
+    def _results(self) -> None:
+        tokens, earlier = self._listed(lambda: self.word("Each result")), self.heading.result_words
+        if again := next((token for token in tokens if token.text in earlier), None):
+            message = f"'{excerpt(again.text)}' is in an earlier results line, and a word belongs to only one."
+            mend = "Outputs with the same results can share that line; otherwise choose another word."
+            raise self._source.error(f"{message} {mend}", again.start)
+        self.heading.results.append(Results(tuple(self._distinct(tokens))))
+
+    def _mark_success(self, token: Token) -> None:
+        """Gives a `success from` to the results line that has its word."""
+        lines = self.heading.results
+        place = next((place for place, line in enumerate(lines) if token.text in line.words), None)
+        if place is None:
+            mend = did_you_mean(token.text, self.heading.result_words) if lines else "Add a results line."
+            raise self._source.error(f"'{excerpt(token.text)}' is not among the results. {mend}", token.start)
+        if lines[place].success_from:
+            raise self._source.error("A results line has only one success from. Remove one.", token.start)
+        lines[place] = lines[place]._replace(success_from=token.text)
 
     def _listed(self, item: Callable[[], T]) -> list[T]:
         items = [item()]
@@ -81,7 +98,8 @@ class HeadingParser:
             items.append(item())
         return items
 
-    def _word(self, what: str) -> Token:
+    def word(self, what: str) -> Token:
+        """A text in quotes that is not blank. `what` is what a message calls it."""
         token = quoted_text(self._scanner, what)
         if not token.text.strip():
             raise self._source.error(f"{what} needs at least one letter.", token.start)
@@ -96,11 +114,11 @@ class HeadingParser:
         return list(words)
 
     def _label(self) -> None:
-        token = self._word("The word to label")
+        token = self.word("The word to label")
         if not self._scanner.take_word("as"):
             raise self._source.error('Write a label as: label "hit" as "A solid hit".', self._scanner.ahead())
         self._labelled.append(token)
-        self.heading.labels[token.text] = self._word("The label").text
+        self.heading.labels[token.text] = self.word("The label").text
 
     def _setting(self) -> Setting:
         scanner, source = self._scanner, self._source
@@ -116,17 +134,17 @@ class HeadingParser:
         default, label = values[0], ""
         while word := scanner.take_word("default", "as"):
             if word.text == "as":
-                label = self._word("The setting's label").text
+                label = self.word("The setting's label").text
                 continue
             start = scanner.ahead()
-            default = self._word("The default").text if has_words else self._number()
+            default = self.word("The default").text if has_words else self._number()
             if default not in values:
                 raise source.error(f"The default is not among the values of {name.text}. Choose one of them.", start)
         return Setting(name.text, name.start, values, default, label, numbers)
 
     def _words(self, numbers: dict[str, int]) -> list[str]:
         def word() -> Token:
-            token = self._word("Each value of this setting")
+            token = self.word("Each value of this setting")
             if self._scanner.take_mark("="):
                 numbers[token.text] = self._number()
             return token

@@ -12,11 +12,11 @@ from diceatlas.language.source_text import SourceText
 from diceatlas.user_text import excerpt
 
 _WORDS = sorted(
-    {*KEYWORDS, "title", "about", "note", "also", "results", "success", "from", "label", "default", "as"}
+    {*KEYWORDS, "title", "about", "note", "also", "results", "success", "from", "label", "default", "as", "output"}
     - {"face", "rounds"}
 )
 _OF_OTHER_LANGUAGES = dict.fromkeys(("elif", "elseif", "elsif"), "else if") | {"otherwise": "else", "var": "let"}
-_DECLARED = re.compile(r"\b(?:let|setting|define) +(\w+)(?: *\(([^)]*)\))?")
+_DECLARED = re.compile(r"\b(?:let|setting|define|output) +(\w+)(?: *\(([^)]*)\))?")
 _MOST_TRIED = 6
 
 

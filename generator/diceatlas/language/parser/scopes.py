@@ -39,6 +39,7 @@ class SymbolTable:
         self._scopes = [_Scope(is_repeat=False)]
         self._all: list[Declaration] = []
         self.being_defined: list[str] = []
+        self.outputs: list[Variable] = []
 
     @property
     def is_top_level(self) -> bool:
@@ -96,6 +97,9 @@ class SymbolTable:
         found = self.find(token.text)
         if not found:
             raise self.unknown(token)
+        if found in self.outputs:
+            message = f"'{excerpt(token.text)}' is an output, which cannot be set."
+            raise self._source.error(f"{message} Set a let, and give that as an output after the repeat.", token.start)
         if not isinstance(found, Variable) or not any(found in scope.lets for scope in self._bracket()):
             message = f"set changes only a let of the same bracket, and '{excerpt(token.text)}' is not one."
             raise self._source.error(f"{message} Copy it into a new name with let, and set that.", token.start)

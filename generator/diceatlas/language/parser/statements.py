@@ -4,23 +4,33 @@ import re
 
 from diceatlas.language import ast
 from diceatlas.language.ast import Node, Variable
+from diceatlas.language.errors import NotationError
+from diceatlas.language.limits import MAX_OUTPUTS
 from diceatlas.language.parser.diagnosis import lacks_closing
 from diceatlas.language.parser.expressions import ExpressionParser
 from diceatlas.language.parser.heading import HEADING, HeadingParser
 from diceatlas.language.parser.scanner import WORD, Scanner, Token
 from diceatlas.language.parser.scopes import SymbolTable
 from diceatlas.language.source_text import SourceText
+from diceatlas.user_text import excerpt
 
 _STATEMENT = re.compile(r"(?:let|define|given|repeat|set)\b")
+_OUTPUT = re.compile(r"output(?= +[^\W\d]\w* *=(?!=))")
+# What can only have been meant as an output, unless the rule has a name of its own called that.
+_MALFORMED_OUTPUT = re.compile(r'output(?= *[=:("\[{]| +\w)')
 _SEPARATORS = re.compile(r"[ \n;]*")
 _END_OF_STATEMENT = re.compile(r"[\n;)]|$|end\b")
 _ASSIGNMENT = re.compile(r"([^\W\d]\w*) *=(?!=)")
 
 
 class StatementParser:
-    """The parser of a whole text. It hands values and the heading to their own parsers."""
+    """The parser of a whole text. It hands values and the heading to their own parsers.
 
-    def __init__(self, source: SourceText) -> None:
+    Where `output` is also a declared name, it is read as that name, unless the parser `prefers_keywords`.
+    """
+
+    def __init__(self, source: SourceText, *, prefers_keywords: bool = False) -> None:
+        self._prefers_keywords, self.took_keyword_as_name = prefers_keywords, False
         self.source, self.scanner, self.names = source, Scanner(source), SymbolTable(source)
         self.values = ExpressionParser(self.scanner, self.names, self._in_brackets)
         self.headings = HeadingParser(self.scanner, self.names)
@@ -29,6 +39,7 @@ class StatementParser:
         block = self._block()
         if self.scanner.position < len(self.source.text):
             raise self.values.syntax_error()
+        self.headings.finish()
         return block
 
     def _in_brackets(self) -> Node:
@@ -38,6 +49,8 @@ class StatementParser:
     def _block(self) -> ast.Block:
         scanner, start = self.scanner, self.scanner.position
         statements = self._statements()
+        if outputs := [statement for statement in statements if isinstance(statement, ast.Output)]:
+            return ast.Block(statements, self._in_place_of_value(outputs), start=start, end=scanner.position)
         if scanner.position > start and self.source.text[start : scanner.position].strip(" \n;"):
             self._refuse_missing_value()
         # Nothing may follow the value, so no line break can end it.
@@ -46,11 +59,31 @@ class StatementParser:
         finished = scanner.position
         scanner.take_touching(_SEPARATORS)
         if re.search("[;\n]", self.source.text[finished : scanner.position]) and scanner.peek(WORD):
+            if self.names.is_top_level and self._take_output():
+                raise self._value_beside_outputs(value)
             message = "The rule's value must come last, and this line is a value. Give it a name with let, or move it."
             is_open_bracket = not self.names.is_top_level and lacks_closing(self.source, "(", ")")
             if not is_open_bracket and (scanner.peek(_STATEMENT) or scanner.peek(HEADING) or statements):
                 raise self.source.error(message, value.start)
         return ast.Block(statements, value, start=start, end=finished)
+
+    def _in_place_of_value(self, outputs: list[ast.Output]) -> ast.Outputs:
+        """What ends a rule that has these outputs. No value may follow its statements."""
+        if self.scanner.position < len(self.source.text):
+            value = self.values.value()
+            raise (
+                self._value_beside_outputs(value)
+                if self.scanner.peek(_END_OF_STATEMENT)
+                else self.values.syntax_error()
+            )
+        names = tuple(ast.Name(output.variable, start=output.start, end=output.end) for output in outputs)
+        return ast.Outputs(names, start=outputs[0].start, end=outputs[-1].end)
+
+    def _value_beside_outputs(self, value: Node) -> NotationError:
+        message = "A rule has outputs or a last value, never both. Make this line an output too, or remove it."
+        start = max(self.source.text.rfind(mark, 0, value.start) for mark in ";\n") + 1
+        start = value.start - len(self.source.text[start : value.start].lstrip())
+        return self.source.error(message, start, self.source.replaced(start, start, "output total = "))
 
     def _refuse_missing_value(self) -> None:
         if self.source.text[self.scanner.position :][:1] in ("", ")"):
@@ -64,6 +97,8 @@ class StatementParser:
                 scanner.take_touching(_SEPARATORS)
                 if word := scanner.take(_STATEMENT):
                     statements.append(self._statement(word))
+                elif word := self._take_output():
+                    statements.append(self._output(word))
                 elif word := scanner.take(HEADING):
                     self.headings.statement(word)
                 else:
@@ -71,6 +106,41 @@ class StatementParser:
                     return tuple(statements)
                 if not scanner.peek(_END_OF_STATEMENT):
                     raise self.values.syntax_error(needed=False)
+
+    def _take_output(self) -> Token | None:
+        """The keyword `output`, if a statement starts with it here."""
+        scanner, is_a_name = self.scanner, bool(self.names.find("output"))
+        if is_a_name and not self._prefers_keywords:
+            self.took_keyword_as_name |= bool(scanner.peek(_OUTPUT))
+            return None
+        if not (is_a_name or scanner.peek(_OUTPUT)) and (word := scanner.peek(_MALFORMED_OUTPUT)):
+            message = "Write an output as: output damage = 2d6. Its name is letters, digits and _, with no spaces."
+            raise self.source.error(message, word.start, self.source.replaced(word.end, word.end, " total ="))
+        return scanner.take(_OUTPUT)
+
+    def _output(self, word: Token) -> Node:
+        scanner, names = self.scanner, self.names
+        if not names.is_top_level:
+            message = (
+                "An output stands at the top level. Use let here, and give the output after the repeat or bracket."
+            )
+            raise self.source.error(message, word.start)
+        if len(names.outputs) == MAX_OUTPUTS:
+            message = (
+                f"The limit is {MAX_OUTPUTS} outputs in a rule. Use a setting for what differs, or split the rule."
+            )
+            raise self.source.error(message, word.start)
+        name = scanner.take(WORD)
+        assert name
+        if isinstance(earlier := names.find(name.text), Variable) and name.text != "rounds":
+            mend = "" if earlier in names.outputs else ", or write output in place of its let"
+            message = f"There is already a '{excerpt(name.text)}'. Choose another name{mend}."
+            raise self.source.error(message, name.start)
+        names.check_new(name)
+        value = self._assigned(word, name)
+        label = self.headings.word("The output's label").text if scanner.take_word("as") else ""
+        names.outputs.append(variable := names.declare(Variable(name.text, name.start, is_used=True)))
+        return ast.Output(variable, value, label, start=word.start, end=scanner.position)
 
     def _refuse_bare_assignment(self) -> None:
         found = _ASSIGNMENT.match(self.source.text, self.scanner.position)
