@@ -1,13 +1,14 @@
 """A model's answer at one choice of its settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
+from diceatlas.answers.outputs import find_pair, only_output, with_output
 from diceatlas.budget import Budget
-from diceatlas.engine.model import FULL_BUDGET, Model, Probability, Result, Target, read_user_text
+from diceatlas.engine.model import FULL_BUDGET, JointResult, Model, Output, Probability, Result, Target, read_user_text
 from diceatlas.language.ast import Heading
 from diceatlas.language.settings import SettingValues, resolve
 from diceatlas.maths.distribution import Distribution
@@ -23,15 +24,28 @@ class Query(NamedTuple):
 
 @dataclass(frozen=True)
 class Answer:
-    """A query's result, with its summary figures and all else that is shown with it."""
+    """The result of one output, with its summary figures and all else that is shown with it.
+
+    Where several outputs are answered together, the others have the notes of the `first`.
+    """
 
     model: Model
     result: Result
     summary: Summary
+    first: "Answer | None" = None
 
     @classmethod
     def of(cls, model: Model, result: Result) -> "Answer":
         return cls(model, result, result.listing.summary())
+
+    @classmethod
+    def of_each(cls, model: Model, results: Sequence[Result]) -> list["Answer"]:
+        first = cls.of(model, results[0])
+        return [first, *(cls(model, result, result.listing.summary(), first) for result in results[1:])]
+
+    @property
+    def output(self) -> Output:
+        return self.result.output
 
     @property
     def heading(self) -> Heading:
@@ -60,15 +74,15 @@ class Answer:
 
     @property
     def question(self) -> str | None:
-        return self.result.output.question
+        return self.output.question
 
     @property
     def result_names(self) -> tuple[str, ...]:
-        return self.result.output.result_names
+        return self.output.result_names
 
     @property
     def target(self) -> Target | None:
-        return self.result.output.success
+        return self.output.success
 
     @property
     def chance(self) -> Probability | None:
@@ -99,16 +113,45 @@ class Answer:
     @cached_property
     def notes(self) -> list[str]:
         """What its reader should know of the text. Those that may mean it is the wrong text are each a Caution."""
-        return self.model.notes({name: [value] for name, value in self.settings.items()}, self.result)
+        return self.first.notes if self.first else _notes_at(self.model, self.settings, self.result)
 
 
-def read_query(text: str, settings: Mapping[str, object] | None = None, dialect: str | None = None) -> Query:
-    """A user's text and settings as a query. A setting that is not given has its default."""
-    model = read_user_text(text, dialect)
+class JointAnswer(NamedTuple):
+    """The joint result of two outputs, with what was asked and the notes on its text."""
+
+    model: Model
+    settings: SettingValues
+    result: JointResult
+    notes: list[str]
+
+
+def _notes_at(model: Model, settings: SettingValues, result: Result | None = None) -> list[str]:
+    return model.notes({name: [value] for name, value in settings.items()}, result)
+
+
+def read_query(
+    text: str, settings: Mapping[str, object] | None = None, dialect: str | None = None, output: str | None = None
+) -> Query:
+    """A user's text and settings as a query, about one `output` or all. A setting that is not given has its default."""
+    model = with_output(read_user_text(text, dialect), output)
     with model.metered():
         return Query(model, resolve(model.heading, settings or {}))
 
 
 def answer(query: Query, budget: Budget = FULL_BUDGET) -> Answer:
-    (result,) = query.model.evaluate(tuple(query.settings.values()), budget)
-    return Answer.of(query.model, result)
+    """The answer to a query about one output."""
+    only_output(query.model)
+    return answers(query, budget)[0]
+
+
+def answers(query: Query, budget: Budget = FULL_BUDGET) -> list[Answer]:
+    """The answer for each output."""
+    return Answer.of_each(query.model, query.model.evaluate(tuple(query.settings.values()), budget))
+
+
+def joint_answer(query: Query, names: Iterable[str], budget: Budget = FULL_BUDGET) -> JointAnswer:
+    """The joint answer for the two outputs that are named."""
+    pair = find_pair(query.model, names)
+    model = query.model.only(*pair)
+    result = model.evaluate_joint(pair, tuple(query.settings.values()), budget)
+    return JointAnswer(model, query.settings, result, _notes_at(model, query.settings))

@@ -1,11 +1,12 @@
 """A model's table: its result at every combination of its settings."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, product
+from itertools import accumulate, chain, product
 from math import prod
 from typing import Any
 
+from diceatlas.answers.outputs import only_output, with_output
 from diceatlas.budget import Budget
 from diceatlas.engine.model import FULL_BUDGET, Model, Output, Result, Values, read_model
 from diceatlas.language.ast import Heading, SettingValue
@@ -16,6 +17,22 @@ from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.listing import Listing
 
 MOST_COMBINATIONS = 1_000_000
+
+
+def free_name(name: str, taken: Collection[str], suffix: str) -> str:
+    """A name for a column, with the suffix added for as long as it is taken."""
+    while name in taken:
+        name += suffix
+    return name
+
+
+def setting_columns(settings: Collection[str], others: Collection[str]) -> dict[str, str]:
+    """The column of each setting, in a table with these other columns. One whose name is taken gets `_setting`."""
+    columns: dict[str, str] = {}
+    for name in settings:
+        taken = {*others, *settings, *columns.values()} if name in others else ()
+        columns[name] = free_name(name, taken, "_setting")
+    return columns
 
 
 @dataclass(frozen=True)
@@ -46,8 +63,13 @@ class RuleTable:
 
     @property
     def output(self) -> Output:
-        (output,) = self.model.outputs
-        return output
+        """Its one output. Refuses a table of several."""
+        return only_output(self.model)
+
+    @property
+    def chosen_output(self) -> Output | None:
+        """The output that it is narrowed to, if its rule names its outputs and it is."""
+        return self.output if self.model.outputs[0].name and not self.model.lists_outputs else None
 
     @property
     def outcome_names(self) -> Sequence[str]:
@@ -56,7 +78,7 @@ class RuleTable:
     @property
     def first_success(self) -> int | None:
         """The lowest outcome that is a success, if any is."""
-        return self.output.success.value if self.output.success else None
+        return self.output.first_success
 
     @property
     def notes(self) -> list[str]:
@@ -80,6 +102,10 @@ class RuleTable:
         ranges = {name: other.ranges[name] if name in names else own for name, own in self.ranges.items()}
         return RuleTable(other.model, ranges)
 
+    def with_output(self, name: str | None) -> "RuleTable":
+        """The table of just the output with this name; with no name, the table as it is."""
+        return RuleTable(with_output(self.model, name), self.ranges)
+
     def combinations(self) -> Iterator[Values]:
         if self.size > MOST_COMBINATIONS:
             message = f"That is {self.size:,} combinations of settings, and the limit is {MOST_COMBINATIONS:,}."
@@ -87,27 +113,33 @@ class RuleTable:
         return product(*self.ranges.values())
 
     def evaluate(self, values: Values, budget: Budget = FULL_BUDGET) -> Result:
+        """The result of its one output."""
         (result,) = self.model.evaluate(values, budget)
         return result
 
     def evaluate_all(self) -> Iterator[Result]:
-        """The result at each combination, each with the budget to itself."""
-        return map(self.evaluate, self.combinations())
+        """The result of each output at each combination. Each combination has the budget to itself."""
+        return chain.from_iterable(map(self.model.evaluate, self.combinations()))
 
-    def stored_result(self, values: Sequence[SettingValue], rows: Distribution, *, is_exact: bool = True) -> Result:
-        """A result from a dataset's rows, which do not keep the chance of what is given."""
-        possible = Distribution.from_counts(dict(rows), rows.total)
-        unbounded = Listing(possible, is_exact, possible.lowest if is_exact else None, None, possible)
-        return Result(self.output, tuple(values), unbounded if rows.tail else Listing.bounded(possible))
+    @property
+    def output_column(self) -> tuple[str, ...]:
+        """The name of the column that says which output a row is of, if the table has one."""
+        return ("output",) * self.model.lists_outputs
+
+    @property
+    def setting_columns(self) -> dict[str, str]:
+        return setting_columns(self.ranges, self.output_column)
 
     def columns(self, results: Iterable[Result]) -> dict[str, list[Any]]:
         """These results as the columns of one table, by name."""
-        columns: dict[str, list[Any]] = {name: [] for name in (*self.ranges, *TABLE_COLUMNS)}
+        settings = list(self.setting_columns.values())
+        columns: dict[str, list[Any]] = {name: [] for name in (*settings, *self.output_column, *TABLE_COLUMNS)}
         for result in results:
             rows = result.rows
             total, through = rows.total, list(accumulate(rows.ways))
             shared = {
-                **dict(zip(self.ranges, result.values, strict=True)),
+                **dict(zip(settings, result.values, strict=True)),
+                **dict.fromkeys(self.output_column, result.output.name),
                 "total_ways": to_digits(total),
                 "tail_probability": rows.tail / total,
                 "is_exact": int(result.listing.is_exact),
@@ -115,9 +147,18 @@ class RuleTable:
             for name, value in shared.items():
                 columns[name] += [value] * len(rows)
             columns["outcome"] += rows.outcomes
-            columns["result"] += self.outcome_names or [None] * len(rows)
+            columns["result"] += result.output.outcome_names or [None] * len(rows)
             columns["ways"] += all_to_digits(rows.ways, total)
             columns["probability"] += [ways / total for ways in rows.ways]
             columns["at_least"] += [(total - below) / total for below in (0, *through[:-1])]
             columns["at_most"] += [ways / total for ways in through]
         return columns
+
+
+def stored_result(
+    output: Output, values: Sequence[SettingValue], rows: Distribution, *, is_exact: bool = True
+) -> Result:
+    """A result from a dataset's rows, which do not keep the chance of what is given."""
+    possible = Distribution.from_counts(dict(rows), rows.total)
+    unbounded = Listing(possible, is_exact, possible.lowest if is_exact else None, None, possible)
+    return Result(output, tuple(values), unbounded if rows.tail else Listing.bounded(possible))

@@ -8,6 +8,7 @@ from diceatlas.catalogue.games import GAMES
 from diceatlas.catalogue.games.game import Game
 from diceatlas.catalogue.mechanics import MECHANICS
 from diceatlas.catalogue.relations import Column, Relation
+from diceatlas.catalogue.rule_relations import RULE_PREFIX
 from diceatlas.catalogue.source import Source
 from diceatlas.catalogue.sources.checks import Checks
 from diceatlas.catalogue.sources.doubles import Doubles
@@ -31,17 +32,21 @@ _DATASET_INFO = Relation(
 class Catalogue:
     """The sources of one dataset, and the tables and views that follow from them.
 
-    `described` are tables that the dataset declares and whose source is not at hand. Format 1 has no `rules` table.
+    `described` are tables that the dataset declares and whose source is not at hand. Format 1 has no `rules` table,
+    and format 2 no summaries.
     """
 
     sources: tuple[Source, ...]
     described: tuple[Relation, ...] = ()
     has_rules_table: bool = True
+    has_summaries: bool = True
     # What is wrong with each stored rule that cannot be read, by its name.
     unreadable_rules: Mapping[str, str] = field(default_factory=dict)
 
     def with_sources(self, *sources: Source) -> "Catalogue":
         """A catalogue with these sources too. Each takes the place of any of the same name."""
+        if not self.has_summaries:
+            sources = tuple(replace(one, has_summary=False) if isinstance(one, RuleSource) else one for one in sources)
         by_name = {source.name: source for source in (*self.sources, *sources)}
         return replace(self, sources=tuple(by_name.values()))
 
@@ -52,6 +57,11 @@ class Catalogue:
     @cached_property
     def by_name(self) -> dict[str, Source]:
         return {source.name: source for source in self.sources}
+
+    def rule_source(self, key: str) -> RuleSource | None:
+        """The source of the rule or game with this key, if it has a table of its own."""
+        source = self.by_name.get(RULE_PREFIX + key)
+        return source if isinstance(source, RuleSource) else None
 
     @property
     def outcome_tables(self) -> list[Relation]:
@@ -65,7 +75,7 @@ class Catalogue:
             if isinstance(source, GameOdds):
                 tables += [GAMES_TABLE, source.table, *[RULES] * self.has_rules_table]
             elif not source.holds_rolls:
-                tables.append(source.table)
+                tables += source.tables
         return {table.name: table for table in (*tables, *self.described)}
 
     @cached_property

@@ -39,6 +39,11 @@ class Source:
     def name(self) -> str:
         return self.table.name
 
+    @property
+    def tables(self) -> tuple[Relation, ...]:
+        """The tables that only it fills."""
+        return (self.table,)
+
     def measure(self, *values: Any) -> EntrySize:
         return EntrySize(1)
 

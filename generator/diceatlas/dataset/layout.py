@@ -7,7 +7,7 @@ from pathlib import Path
 
 from diceatlas.errors import BadInputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"DICE")
 PACKAGE_NAME = "dice-atlas"
 DATABASE = "dice.db"

@@ -87,12 +87,12 @@ def test_the_small_grid_has_every_common_roll(db):
 def test_parquet_equals_sqlite(name, small, db):
     table = pq.read_table(small / "parquet" / f"{name}.parquet")
     assert table.to_pylist() == [dict(row) for row in db.execute(SMALL.exported[name].in_key_order())] != []
-    assert table.schema.metadata[b"format_version"] == b"2"
+    assert table.schema.metadata[b"format_version"] == b"3"
     assert list(json.loads(table.schema.metadata[b"columns"])) == table.column_names
 
 
 def test_the_database_is_strict_versioned_and_indexed(db):
-    assert db.execute("PRAGMA user_version").fetchone()[0] == 2
+    assert db.execute("PRAGMA user_version").fetchone()[0] == 3
     assert {row["name"] for row in db.execute("PRAGMA table_list") if row["strict"]} == set(SMALL.tables)
     lookups = [
         f"{name} WHERE roll = '3d6'" for name, relation in SMALL.relations.items() if "roll" in relation.column_names

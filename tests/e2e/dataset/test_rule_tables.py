@@ -29,6 +29,7 @@ from diceatlas.catalogue.sources.game_odds import GameOdds
 from diceatlas.dataset.grid.file import load_grid, read_grid
 from diceatlas.dataset.verify import verify
 from diceatlas.dataset.write.build import build
+from diceatlas.engine.rule_model import RuleModel
 from diceatlas.errors import FailedError
 from diceatlas.web.adapter.server import open_atlas
 from diceatlas.web.pages.examples import EXAMPLE_RULES
@@ -239,12 +240,12 @@ def test_verify_recounts_as_much_on_a_slow_machine_as_on_a_quick_one(tmp_path, m
 
 
 def test_a_full_verify_finds_a_fault_of_the_engine_that_a_quick_one_leaves(tmp_path, monkeypatch):
-    right = RuleTable.evaluate
+    right = RuleModel.evaluate
 
-    def wrong_at_the_end(table, values, *limits):
-        return replace(right(table, (min(values[0], 8),), *limits), values=values)
+    def wrong_at_the_end(model, values, *limits):
+        return [replace(result, values=values) for result in right(model, (min(values[0], 8),), *limits)]
 
-    monkeypatch.setattr(RuleTable, "evaluate", wrong_at_the_end)
+    monkeypatch.setattr(RuleModel, "evaluate", wrong_at_the_end)
     monkeypatch.setattr(rules, "_RECOUNT_BUDGET", Budget(steps=1))
     folder = build_grid(tmp_path, SLOW_TO_RECOUNT)
     quick, full = cli("verify", folder, "--jobs", 1), cli("verify", folder, "--jobs", 1, "--full")

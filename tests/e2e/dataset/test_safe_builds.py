@@ -155,13 +155,13 @@ def test_someone_elses_file_under_our_name_is_not_replaced(name, tmp_path):
 def test_a_newer_format_is_refused_by_name(where, folder):
     if where == "database":
         with closing(sqlite3.connect(folder / "dice.db")) as db:
-            db.execute("PRAGMA user_version = 3")
+            db.execute("PRAGMA user_version = 4")
     else:
-        (folder / "datapackage.json").write_text(json.dumps({"name": "dice-atlas", "format_version": 3}))
+        (folder / "datapackage.json").write_text(json.dumps({"name": "dice-atlas", "format_version": 4}))
     for arguments in (["verify", folder], ["serve", folder], ["build", "--grid", "small", "--out", folder]):
         result = cli(*arguments)
         assert result.exit_code == 2
-        assert "format version 3" in result.stderr
+        assert "format version 4" in result.stderr
 
 
 def test_a_running_server_keeps_to_its_dataset_through_a_rebuild(folder):

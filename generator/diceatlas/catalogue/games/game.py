@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from diceatlas.answers.table import RuleTable
 from diceatlas.language.ast import Heading, SettingValue
 from diceatlas.language.settings import SettingError
+
+T = TypeVar("T")
 
 # The settings of `game_odds`, each with what is stored for a game that lacks it.
 SHARED_SETTINGS: Mapping[str, SettingValue] = {"variant": "standard", "rating": 0, "difficulty": 0}
@@ -35,7 +38,7 @@ class Game:
         """Whether its rows can go in `game_odds`: it names its outcomes, and has only the shared settings."""
         kinds = {setting.name: type(setting.default) for setting in self.heading.settings}
         fits = all(type(SHARED_SETTINGS.get(name)) is kind for name, kind in kinds.items())
-        return fits and bool(self.table.outcome_names)
+        return fits and not self.table.model.lists_outputs and bool(self.table.outcome_names)
 
     @property
     def about(self) -> dict[str, str | None]:
@@ -50,10 +53,10 @@ class Game:
     def shared_settings(self, values: Sequence[SettingValue]) -> dict[str, SettingValue]:
         return {**SHARED_SETTINGS, **dict(zip(self.table.ranges, values, strict=True))}
 
-    def without_absent(self, given: Mapping[str, str]) -> dict[str, str]:
+    def without_absent(self, given: Mapping[str, T]) -> dict[str, T]:
         """The given settings, less any that the game lacks and that are given as `game_odds` stores them."""
         absent = {name: str(value) for name, value in SHARED_SETTINGS.items() if name not in self.table.ranges}
-        own = {name: text for name, text in given.items() if absent.get(name) != text.strip(" +-").lower()}
+        own = {name: value for name, value in given.items() if absent.get(name) != str(value).strip(" +-").lower()}
         if lacking := [name for name in own if name in absent]:
             others = f" Its settings are: {', '.join(self.table.ranges)}." if self.table.ranges else ""
             raise SettingError(f"{self.name} has no {lacking[0]}. Leave it out.{others}")

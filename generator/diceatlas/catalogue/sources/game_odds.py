@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from diceatlas.answers.table import stored_result
 from diceatlas.catalogue.faults import Fault
 from diceatlas.catalogue.games.game import SHARED_SETTINGS, Game
 from diceatlas.catalogue.parameters import Values
@@ -74,13 +75,13 @@ def odds_rows(game: Game, results: Iterable[Result]) -> Iterator[Row]:
             at_least -= ways
 
 
-def stored_odds(connection: sqlite3.Connection, game: Game, values: Values) -> Result | None:
+def stored_odds(connection: sqlite3.Connection, game: Game, values: Values) -> tuple[Result] | None:
     """A game's result at one choice of settings, from a dataset. None if it is not stored."""
     query = "SELECT ways FROM game_odds WHERE (game, variant, rating, difficulty) = (?, ?, ?, ?) ORDER BY result_order"
     stored = connection.execute(query, [game.key, *game.shared_settings(values).values()])
     if not (counts := [from_digits(ways) for (ways,) in stored]):
         return None
-    return game.table.stored_result(values, Distribution(range(len(counts)), counts, sum(counts)))
+    return (stored_result(game.table.output, values, Distribution(range(len(counts)), counts, sum(counts))),)
 
 
 def _in_key_order(game: Game) -> list[tuple[int | str, ...]]:
@@ -143,7 +144,7 @@ def _game_problems(game: Game, stored: dict[Values, list[Row]]) -> Iterator[tupl
     """Recounts every setting of a game, and takes each out of `stored`."""
     from diceatlas.catalogue.sources import rule_checks
 
-    facts, recount = _result_facts(game), rule_checks.new_recount(game.text)
+    facts, recount = _result_facts(game), rule_checks.new_recounts(game.text)[0]
     for values in _in_key_order(game):
         setting = tuple(game.shared_settings(values).values())
         rows = stored.pop(setting, [])

@@ -1,13 +1,14 @@
 """Checks one combination of a rule's settings: its stored rows against their own integers, and against a recount."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from math import lcm
 
 from diceatlas.catalogue import arithmetic
 from diceatlas.catalogue.faults import brief, differences, listed
 from diceatlas.catalogue.records import Row
-from diceatlas.engine.model import Result
+from diceatlas.engine.model import Output, Result
 from diceatlas.language.parser import parse_rule
 from diceatlas.maths.digits import from_digits
 from diceatlas.maths.listing import LISTED_UNTIL_ONE_IN
@@ -17,12 +18,17 @@ _DEPTH_BITS = 110
 _DIGITS = re.compile("0|[1-9][0-9]*")
 
 
-def new_recount(text: str) -> RuleRecount:
-    return RuleRecount(parse_rule(text), _DEPTH_BITS)
+def new_recounts(text: str) -> list[RuleRecount]:
+    """A recount for each of a rule's outputs."""
+    rule = parse_rule(text)
+    return [RuleRecount(rule, _DEPTH_BITS, place) for place in range(len(rule.outputs))]
 
 
-def problems_of(rows: Sequence[Row], names: Sequence[str], count: Callable[[], RuleOdds | Result]) -> Iterator[str]:
-    """What is wrong with some rows of a rule's table. `count` gives the recount, or a second count by the engine."""
+def problems_of(rows: Sequence[Row], names: Sequence[str], truth: RuleOdds | Result) -> Iterator[str]:
+    """What is wrong with the rows of one output. `truth` is the recount, or a second count by the engine."""
+    if not rows:
+        yield "it has no rows"
+        return
     if malformed := list(malformed_counts(rows)):
         yield from malformed
         return
@@ -33,10 +39,43 @@ def problems_of(rows: Sequence[Row], names: Sequence[str], count: Callable[[], R
         return
     fixed = [{"result": names[outcome] if names else None, "is_exact": int(is_exact)} for outcome in counts]
     yield from own_figures(rows, "outcome", fixed)
-    truth = count()
     yield from against_recount(
         counts, total, is_exact, _as_odds(truth, is_exact) if isinstance(truth, Result) else truth
     )
+
+
+def summary_problems(
+    summaries: Sequence[Row], rows: Sequence[Row], output: Output, truth: RuleOdds | Result
+) -> Iterator[str]:
+    """What is wrong with an output's summary, given that its `rows` are sound."""
+    if len(summaries) != 1:
+        yield f"it has {len(summaries)} rows, and should have 1"
+        return
+    counts = {row["outcome"]: ways for row in rows if (ways := from_digits(row["ways"]))}
+    total, is_exact = from_digits(rows[0]["total_ways"]), bool(rows[0]["is_exact"])
+    tail, first_success = total - sum(counts.values()), output.first_success
+    # Numbers that have a tail are listed only to 1e-12, which is not far enough to settle their mean.
+    deep = _deep_counts(truth) if tail and not output.outcome_names else counts
+    moments = arithmetic.moment_figures(deep, sum(deep.values()), is_whole=not tail)
+    successes = (ways for outcome, ways in counts.items() if first_success is not None and outcome >= first_success)
+    expected = {
+        "chance": None if first_success is None else sum(successes) / total,
+        **{name: None if output.result_names else moments[name] for name in ("mean", "stdev")},
+        "median": arithmetic.rank_figures(counts, total, 0 if is_exact else tail)["median"],
+        "min_outcome": min(counts),
+        "max_outcome": None if tail and is_exact else max(counts),
+        "is_exact": int(is_exact),
+    }
+    # An approximate count may not know where its outcomes end.
+    unknown = [] if is_exact else [name for name in ("min_outcome", "max_outcome") if summaries[0][name] is None]
+    yield from differences(summaries[0], expected | dict.fromkeys(unknown))
+
+
+def _deep_counts(truth: RuleOdds | Result) -> dict[int, int]:
+    if isinstance(truth, Result):
+        return dict(truth.listing.deep or truth.listing.rows)
+    total = lcm(*(chance.denominator for chance in truth.chances.values()))
+    return {outcome: chance.numerator * (total // chance.denominator) for outcome, chance in truth.chances.items()}
 
 
 def malformed_counts(rows: Sequence[Row]) -> Iterator[str]:

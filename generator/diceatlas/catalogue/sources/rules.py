@@ -1,4 +1,4 @@
-"""A rule's own table, with a column for each of its settings; and `rules`, which holds every rule's text."""
+"""The source of a rule's own table and its summary; and `rules`, which holds every rule's text."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,16 +6,19 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import product
+from operator import attrgetter
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from diceatlas.answers.table import RuleTable
-from diceatlas.budget import Budget, BudgetSpentError, metered
+from diceatlas.answers.summary import SUMMARY_COLUMNS, SummaryRow, SummaryTable
+from diceatlas.answers.table import RuleTable, stored_result
+from diceatlas.budget import Budget, BudgetSpentError, check, metered
 from diceatlas.catalogue.faults import Fault, Finding, Recounted
 from diceatlas.catalogue.games.game import Game
 from diceatlas.catalogue.parameters import Parameter, Values
 from diceatlas.catalogue.records import Row, RowBuffer
-from diceatlas.catalogue.relations import Column, Relation, count_column
+from diceatlas.catalogue.relations import Column, Relation, quoted
+from diceatlas.catalogue.rule_relations import rule_relation, summary_relation
 from diceatlas.catalogue.source import SECOND_COUNT_BUDGET, EntrySize, ListedSource
 from diceatlas.engine.model import FULL_BUDGET, Result
 from diceatlas.errors import BadInputError
@@ -27,7 +30,6 @@ from diceatlas.maths.distribution import Distribution
 if TYPE_CHECKING:
     from diceatlas.recount.rules import RuleOdds
 
-PREFIX = "rule_"
 # For each part of a table that verify checks; in steps, so that every machine recounts the same combinations.
 _RECOUNT_BUDGET = Budget(steps=150_000)
 _PARTS = 8
@@ -46,28 +48,6 @@ RULES = Relation(
     ("name",),
     is_shared=True,
 )
-RULE_COLUMNS = (
-    Column("outcome", int, "The rule's value; for named results, the result's place, from 0 for the worst."),
-    Column("result", str, "The result's name; no or yes for a question; null for numbers.", nullable=True),
-    count_column("ways", "Exact number of ways, in decimal digits; 0 for an impossible named result."),
-    count_column("total_ways", "The common denominator of these settings, in decimal digits."),
-    Column("probability", float, "Chance of exactly this outcome."),
-    Column("at_least", float, "Chance of this outcome or a higher one."),
-    Column("at_most", float, "Chance of this outcome or a lower one."),
-    Column("tail_probability", float, "Chance of all that these settings do not list; below 1e-12."),
-    Column("is_exact", int, "0 if the rows are only within tail_probability of the truth."),
-)
-
-
-def rule_relation(name: str, table: RuleTable) -> Relation:
-    heading = table.heading
-    settings = [
-        Column(setting.name, str if setting.has_words else int, setting.label or f"The setting {setting.name}.")
-        for setting in heading.settings
-    ]
-    description = heading.about or f"The odds of {heading.title or name} at each combination of its settings."
-    key = (*table.ranges, "outcome")
-    return Relation(PREFIX + name, heading.title or name, description, (*settings, *RULE_COLUMNS), key)
 
 
 def text_row(game: Game) -> Row:
@@ -91,7 +71,7 @@ def errors_in(place: str) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class RuleSource(ListedSource):
-    """The source of a rule's own table.
+    """The source of a rule's own table, and of its summary unless the dataset is older than those.
 
     `place` is what messages call its text. A game that ships with the atlas is asked for by its name alone.
     """
@@ -99,18 +79,28 @@ class RuleSource(ListedSource):
     game: Game
     place: str = ""
     is_shipped: bool = False
+    has_summary: bool = True
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles it without its ranges, as a worker is sent its entries."""
-        return _in_a_worker, (self.game.key, self.game.text, self.place)
+        return _in_a_worker, (self.game.key, self.game.text, self.place, self.has_summary)
 
     @cached_property
     def table(self) -> Relation:  # type: ignore[override]
         return rule_relation(self.game.key, self.game.table)
 
     @cached_property
+    def summary(self) -> Relation:
+        return summary_relation(self.game.key, self.game.table)
+
+    @property
+    def tables(self) -> tuple[Relation, ...]:
+        return (self.table, self.summary) if self.has_summary else (self.table,)
+
+    @cached_property
     def parameters(self) -> tuple[Parameter, ...]:  # type: ignore[override]
-        return tuple(Parameter(name, "", range(len(values))) for name, values in self.game.table.ranges.items())
+        columns, ranges = self.game.table.setting_columns, self.game.table.ranges
+        return tuple(Parameter(columns[name], "", range(len(values))) for name, values in ranges.items())
 
     @property
     def most_entries_a_chunk(self) -> int:  # type: ignore[override]
@@ -134,23 +124,23 @@ class RuleSource(ListedSource):
     def texts(self) -> list[Row]:
         return [text_row(self.game)]
 
-    def _result(self, values: Values, budget: Budget = FULL_BUDGET) -> Result:
+    def _results(self, values: Values, budget: Budget = FULL_BUDGET) -> tuple[Result, ...]:
         with errors_in(self.place or self.game.key):
-            return _shared_table(self.game.text).evaluate(tuple(values), budget)
+            return _shared_table(self.game.text).model.evaluate(tuple(values), budget)
 
     @cached_property
     def _typical(self) -> EntrySize:
         """The usual size of an entry. How many numbers a rule gives shows only by counting, so a few stand for all."""
-        if results := self.game.table.outcome_names:
-            return EntrySize(len(results), _USUAL_BITS)
+        if all(lengths := [len(output.outcome_names) for output in self.game.table.model.outputs]):
+            return EntrySize(sum(lengths), _USUAL_BITS)
         ranges = [sorted(values) for values in self.game.table.ranges.values()]
         chooser = Random(0)
         spots = dict.fromkeys(
             tuple(map(chooser.choice, ranges)) for _ in range(min(self.game.table.size // 8, 24) or 1)
         )
-        counted = [self._result(values).rows for values in spots]
+        counted = [result.rows for values in spots for result in self._results(values)]
         bits = max(rows.total.bit_length() for rows in counted)
-        return EntrySize(round(sum(map(len, counted)) / len(counted)), 2 * bits, is_exact=not ranges)
+        return EntrySize(round(sum(map(len, counted)) / len(spots)), 2 * bits, is_exact=not ranges)
 
     def measure(self, *values: int | str) -> EntrySize:
         return self._typical
@@ -159,17 +149,60 @@ class RuleSource(ListedSource):
         return [(self.game.table.size, self._typical)]
 
     def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
-        records.add_run(self.name, {}, self.game.table.columns(map(self._result, entries)))
+        table = self.game.table
+        # In the order of the key, which has the outputs by name.
+        by_name = attrgetter("output.name")
+        results = [result for values in entries for result in sorted(self._results(values), key=by_name)]
+        records.add_run(self.name, {}, table.columns(results))
+        records.add_run(self.summary.name, {}, SummaryTable.of(table, results).columns())
 
     def in_words(self, key: Values) -> str:
         return in_words(self.named(key))
 
-    def stored_result(self, connection: sqlite3.Connection, values: Values) -> Result | None:
-        if not (stored := self.stored_rows(connection, values)):
+    def stored_keys(self, connection: sqlite3.Connection) -> list[Values]:
+        """The combinations that either table has."""
+        keys = (key for table in self.tables for key in self._keys_in(table, connection))
+        return list(dict.fromkeys(keys))
+
+    def missing(self, connection: sqlite3.Connection, wanted: set[Values]) -> set[Values]:
+        return wanted.difference(self._keys_in(self.table, connection))
+
+    def _setting_columns(self, table: Relation) -> list[str]:
+        return table.column_names[: len(self.parameters)]
+
+    def _keys_in(self, table: Relation, connection: sqlite3.Connection) -> list[Values]:
+        columns = ", ".join(map(quoted, self._setting_columns(table)))
+        rows = connection.execute(f"SELECT DISTINCT {columns or 0} FROM {quoted(table.name)}")
+        return [tuple(row)[: len(self.parameters)] for row in rows]
+
+    def _rows_by_output(self, table: Relation, connection: sqlite3.Connection, values: Values) -> dict[str, list[Row]]:
+        """One combination's rows in one of the tables, by the name of their output, which is empty if it has none."""
+        by_output: dict[str, list[Row]] = {}
+        for stored in connection.execute(table.in_key_order(*self._setting_columns(table)), values):
+            row = dict(zip(table.column_names, stored, strict=True))
+            by_output.setdefault(row["output"] if self.game.table.model.lists_outputs else "", []).append(row)
+        return by_output
+
+    def stored_results(self, connection: sqlite3.Connection, values: Values) -> tuple[Result, ...] | None:
+        """The result of each output at one combination, from a dataset. None if it is not stored."""
+        if not (by_output := self._rows_by_output(self.table, connection, values)):
             return None
-        counts = [from_digits(row["ways"]) for row in stored]
-        rows = Distribution([row["outcome"] for row in stored], counts, from_digits(stored[0]["total_ways"]))
-        return self.game.table.stored_result(values, rows, is_exact=bool(stored[0]["is_exact"]))
+        results = []
+        for output in self.game.table.model.outputs:
+            stored = by_output[output.name]
+            counts = [from_digits(row["ways"]) for row in stored]
+            rows = Distribution([row["outcome"] for row in stored], counts, from_digits(stored[0]["total_ways"]))
+            results.append(stored_result(output, values, rows, is_exact=bool(stored[0]["is_exact"])))
+        return tuple(results)
+
+    def stored_summary(self, connection: sqlite3.Connection) -> Iterator[SummaryRow]:
+        """Every row of its summary, from a dataset, in the order of the key."""
+        outputs, settings = {output.name: output for output in self.game.table.model.outputs}, len(self.parameters)
+        for row in connection.execute(self.summary.in_key_order()):
+            check()
+            name = row[settings] if self.game.table.model.lists_outputs else ""
+            *figures, is_exact = row[-len(SUMMARY_COLUMNS) :]
+            yield SummaryRow._make([tuple(row[:settings]), outputs[name], *figures, bool(is_exact), ()])
 
     def check(self, connection: sqlite3.Connection, keys: Sequence[Values]) -> Iterator[Finding]:
         return self._checked(connection, keys, _RECOUNT_BUDGET)
@@ -181,31 +214,53 @@ class RuleSource(ListedSource):
         """Checks these combinations. They are recounted in order until the budget is spent."""
         from diceatlas.catalogue.sources import rule_checks
 
-        # A new one for each part, or what it remembers would make the work depend on which parts a worker was given.
-        recount = rule_checks.new_recount(self.game.text)
+        # New ones for each part, or what they remember would make the work depend on which parts a worker was given.
+        recounts = rule_checks.new_recounts(self.game.text)
+
+        def recount(values: Values) -> "list[RuleOdds]":
+            return [one.count(dict(zip(self.game.table.ranges, values, strict=True))) for one in recounts]
+
         faults: list[Fault] = []
         recounted = 0
         with suppress(BudgetSpentError), metered(budget):
             for key in keys:
-                faults += self._faults(connection, key, lambda values: recount.count(self.named(values)))
+                faults += self._faults(connection, key, recount)
                 recounted += 1
         for key in keys[recounted:]:
-            faults += self._faults(connection, key, lambda values: self._result(values, SECOND_COUNT_BUDGET))
+            faults += self._faults(connection, key, partial(self._results, budget=SECOND_COUNT_BUDGET))
         yield from faults
         yield Recounted(self.name, recounted, len(keys) - recounted)
 
     def _faults(
-        self, connection: sqlite3.Connection, values: Values, count: "Callable[[Values], RuleOdds | Result]"
+        self, connection: sqlite3.Connection, values: Values, count: "Callable[[Values], Sequence[RuleOdds | Result]]"
     ) -> list[Fault]:
+        try:
+            problems = list(self._problems(connection, values, count))
+        except (BadInputError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+            problems = [(self.name, "", f"too damaged to check further: {str(error).splitlines()[0]}")]
+        return [
+            Fault(table, ", ".join(filter(None, (self.in_words(values), output and f"output {output}"))), problem)
+            for table, output, problem in problems
+        ]
+
+    def _problems(
+        self, connection: sqlite3.Connection, values: Values, count: "Callable[[Values], Sequence[RuleOdds | Result]]"
+    ) -> Iterator[tuple[str, str, str]]:
+        """What is wrong at one combination, each with its table and output."""
         from diceatlas.catalogue.sources import rule_checks
 
-        try:
-            rows = self.stored_rows(connection, values)
-            problems = list(rule_checks.problems_of(rows, self.game.table.outcome_names, partial(count, values)))
-        except (BadInputError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
-            problems = [f"too damaged to check further: {str(error).splitlines()[0]}"]
-        return [Fault(self.name, self.in_words(values), problem) for problem in problems]
+        stored = {table.name: self._rows_by_output(table, connection, values) for table in self.tables}
+        for output, truth in zip(self.game.table.model.outputs, count(values), strict=True):
+            rows = stored[self.name].pop(output.name, [])
+            problems = list(rule_checks.problems_of(rows, output.outcome_names, truth))
+            yield from ((self.name, output.name, problem) for problem in problems)
+            summaries = stored.get(self.summary.name, {}).pop(output.name, [])
+            # The summary is checked against the rows, so they must be sound first.
+            if self.has_summary and not problems:
+                problems = list(rule_checks.summary_problems(summaries, rows, output, truth))
+                yield from ((self.summary.name, output.name, problem) for problem in problems)
+        yield from ((table, name, "the rule has no such output") for table, left in stored.items() for name in left)
 
 
-def _in_a_worker(key: str, text: str, place: str) -> RuleSource:
-    return RuleSource(Game(key, _shared_table(text)), place)
+def _in_a_worker(key: str, text: str, place: str, has_summary: bool) -> RuleSource:
+    return RuleSource(Game(key, _shared_table(text)), place, has_summary=has_summary)

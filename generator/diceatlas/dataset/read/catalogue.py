@@ -8,8 +8,9 @@ from diceatlas.answers.table import RuleTable
 from diceatlas.catalogue.contents import STANDARD, Catalogue
 from diceatlas.catalogue.games import format_1_game, format_1_ranges
 from diceatlas.catalogue.games.game import Game
+from diceatlas.catalogue.rule_relations import RULE_PREFIX
 from diceatlas.catalogue.sources.game_odds import GameOdds
-from diceatlas.catalogue.sources.rules import PREFIX, RuleSource
+from diceatlas.catalogue.sources.rules import RuleSource
 from diceatlas.dataset.manifest import Manifest
 from diceatlas.language.errors import NotationError
 
@@ -22,10 +23,12 @@ def load_catalogue(connection: sqlite3.Connection, manifest: Manifest | None, kn
     present = {name for (name,) in connection.execute("SELECT name FROM sqlite_schema")}
     resources = list(manifest.resources.values()) if manifest else []
     named = {*(manifest.grid if manifest else ()), *(str(resource.table) for resource in resources)}
-    has_rules = connection.execute("PRAGMA user_version").fetchone()[0] != 1
+    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    has_rules = version != 1
+    known = replace(known, has_rules_table=has_rules, has_summaries=version not in (1, 2))
     games, unreadable = _games_with_texts(connection, manifest) if has_rules else (_games_of_format_1(connection), {})
-    own = {key: game for key, game in games.items() if PREFIX + key in present | named}
-    catalogue = replace(known.only({*present, *named, *_ALWAYS}), has_rules_table=has_rules).with_sources(
+    own = {key: game for key, game in games.items() if RULE_PREFIX + key in present | named}
+    catalogue = known.only({*present, *named, *_ALWAYS}).with_sources(
         GameOdds({key: game for key, game in games.items() if key not in own and game.fits_game_odds}),
         *(RuleSource(game, f"the rule {key}") for key, game in own.items()),
     )

@@ -6,7 +6,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable, ExecutableDDLElement
 
 from diceatlas.catalogue.contents import Catalogue
 from diceatlas.catalogue.relations import Relation
-from diceatlas.catalogue.sources.rules import PREFIX
+from diceatlas.catalogue.rule_relations import is_of_a_rule
 
 _TYPES: dict[type, type] = {int: Integer, float: REAL, str: Text}
 
@@ -19,7 +19,7 @@ def _text(statement: ExecutableDDLElement) -> str:
 def table_statements(relation: Relation) -> list[str]:
     """The statements for a table, then its indexes. Those are sorted, as their order shows in the file's bytes."""
     # A setting may be named by any keyword, and SQLAlchemy does not know them all.
-    quote = relation.name.startswith(PREFIX) or None
+    quote = is_of_a_rule(relation.name) or None
     columns: list[Column[object]] = [
         Column(column.name, _TYPES[column.type], nullable=column.nullable, quote=quote) for column in relation.columns
     ]
@@ -28,7 +28,9 @@ def table_statements(relation: Relation) -> list[str]:
         for name, indexed, where in sorted(relation.indexes)
     ]
     key = PrimaryKeyConstraint(*relation.key)
-    table = Table(relation.name, MetaData(), *columns, key, *indexes, sqlite_strict=True, sqlite_with_rowid=False)
+    # A summary of one row has its key last. With no rowid, SQLite 3.40's integrity_check then finds false nulls.
+    has_rowid = is_of_a_rule(relation.name) and relation.key[0] != relation.column_names[0]
+    table = Table(relation.name, MetaData(), *columns, key, *indexes, sqlite_strict=True, sqlite_with_rowid=has_rowid)
     return [_text(CreateTable(table)), *(_text(CreateIndex(index)) for index in indexes)]
 
 

@@ -1,11 +1,12 @@
 """The committed files that derive from the declarations. `make schema` writes them; a test fails if one is stale."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 from diceatlas.catalogue.contents import STANDARD
 from diceatlas.catalogue.relations import Relation
-from diceatlas.catalogue.sources.rules import PREFIX, RULE_COLUMNS
+from diceatlas.catalogue.rule_relations import OUTPUT_COLUMN, RULE_COLUMNS, RULE_PREFIX, SUMMARY_COLUMNS, SUMMARY_PREFIX
 from diceatlas.dataset.schema.datasette_metadata import datasette_metadata
 from diceatlas.dataset.schema.ddl import schema_statements
 from diceatlas.dataset.schema.queries import QUERIES, CannedQuery
@@ -41,9 +42,23 @@ def _dictionary() -> str:
         "Every outcome table has these, with its parameters between `roll` and `outcome`. Each chance is the\n"
         "correctly rounded quotient of two exact integers.\n\n" + _columns(outcomes, []).rstrip()
     )
-    about = "One for each rule with a table of its own. It starts with a column for each setting, which lead its key."
-    relations = [*STANDARD.relations.values(), Relation(f"{PREFIX}<name>", "", about, RULE_COLUMNS, ("outcome",))]
-    return "\n\n".join([opening, *(_section(relation, outcomes.column_names) for relation in relations)]) + "\n"
+    sections = (_section(relation, outcomes.column_names) for relation in STANDARD.relations.values())
+    return "\n\n".join([opening, *sections, *_sections_of_a_rule()]) + "\n"
+
+
+def _sections_of_a_rule() -> Iterator[str]:
+    rows = (
+        "One for each rule with a table of its own. It starts with a column for each setting. "
+        "Key: the settings, any `output`, and `outcome`."
+    )
+    summary = (
+        f"One for each `{RULE_PREFIX}` table, with one row for each combination of settings and each output. "
+        "It starts with a column for each setting; one whose name is taken by a column below has `_setting` after it. "
+        "Key: the settings and any `output`, or `is_exact` in a table of one row that has neither."
+    )
+    for prefix, words, columns in ((RULE_PREFIX, rows, RULE_COLUMNS), (SUMMARY_PREFIX, summary, SUMMARY_COLUMNS)):
+        relation = Relation(f"{prefix}<name>", "", words, (OUTPUT_COLUMN, *columns))
+        yield f"## `{relation.name}`\n\n{words}\n\n{_columns(relation, []).rstrip()}"
 
 
 def _query_file(query: CannedQuery) -> str:

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from diceatlas.catalogue.faults import Fault, listed
 from diceatlas.catalogue.relations import Relation, quoted
-from diceatlas.catalogue.sources.rules import PREFIX
+from diceatlas.catalogue.rule_relations import is_of_a_rule
 from diceatlas.dataset import layout
 from diceatlas.dataset.content_hash import ContentHash
 from diceatlas.dataset.manifest import Resource, file_sha256
@@ -91,7 +91,7 @@ def _differences(cursor: sqlite3.Cursor, file: pq.ParquetFile, relation: Relatio
     """How SQLite and Parquet differ. Rows are matched by key, so that one lost row does not make all others differ."""
     names = relation.column_names
     places = [names.index(name) for name in relation.key]
-    is_of_rolls = names[0] == "roll" and not relation.name.startswith(PREFIX)
+    is_of_rolls = names[0] == "roll" and not is_of_a_rule(relation.name)
 
     def key(entry: tuple[tuple[Any, ...], str]) -> list[tuple[str, Any]]:
         return [(type(entry[0][place]).__name__, entry[0][place]) for place in places]

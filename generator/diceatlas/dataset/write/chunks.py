@@ -48,13 +48,13 @@ def _cut(grid: Grid, source: Source) -> Iterator[list[Values]]:
 
 def chunk_tasks(grid: Grid) -> Iterator[Callable[[], Chunk]]:
     catalogue = grid.catalogue
-    common = {
-        name: table for name, table in catalogue.tables.items() if name not in catalogue.by_name or table.is_shared
-    }
+    owned = {table.name for source in catalogue.sources for table in source.tables if not table.is_shared}
+    common = {name: table for name, table in catalogue.tables.items() if name not in owned}
     # Listed sources go first: only they can still turn out to be invalid, as by dividing by zero.
     for source in sorted(catalogue.sources, key=lambda source: not isinstance(source, ListedSource)):
+        tables = common | {table.name: table for table in source.tables}
         for entries in _cut(grid, source):
-            yield partial(_counted, source.for_a_worker(entries), entries, {**common, source.name: source.table})
+            yield partial(_counted, source.for_a_worker(entries), entries, tables)
     texts = RowBuffer()
     for source in catalogue.sources:
         for row in source.texts() if isinstance(source, ListedSource) else ():

@@ -7,7 +7,7 @@ from typing import Any
 from diceatlas.about import credits
 from diceatlas.answers.table import RuleTable
 from diceatlas.catalogue.relations import Column, Relation
-from diceatlas.catalogue.sources.rules import RULE_COLUMNS, rule_relation
+from diceatlas.catalogue.rule_relations import RULE_COLUMNS, rule_relation
 from diceatlas.engine.model import Result
 from diceatlas.errors import BadInputError
 from diceatlas.language.parser.heading import TABLE_COLUMNS

@@ -7,7 +7,7 @@ from functools import lru_cache
 from markupsafe import Markup
 
 from diceatlas.catalogue.contents import Catalogue
-from diceatlas.catalogue.sources.rules import PREFIX
+from diceatlas.catalogue.rule_relations import is_of_a_rule
 from diceatlas.language.limits import MAX_SIDES
 
 _LONGEST_SHOWN = 24
@@ -24,7 +24,7 @@ class Cells:
         if not isinstance(value, str) or not value:
             return None
         # A rule's settings may have any name.
-        meaning = None if table and table.startswith(PREFIX) else column
+        meaning = None if table and is_of_a_rule(table) else column
         if meaning == "roll":
             return self._roll_link(value)
         if (table, column) == ("rules", "text"):

@@ -13,7 +13,8 @@ from datasette.views.row import RowView
 from datasette.views.table import TableView
 
 from diceatlas.catalogue.relations import Relation
-from diceatlas.catalogue.sources.rules import PREFIX, RULES
+from diceatlas.catalogue.rule_relations import is_of_a_rule
+from diceatlas.catalogue.sources.rules import RULES
 from diceatlas.user_text import did_you_mean, excerpt
 from diceatlas.web.adapter.database import CURRENT_VIEW
 from diceatlas.web.adapter.mount import Mount
@@ -49,7 +50,7 @@ class AtlasTableView(AtlasView, TableView):  # type: ignore[misc]
     def __init__(self, mount: Mount, relation: Relation) -> None:
         super().__init__(mount)
         self.relation = relation
-        self.may_hold_users_text = relation.name == RULES.name or relation.name.startswith(PREFIX)
+        self.may_hold_users_text = relation.name == RULES.name or is_of_a_rule(relation.name)
 
     def exports_every_row(self, request: Any) -> bool:
         """Whether every row is wanted. A shape with no room to say that it is one page gives all, unless asked."""

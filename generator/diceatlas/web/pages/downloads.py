@@ -3,7 +3,7 @@
 import re
 
 from diceatlas.catalogue.relations import quoted
-from diceatlas.catalogue.sources.rules import PREFIX
+from diceatlas.catalogue.rule_relations import RULE_PREFIX
 from diceatlas.web.pages.request import PageRequest
 from diceatlas.web.replies import Reply
 
@@ -17,7 +17,7 @@ def _example(request: PageRequest) -> dict[str, object] | None:
     """An example for the snippets: a table with rows and a Parquet file, and a value to look up in it."""
     info = request.atlas.info
     filled = [file.table for file in info.files if file.table and file.rows]
-    for name in sorted(filled, key=lambda name: (name != "nds", not name.startswith(PREFIX))):
+    for name in sorted(filled, key=lambda name: (name != "nds", not name.startswith(RULE_PREFIX))):
         relation = info.relations[name]
         column = relation.column_names[0]
         query = f"SELECT {quoted(column)} FROM {quoted(name)}"

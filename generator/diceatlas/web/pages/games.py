@@ -6,8 +6,9 @@ from urllib.parse import unquote
 
 from diceatlas.catalogue.games import GAMES, lookup
 from diceatlas.catalogue.games.game import SHARED_SETTINGS, Game
+from diceatlas.catalogue.rule_relations import RULE_PREFIX
 from diceatlas.catalogue.sources.game_odds import stored_odds
-from diceatlas.catalogue.sources.rules import PREFIX, RuleSource
+from diceatlas.catalogue.sources.rules import RuleSource
 from diceatlas.language.errors import NotationError
 from diceatlas.language.settings import resolve
 from diceatlas.render.rule_tables import given_notes
@@ -36,8 +37,8 @@ def index(request: PageRequest) -> Reply:
 
 
 def _stored(atlas: Atlas, game: Game) -> Stored:
-    if isinstance(source := atlas.info.catalogue.by_name.get(PREFIX + game.key), RuleSource):
-        return partial(source.stored_result, atlas.connection)
+    if isinstance(source := atlas.info.catalogue.by_name.get(RULE_PREFIX + game.key), RuleSource):
+        return partial(source.stored_results, atlas.connection)
     return partial(stored_odds, atlas.connection, game) if game.fits_game_odds else lambda values: None
 
 
@@ -85,7 +86,7 @@ def page(request: PageRequest) -> Reply:
         typed = {name: request.text(name) or request.settings.get(name) for name in game.table.ranges}
         return request.render("game", 400, **context, controls=controls, typed=typed, message=error.message)
     mentioned = re.findall(r"\w+_\w+", " ".join(game.heading.notes))
-    own_table = PREFIX + game.key in atlas.info.relations
+    own_table = RULE_PREFIX + game.key in atlas.info.relations
     fixed = sheet.heat_map.fixed if sheet.heat_map else {}
     filters = {f"{setting}__exact": value for setting, value in fixed.items()}
     return request.render(
@@ -93,7 +94,7 @@ def page(request: PageRequest) -> Reply:
         **context,
         controls=sheet,
         see_also=[atlas.games[key] for key in mentioned if key in atlas.games],
-        rows=atlas.table_url(PREFIX + game.key, **filters)
+        rows=atlas.table_url(RULE_PREFIX + game.key, **filters)
         if own_table
         else atlas.table_url("game_odds", game=game.key, **fixed),
         copy=atlas.url("/rule", q=game.text, **as_arguments(sheet.chosen)),

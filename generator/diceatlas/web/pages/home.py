@@ -1,6 +1,6 @@
 """/"""
 
-from diceatlas.catalogue.sources.rules import PREFIX
+from diceatlas.catalogue.rule_relations import is_of_a_rule
 from diceatlas.dataset.schema.queries import QUERIES
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from diceatlas.web.pages.request import PageRequest
@@ -14,7 +14,7 @@ _GAMES = ("games", "game_odds", "rules")
 def page(request: PageRequest) -> Reply:
     counts, catalogue = request.atlas.info.row_counts, request.atlas.info.catalogue
     relations, outcome_tables = catalogue.relations, [table.name for table in catalogue.outcome_tables]
-    rules = [name for name in relations if name.startswith(PREFIX)]
+    rules = [name for name in relations if is_of_a_rule(name)]
     picks = [name for name in outcome_tables if name not in (*_SUMS, "expressions")] + ["second_highest"]
     overviews = ("rolls", "outcomes", "expressions", *_GAMES)
     groups = {

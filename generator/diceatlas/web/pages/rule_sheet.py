@@ -23,7 +23,7 @@ from diceatlas.web.limits import ROLL_BUDGET, TABLE_BUDGET
 from diceatlas.web.pages.request import PageRequest, as_arguments
 from diceatlas.web.replies import PageError, Reply, as_file
 
-Stored = Callable[[Values], Result | None]
+Stored = Callable[[Values], Sequence[Result] | None]
 FORMATS = {"csv": "CSV", "json": "JSON", "md": "Markdown", "parquet": "Parquet"}
 
 
@@ -50,7 +50,7 @@ class RuleSheet:
 
     def result(self, values: Values) -> Result:
         if found := self.stored(values):
-            return found
+            return found[0]
         self.was_counted = True
         return self.table.evaluate(values, ROLL_BUDGET)
 
@@ -148,7 +148,7 @@ class RuleSheet:
 def exact_rows(table: RuleTable, name: str, extension: str, stored: Stored = lambda values: None) -> Reply:
     """The file of every row at every combination of the table's settings."""
     with table.model.metered(TABLE_BUDGET):
-        results = [stored(values) or table.evaluate(values, ROLL_BUDGET) for values in table.combinations()]
+        results = [(stored(values) or table.model.evaluate(values, ROLL_BUDGET))[0] for values in table.combinations()]
         small = of_rule(table, results)
         body = content(_with_cautions(small) if extension == "csv" else small, extension)
     return as_file(body, extension, name, table.text, dict(table.ranges))

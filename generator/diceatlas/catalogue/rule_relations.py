@@ -1,0 +1,62 @@
+"""The two tables of a rule: its outcome rows, and its summary. Each starts with a column for each setting."""
+
+from collections.abc import Mapping
+
+from diceatlas.answers.summary import SummaryTable
+from diceatlas.answers.table import RuleTable
+from diceatlas.catalogue.relations import Column, Relation, count_column
+
+RULE_PREFIX, SUMMARY_PREFIX = "rule_", "summary_"
+OUTPUT_COLUMN = Column("output", str, "The output's name. Only a rule with output lines has this column.")
+RULE_COLUMNS = (
+    Column("outcome", int, "The rule's value; for named results, the result's place, from 0 for the worst."),
+    Column("result", str, "The result's name; no or yes for a question; null for numbers.", nullable=True),
+    count_column("ways", "Exact number of ways, in decimal digits; 0 for an impossible named result."),
+    count_column("total_ways", "The common denominator of these settings, in decimal digits."),
+    Column("probability", float, "Chance of exactly this outcome."),
+    Column("at_least", float, "Chance of this outcome or a higher one."),
+    Column("at_most", float, "Chance of this outcome or a lower one."),
+    Column("tail_probability", float, "Chance of all that these settings do not list; below 1e-12."),
+    Column("is_exact", int, "0 if the rows are only within tail_probability of the truth."),
+)
+SUMMARY_COLUMNS = (
+    Column("chance", float, "Chance of yes, of success, or of any target given; null if there is none.", nullable=True),
+    Column("mean", float, "The mean; for a question, its chance; null for named results.", nullable=True),
+    Column("stdev", float, "The standard deviation; null for named results.", nullable=True),
+    Column("median", int, "The lowest outcome with half the chance at or below it; for named results, its place."),
+    Column(
+        "min_outcome", int, "The lowest possible outcome; null if there is none, or it is not known.", nullable=True
+    ),
+    Column(
+        "max_outcome", int, "The highest possible outcome; null if there is none, or it is not known.", nullable=True
+    ),
+    Column("is_exact", int, "0 if these come from chances that are only within 1e-12 of the truth."),
+)
+
+
+def is_of_a_rule(table_name: str) -> bool:
+    """Whether a table is a rule's own, so that users chose its columns' names and its words."""
+    return table_name.startswith((RULE_PREFIX, SUMMARY_PREFIX))
+
+
+def _leading_columns(table: RuleTable, names: Mapping[str, str]) -> list[Column]:
+    settings = [
+        Column(names[setting.name], str if setting.has_words else int, setting.label or f"The setting {setting.name}.")
+        for setting in table.heading.settings
+    ]
+    return [*settings, *[OUTPUT_COLUMN] * table.model.lists_outputs]
+
+
+def rule_relation(name: str, table: RuleTable) -> Relation:
+    heading, leading = table.heading, _leading_columns(table, table.setting_columns)
+    description = heading.about or f"The odds of {heading.title or name} at each combination of its settings."
+    key = (*(column.name for column in leading), "outcome")
+    return Relation(RULE_PREFIX + name, heading.title or name, description, (*leading, *RULE_COLUMNS), key)
+
+
+def summary_relation(name: str, table: RuleTable) -> Relation:
+    leading, title = _leading_columns(table, SummaryTable.of(table, ()).setting_columns), table.heading.title or name
+    description = f"The chance or mean of {title}, in one row for each combination of its settings."
+    # A table needs a key. With no settings or outputs it has one row, so any column will do.
+    key = tuple(column.name for column in leading) or ("is_exact",)
+    return Relation(SUMMARY_PREFIX + name, f"{title}: summary", description, (*leading, *SUMMARY_COLUMNS), key)
