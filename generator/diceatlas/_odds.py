@@ -149,6 +149,6 @@ def table(text: str, settings: Mapping[str, object] | None = None, *, dialect: s
     """
     from diceatlas.answers.table import RuleTable
     from diceatlas.dataset.write.small_files import as_arrow
-    from diceatlas.dataset.write.small_tables import of_rule
+    from diceatlas.dataset.write.small_tables import counted
 
-    return as_arrow(of_rule(RuleTable.of(read_user_text(text, dialect), settings)))
+    return as_arrow(counted(RuleTable.of(read_user_text(text, dialect), settings), None))

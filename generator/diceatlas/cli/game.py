@@ -10,6 +10,7 @@ import click
 from diceatlas.cli import options, rule_options
 from diceatlas.errors import BadInputError
 from diceatlas.render.sheets import aligned, to_csv
+from diceatlas.render.terminal import terminal_width
 
 if TYPE_CHECKING:
     from diceatlas.answers.table import RuleTable
@@ -106,7 +107,7 @@ def _print_table(game: "Game", given: Mapping[str, str]) -> None:
     from diceatlas.language.rule_spelling import spell_values
     from diceatlas.render.rule_tables import notes_of, readable
 
-    heading, main, width = game.heading, game.table.main_setting, min(options.terminal_width(), 100)
+    heading, main, width = game.heading, game.table.main_setting, min(terminal_width(), 100)
     typical = {setting.name: setting.default for setting in heading.settings if setting.name != main}
     table = game.table.narrowed({**typical, **given})
     results = list(table.evaluate_all())
@@ -118,7 +119,7 @@ def _print_table(game: "Game", given: Mapping[str, str]) -> None:
         choices = spell_values(setting.values).replace('"', "")
         line = f"{setting.label or setting.name}: {heading.words_for(table.ranges[setting.name][0])}  ({flag}{choices})"
         click.echo(fill(line, width, subsequent_indent="  "))
-    headings, *body = readable(table, results, leaving_out=[setting.name for setting in fixed])
+    headings, *body = readable(heading, results, leaving_out=[setting.name for setting in fixed])
     # Long names go on two lines, so that the table fits a terminal.
     lines = aligned([*zip(*map(_halves, headings), strict=True), *body], left=0)
     click.echo("\n" * bool(fixed) + "\n".join(filter(None, lines)))

@@ -1,14 +1,16 @@
 """diceatlas odds"""
 
 import sys
+from collections.abc import Iterable
+from pathlib import Path
 
 import click
 
-from diceatlas.answers.answer import answer, read_query
+from diceatlas.answers.answer import Answer, JointAnswer, answers, joint_answer, read_query
 from diceatlas.cli import options, rule_options
 from diceatlas.render import exports
-from diceatlas.render.notes import notes_of
-from diceatlas.render.terminal import as_text
+from diceatlas.render.notes import joint_notes, notes_of_outputs
+from diceatlas.render.terminal import as_text, joint_as_text
 
 
 @click.command(context_settings=rule_options.TAKES_A_RULE)
@@ -16,15 +18,23 @@ from diceatlas.render.terminal import as_text
 @rule_options.file
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Choose one of the rule's settings.")
 @rule_options.dialect
+@rule_options.output
+@options.given_once("--joint", metavar="NAME,NAME", help="The cross table of two of the rule's outputs.")
 @options.as_json
 @options.as_csv
+@options.out_file("Draw a chart, as .svg or .png.")
+@rule_options.view
 def odds(
     expression: tuple[str, ...],
     file: str | None,
     settings: tuple[str, ...],
     dialect: str | None,
+    output: str | None,
+    joint: str | None,
     as_json: bool,
     as_csv: bool,
+    out: Path | None,
+    view: str | None,
 ) -> None:
     """Answer one roll, question or rule exactly. Needs no dataset.
 
@@ -32,16 +42,42 @@ def odds(
     Examples: diceatlas odds 4d6kh3
               diceatlas odds '2d20kh1+5 >= 15'
               diceatlas odds --file heist.dice --set skill=4
+              diceatlas odds --file attack.dice --joint damage,stress
+              diceatlas odds 4d6kh3 --out chart.png
     """
-    options.refuse_several_formats(json=as_json, csv=as_csv)
+    options.refuse_several_formats(json=as_json, csv=as_csv, out=bool(out))
+    options.refuse_several_formats(output=output is not None, joint=joint is not None)
+    options.refuse_unless(
+        bool(out) and joint is None, "is for a chart of outcomes. Add --out chart.svg, with no --joint.", view=view
+    )
+    if out:
+        from diceatlas.cli import out_files
+        from diceatlas.render.charts.files import CHART_FORMATS
+
+        kind = out_files.kind_of(out, CHART_FORMATS, None)
     with rule_options.naming_the_file(file):
         text = rule_options.rule_text(expression, file)
-        found = answer(read_query(text, rule_options.read_settings(settings), dialect))
-    if as_csv:
-        options.print_notes(notes_of(found))
-    if as_json or as_csv:
-        sys.stdout.writelines(exports.as_json(found) if as_json else exports.as_csv(found))
+        query = read_query(text, rule_options.read_settings(settings), dialect, output)
+        found = answers(query) if joint is None else joint_answer(query, [joint])
+    if out:
+        from diceatlas.render.charts.pictures import answers_picture, joint_picture
+
+        picture = joint_picture(found) if isinstance(found, JointAnswer) else answers_picture(found, view or "exactly")
+        out_files.write_picture(out, picture, kind)
     else:
-        has_blocks = (sys.stdout.encoding or "").lower().startswith("utf")
-        click.echo("\n".join(as_text(found, options.terminal_width(), has_blocks)))
+        sys.stdout.writelines(_printed(found, as_json, as_csv))
     sys.stdout.flush()
+
+
+def _printed(found: list[Answer] | JointAnswer, as_json: bool, as_csv: bool) -> Iterable[str]:
+    if isinstance(found, JointAnswer):
+        options.print_notes(joint_notes(found) if as_csv else [])
+        return (
+            exports.joint_as_json(found)
+            if as_json
+            else exports.joint_as_csv(found)
+            if as_csv
+            else [joint_as_text(found), "\n"]
+        )
+    options.print_notes(notes_of_outputs(found) if as_csv else [])
+    return exports.as_json(found) if as_json else exports.as_csv(found) if as_csv else [as_text(found), "\n"]

@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -46,5 +45,12 @@ def print_notes(notes: Iterable[str]) -> None:
         click.echo(f"Note: {note}", err=True)
 
 
-def terminal_width() -> int:
-    return shutil.get_terminal_size((100, 24)).columns
+def out_file(words: str) -> Callable[[F], F]:
+    return given_once("--out", type=click.Path(path_type=Path), metavar="FILE", help=words)
+
+
+def refuse_unless(is_allowed: bool, reason: str, **given: object) -> None:
+    """Refuses the first of these options that is given where it would do nothing."""
+    for name, value in given.items():
+        if not is_allowed and value is not None and value is not False:
+            raise click.UsageError(f"--{name} {reason}")

@@ -20,6 +20,12 @@ file = options.given_once("--file", "file", metavar="FILE", help="Read the rule 
 dialect = options.given_once(
     "--dialect", type=click.Choice(list(ROLLERS), case_sensitive=False), help="Read the roll as this roller does."
 )
+output = options.given_once("--output", metavar="NAME", help="Only this one of the rule's outputs.")
+view = options.given_once(
+    "--view",
+    type=click.Choice(["exactly", "at_least", "at_most"], case_sensitive=False),
+    help="What a chart of outcomes shows.  [default: exactly]",
+)
 
 
 def refuse_unknown_options(words: Sequence[str]) -> None:

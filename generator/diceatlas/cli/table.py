@@ -9,9 +9,11 @@ import click
 
 from diceatlas.cli import options, rule_options
 from diceatlas.render.sheets import aligned
+from diceatlas.render.terminal import terminal_width
 
 if TYPE_CHECKING:
-    from diceatlas.dataset.write.small_tables import SmallTable
+    from diceatlas.answers.table import RuleTable
+    from diceatlas.dataset.write.small_tables import Rolls, SmallTable
 
 
 @click.command(context_settings=rule_options.TAKES_A_RULE)
@@ -20,54 +22,116 @@ if TYPE_CHECKING:
 @options.given_once("--game", metavar="NAME", help="Count one of the games.")
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUES", help="Other values, as in skill=2..5.")
 @rule_options.dialect
+@rule_options.output
+@click.option("--summary", is_flag=True, help="One row for each setting, with its chance or mean.")
+@options.given_once("--target", metavar="N", help="The summary's chance is of N or more, or of a result or better.")
+@options.given_once("--near", metavar="GOAL", help="The summary's rows nearest to 55%, 7.5, highest or lowest.")
+@options.given_once("--top", type=click.IntRange(1), metavar="N", help="How many rows --near gives.  [default: 10]")
+@click.option("--compact", is_flag=True, help="The summary as JSON of nested arrays, for a game to look up.")
 @options.as_json
 @options.as_csv
 @click.option("--md", "as_markdown", is_flag=True, help="Print the readable table as Markdown.")
+@options.out_file("Write a .parquet, .db, .json, .csv or .md, or draw a chart as .svg or .png.")
 @options.given_once(
-    "--out", type=click.Path(path_type=Path), metavar="FILE", help="Write a .parquet, .db, .json, .csv or .md."
+    "--chart", type=click.Choice(["curve", "overlay", "heatmap"], case_sensitive=False), help="The kind of chart."
 )
+@options.given_once("--by", metavar="NAME[,NAME]", help="The one or two settings that a chart runs along.")
+@rule_options.view
 def table(
     rule: tuple[str, ...],
     file: str | None,
     game: str | None,
     settings: tuple[str, ...],
     dialect: str | None,
+    output: str | None,
+    summary: bool,
+    target: str | None,
+    near: str | None,
+    top: int | None,
+    compact: bool,
     as_json: bool,
     as_csv: bool,
     as_markdown: bool,
     out: Path | None,
+    chart: str | None,
+    by: str | None,
+    view: str | None,
 ) -> None:
     """Count a rule or a game at every combination of its settings, or several rolls. Needs no dataset.
 
     \b
     Examples: diceatlas table 'setting dice = 1..6; match((dice)d6) >= 2'
               diceatlas table --file heist.dice --set skill=2..5 --csv
+              diceatlas table --file heist.dice --near 55%
+              diceatlas table --game blades --compact --out blades.json
+              diceatlas table --file attack.dice --by armor --out chart.png
               diceatlas table 3d6 4d6kh3 2d20kh1 --out odds.parquet
     """
-    from diceatlas.dataset.write import small_files
+    from diceatlas.answers.nearest import USUAL_ROWS
+    from diceatlas.cli.out_files import kind_of, write_picture
+    from diceatlas.dataset.write import small_tables
+    from diceatlas.dataset.write.small_files import TABLE_FORMATS
+    from diceatlas.render.charts.files import CHART_FORMATS
 
     options.refuse_several_formats(json=as_json, csv=as_csv, md=as_markdown)
     printed = "json" if as_json else "csv" if as_csv else "md" if as_markdown else None
-    kind = small_files.kind_of(out, printed) if out else printed
+    kind = kind_of(out, TABLE_FORMATS + CHART_FORMATS, printed) if out else printed
+    options.refuse_unless(kind in CHART_FORMATS, "is for a chart. Add --out chart.svg.", chart=chart, by=by, view=view)
+    options.refuse_unless(kind not in CHART_FORMATS, "gives rows, and cannot be drawn. Leave it out.", near=near)
+    options.refuse_unless(near is not None, "goes with --near, as in --near highest --top 3.", top=top)
+    options.refuse_unless(
+        kind in (None, "json"), "is a form of JSON. Print it, or write it to a .json.", compact=compact
+    )
+    options.refuse_unless(near is None, "holds every setting, so it cannot go with --near. Keep one.", compact=compact)
+    given = rule_options.read_settings(settings)
     with rule_options.naming_the_file(file):
-        found = _counted(rule, file, game, rule_options.read_settings(settings), dialect)
+        asked = _read(rule, file, game, given, dialect, output)
+        if out and kind in CHART_FORMATS:
+            from diceatlas.cli.table_charts import ChartRequest, rolls_picture, rule_picture
+
+            drawn = ChartRequest(chart, by, view, target)
+            write_picture(
+                out,
+                rolls_picture(asked, drawn)
+                if isinstance(asked, small_tables.Rolls)
+                else rule_picture(asked, given, drawn),
+                kind,
+            )
+            return
+        is_summary = summary or compact or target is not None or near is not None
+        found = small_tables.counted(
+            asked, small_tables.SummaryRequest(target, near, top or USUAL_ROWS) if is_summary else None
+        )
+    _give(found, "compact" if compact else kind, out)
+
+
+def _give(found: "SmallTable", kind: str | None, out: Path | None) -> None:
+    from diceatlas.cli.out_files import write_whole
+    from diceatlas.dataset.write.small_files import content
+
     options.print_notes(found.notes if kind == "csv" else [])
     if out and kind:
-        size = small_files.write_whole(out, small_files.content(found, kind))
-        click.echo(f"Wrote {len(found.columns['outcome']):,} rows to {out} ({size:,} bytes).")
+        size = write_whole(out, content(found, kind))
+        click.echo(f"Wrote {found.length:,} rows to {out} ({size:,} bytes).")
     elif kind:
-        click.echo(small_files.content(found, kind).decode(), nl=False)
+        click.echo(content(found, kind).decode(), nl=False)
     else:
         paragraphs = [*found.headings, *(f"Note: {note}" for note in found.notes)]
-        lines = [fill(paragraph, min(options.terminal_width(), 100)) for paragraph in paragraphs]
-        click.echo("\n".join([*lines, *[""] * bool(lines), *aligned(found.readable(), left=0)]))
+        blocks = [[fill(paragraph, min(terminal_width(), 100)) for paragraph in paragraphs]]
+        blocks += [[*filter(None, [title]), *aligned(lines, left=0)] for title, lines in found.readable()]
+        click.echo("\n\n".join("\n".join(block) for block in blocks if block))
 
 
-def _counted(
-    words: Sequence[str], file: str | None, game: str | None, settings: Mapping[str, str], dialect: str | None
-) -> "SmallTable":
+def _read(
+    words: Sequence[str],
+    file: str | None,
+    game: str | None,
+    settings: Mapping[str, str],
+    dialect: str | None,
+    output: str | None,
+) -> "RuleTable | Rolls":
     from diceatlas.answers.table import RuleTable
-    from diceatlas.dataset.write.small_tables import of_rolls, of_rule
+    from diceatlas.dataset.write.small_tables import Rolls
     from diceatlas.engine.model import read_user_text
 
     if game is not None:
@@ -77,12 +141,16 @@ def _counted(
         if words or file or dialect:
             raise click.UsageError("Give --game, or a rule, not both.")
         chosen = find_game(game, GAMES)
-        return of_rule(chosen.table.narrowed(chosen.without_absent(settings)))
+        return chosen.table.narrowed(chosen.without_absent(settings)).with_output(output)
     text = rule_options.rule_text(words, file)
+    options.refuse_unless(
+        not words[1:],
+        "is for one rule. Put the rule in quotes, or leave that out.",
+        set=settings or None,
+        output=output,
+    )
     if words[1:]:
-        if settings:
-            raise click.UsageError("--set is for one rule. Put the rule in quotes, or leave out --set.")
         if lone := next((word for word in words if not any(map(str.isalpha, word)) or word[0] in "+*/<>="), None):
             raise click.UsageError(f"Each argument is a roll of its own, and '{lone}' has no dice. Put each in quotes.")
-        return of_rolls([RuleTable.of(read_user_text(word, dialect)) for word in words])
-    return of_rule(RuleTable.of(read_user_text(text, dialect), settings))
+        return Rolls([RuleTable.of(read_user_text(word, dialect)) for word in words])
+    return RuleTable.of(read_user_text(text, dialect), settings).with_output(output)

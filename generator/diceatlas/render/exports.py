@@ -1,15 +1,18 @@
-"""An answer as JSON or CSV, every row of it, in pieces so that a long one is never held twice."""
+"""Answers as JSON or CSV, every row of them, in pieces so that a long one is never held twice."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate, chain, islice
 from typing import Any
 
-from diceatlas.answers.answer import Answer
+from diceatlas.answers.answer import Answer, JointAnswer
+from diceatlas.answers.table import free_name
+from diceatlas.engine.model import Model
+from diceatlas.language.settings import SettingValues
 from diceatlas.maths import figures
 from diceatlas.maths.digits import fraction_text, to_digits
-from diceatlas.render.notes import notes_of
+from diceatlas.render.notes import joint_notes, most_exact, notes_of_outputs
 from diceatlas.render.sheets import to_csv
 
 _ROWS_PER_PIECE = 1000
@@ -42,28 +45,71 @@ def _named_rows(answer: Answer) -> list[dict[str, Any]]:
     ]
 
 
-def as_csv(answer: Answer, about: str = "") -> Iterator[str]:
-    """An answer as CSV. What it is `about` stands in a last column of the first row."""
-    if answer.result_names:
-        rows = _named_rows(answer)
-        lines = iter([to_csv([rows[0].keys()]), *(to_csv([row.values()]) for row in rows)])
-    else:
-        lines = chain([",".join(figures.COLUMN_NAMES) + "\n"], _pieces(answer, _CSV_ROW, ""))
+def as_csv(answers: Sequence[Answer], about: str = "") -> Iterator[str]:
+    """A model's answers as CSV. What they are `about` stands in a last column of the first row."""
+    if answers[0].model.lists_outputs:
+        return _with_about(_csv_of_outputs(answers), about)
+    if answers[0].result_names:
+        return _with_about(_csv_of(_named_rows(answers[0])), about)
+    return _with_about(chain([to_csv([figures.COLUMN_NAMES])], _pieces(answers[0], _CSV_ROW, "")), about)
+
+
+def _csv_of(rows: Sequence[dict[str, Any]]) -> Iterator[str]:
+    return chain([to_csv([rows[0]])], (to_csv([row.values()]) for row in rows))
+
+
+def _csv_of_outputs(answers: Sequence[Answer]) -> Iterator[str]:
+    yield to_csv([["output", *figures.COLUMN_NAMES, "result"]])
+    for answer in answers:
+        if answer.result_names:
+            yield to_csv([answer.output.name, *row.values()] for row in _named_rows(answer))
+        else:
+            # A name is letters, digits and _.
+            yield from _pieces(answer, f"{answer.output.name},{_CSV_ROW.rstrip()},\n", "")
+
+
+def _with_about(lines: Iterator[str], about: str) -> Iterator[str]:
+    """CSV with a last column, if there is anything to put in it. The heading comes as a piece of its own."""
     if about:
-        yield next(lines).replace("\n", ",about\n")
+        heading = next(lines).rstrip()
+        yield f"{heading},{free_name('about', heading.split(','), '_these_rows')}\n"
         first, _, rest = next(lines).partition("\n")
         yield f"{first},{to_csv([[about]])}"
         lines = (piece.replace("\n", ",\n") for piece in chain([rest], lines))
     yield from lines
 
 
-def as_json(answer: Answer) -> Iterator[str]:
-    summary = answer.summary
-    head: dict[str, Any] = {
-        "roll": answer.label,
-        "typed": answer.model.user_text.text,
-        "description": answer.description,
-        "notes": notes_of(answer),
+def as_json(answers: Sequence[Answer]) -> Iterator[str]:
+    """A model's answers as JSON. If it lists its outputs, each has its own figures and rows under `outputs`."""
+    model, exact = answers[0].model, most_exact(answers)
+    text = _about_the_text(model, notes_of_outputs(answers))
+    choices = _choices(model, exact.settings, exact.given, exact.is_exact)
+    if not model.lists_outputs:
+        yield from _with_outcomes({**text, **_figures(answers[0]), **choices}, answers[0])
+        yield "\n"
+        return
+    yield _left_open({**text, **choices}, "outputs")
+    for place, answer in enumerate(answers):
+        yield ",\n" if place else "\n"
+        yield from _with_outcomes(
+            {"name": answer.output.name, "label": answer.output.label, **_figures(answer)}, answer
+        )
+    yield "\n]}\n"
+
+
+def _about_the_text(model: Model, notes: list[str]) -> dict[str, Any]:
+    return {"roll": model.label, "typed": model.user_text.text, "description": model.description, "notes": notes}
+
+
+def _choices(model: Model, settings: SettingValues, given: Fraction | None, is_exact: bool) -> dict[str, Any]:
+    """A rule's `settings`, and the chance of what it is `given`."""
+    conditions = {} if given is None else {"given": _chance(given, is_exact)}
+    return {"settings": settings, **conditions} if model.is_rule else {}
+
+
+def _figures(answer: Answer) -> dict[str, Any]:
+    summary, chance = answer.summary, answer.chance
+    return {
         "total_ways": to_digits(answer.rows.total),
         "tail_probability": answer.tail_probability,
         "is_exact": answer.is_exact,
@@ -71,21 +117,59 @@ def as_json(answer: Answer) -> Iterator[str]:
         "stdev": None if answer.result_names else summary.stdev,
         "median": summary.median,
         "entropy_bits": summary.entropy_bits,
+        **({"question": answer.question, "chance": _chance(*chance)} if chance else {}),
     }
-    if chance := answer.chance:
-        head["question"] = answer.question
-        head["chance"] = _chance(chance.value, chance.is_exact)
-    if answer.is_rule:
-        head["settings"] = answer.settings
-    if answer.given is not None:
-        head["given"] = _chance(answer.given, answer.is_exact)
-    yield json.dumps(head).removesuffix("}") + ', "outcomes": ['
+
+
+def _left_open(head: dict[str, Any], key: str) -> str:
+    """The start of an object with these keys, up to the first item of a last one that is a list."""
+    return json.dumps(head).removesuffix("}") + f', "{key}": ['
+
+
+def _with_outcomes(head: dict[str, Any], answer: Answer) -> Iterator[str]:
+    yield _left_open(head, "outcomes")
     if answer.result_names:
         yield ",".join(f"\n{json.dumps(row)}" for row in _named_rows(answer))
     else:
         yield from _pieces(answer, _JSON_ROW, ",")
-    yield "\n]}\n"
+    yield "\n]}"
 
 
 def _chance(chance: Fraction, is_exact: bool) -> dict[str, Any]:
     return {"fraction": fraction_text(chance) if is_exact else None, "probability": float(chance)}
+
+
+def _joint_rows(joint: JointAnswer) -> Iterator[dict[str, Any]]:
+    listing, names = joint.result.listing, [output.outcome_names for output in joint.result.outputs]
+    for pair, ways in listing.ways.items():
+        results = [words[outcome] if words else None for words, outcome in zip(names, pair, strict=True)]
+        row = {"outcomes": pair, "ways": to_digits(ways), "probability": ways / listing.total}
+        yield {**row, "results": results} if any(names) else row
+
+
+def joint_as_json(joint: JointAnswer) -> Iterator[str]:
+    listing = joint.result.listing
+    head = {
+        **_about_the_text(joint.model, joint_notes(joint)),
+        **_choices(joint.model, joint.settings, joint.result.given, listing.is_exact),
+        "joint": [output.name for output in joint.result.outputs],
+        "total_ways": to_digits(listing.total),
+        "tail_probability": listing.tail / listing.total,
+        "is_exact": listing.is_exact,
+    }
+    yield _left_open(head, "rows")
+    yield from (f"{',' * bool(place)}\n{json.dumps(row)}" for place, row in enumerate(_joint_rows(joint)))
+    yield "\n]}\n"
+
+
+def joint_as_csv(joint: JointAnswer, about: str = "") -> Iterator[str]:
+    """A joint answer as CSV, with a column for each output, and one more for each whose outcomes have names."""
+    outputs, total = joint.result.outputs, to_digits(joint.result.listing.total)
+    figure_names, heading = ["ways", "total_ways", "probability"], list[str]()
+    for name in (*(one.name for one in outputs), *(f"{one.name}_result" for one in outputs if one.outcome_names)):
+        heading.append(free_name(name, [*heading, *figure_names], "_output"))
+    rows = (
+        [*row["outcomes"], *filter(None, row.get("results", ())), row["ways"], total, row["probability"]]
+        for row in _joint_rows(joint)
+    )
+    return _with_about(chain([to_csv([heading + figure_names])], (to_csv([row]) for row in rows)), about)

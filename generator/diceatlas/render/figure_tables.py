@@ -20,18 +20,20 @@ class Cell(NamedTuple):
 
 
 class Line(NamedTuple):
-    """One row of a table, with its name."""
+    """One row of a table, with its name, and the `number` that the name stands for if it is one."""
 
     name: str
     cells: Sequence[Cell]
     is_marked: bool = False
+    number: int | None = None
 
 
 @dataclass(frozen=True)
 class FigureTable:
     """A titled table of figures.
 
-    `headings` start with that of the lines' names. `above` is what the other headings are values of.
+    `headings` start with that of the lines' names. `above` is what the other headings are values of. For a chart,
+    `quantity` says what the shaded cells are, and `is_of_chances` whether they are chances.
     """
 
     title: str
@@ -39,6 +41,8 @@ class FigureTable:
     lines: Sequence[Line]
     above: str = ""
     scale: tuple[float, float] | None = None
+    quantity: str = ""
+    is_of_chances: bool = True
 
     def as_text(self) -> list[list[str]]:
         corner = f"{self.headings[0]} / {self.above}" if self.above else self.headings[0]
@@ -89,3 +93,8 @@ def as_csv(table: FigureTable, notes: Sequence[str] = ()) -> str:
     rows = rows or [[""] * len(headings)]
     about = " ".join([f"{table.title}.", *notes])
     return to_csv([[*headings, "About"], *([*row, "" if place else about] for place, row in enumerate(rows))])
+
+
+def all_as_csv(tables: Sequence[FigureTable], notes: Sequence[str]) -> str:
+    """Several tables as CSV, one under another, with an empty line between."""
+    return "\n".join(as_csv(table, () if place else notes) for place, table in enumerate(tables))

@@ -1,8 +1,9 @@
 """What the reader of an answer should be told."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
-from diceatlas.answers.answer import Answer
+from diceatlas.answers.answer import Answer, JointAnswer
 from diceatlas.dialects import ROLLERS
 from diceatlas.dialects.user_text import UserText
 from diceatlas.language.errors import LINE_BREAK
@@ -20,6 +21,26 @@ def notes_of(answer: Answer, *, with_tail: bool = True) -> list[str]:
     return [*notes, *answer.notes, *filter(None, [tail_note(answer)] * with_tail)]
 
 
+def notes_of_outputs(answers: Sequence[Answer]) -> list[str]:
+    """The notes of all a model's outputs: those of the rule once, and those of each output under its label."""
+    if not answers[0].model.lists_outputs:
+        return notes_of(answers[0])
+    tails = (f"{answer.output.label}: {note}" for answer in answers if (note := tail_note(answer)))
+    return [*notes_of(most_exact(answers), with_tail=False), *tails]
+
+
+def most_exact(answers: Sequence[Answer]) -> Answer:
+    """The answer to take the chance of what is given from. Each has it, but only an exact one has it exactly."""
+    return max(answers, key=lambda answer: answer.is_exact)
+
+
+def joint_notes(joint: JointAnswer) -> list[str]:
+    listing, given = joint.result.listing, joint.result.given
+    tail = _tail_note(listing.tail, listing.total, listing.is_exact, "table")
+    conditions = [] if given is None else [given_note(joint.model.conditions, given, listing.is_exact)]
+    return [*conditions, *joint.notes, *filter(None, [tail])]
+
+
 def user_text_notes(user_text: UserText, title: str, label: str) -> list[str]:
     """The note that gives the text that was asked, unless a file's title is that. A rule goes on one line."""
     text = printable(user_text.text.strip()) if len(LINE_BREAK.split(user_text.text.strip())) == 1 else label
@@ -34,13 +55,17 @@ def given_note(conditions: str, chance: Fraction, is_exact: bool) -> str:
 
 
 def tail_note(answer: Answer) -> str | None:
-    tail = f"{answer.tail_probability:.2g}" if answer.tail_probability else "less than 1e-308"
-    if answer.is_exact:
-        noun = "rule" if answer.is_rule else "roll"
-        return (
-            f"This {noun} has no top. The listed rows are exact; higher outcomes share the remaining {tail}."
-            if answer.rows.tail
-            else None
-        )
-    cause = "This cannot be counted to the last way"
-    return f"{cause}, so its rows have no exact fractions: every probability is within {tail} of the truth."
+    noun = "output" if answer.output.name else "rule" if answer.is_rule else "roll"
+    return _tail_note(answer.rows.tail, answer.rows.total, answer.is_exact, noun)
+
+
+def _tail_note(ways: int, total: int, is_exact: bool, noun: str) -> str | None:
+    tail = f"{ways / total:.2g}" if ways / total else "less than 1e-308"
+    if not is_exact:
+        cause = "This cannot be counted to the last way"
+        return f"{cause}, so its rows have no exact fractions: every probability is within {tail} of the truth."
+    return (
+        f"This {noun} has no top. The listed rows are exact; higher outcomes share the remaining {tail}."
+        if ways
+        else None
+    )

@@ -27,6 +27,13 @@ def fixed_percent(ways: int, total: int, places: int) -> str:
     return f"{sign}{Decimal(min(max(units, 1), whole - 1)).scaleb(-places):f}%"
 
 
+def uncertain_percent(chance: Fraction, places: int) -> str:
+    """As `fixed_percent`, for a chance that may have come to 0 or 1 but is not known to be exactly that."""
+    sliver = Fraction(1, 10**12)
+    chance = min(max(chance, sliver), 1 - sliver)
+    return fixed_percent(chance.numerator, chance.denominator, places)
+
+
 def percent_of(chance: Fraction) -> str:
     return percent(chance.numerator, chance.denominator)
 
@@ -48,8 +55,12 @@ def figure(value: float | Fraction) -> str:
     exact = Decimal(repr(float(value)))
     if abs(exact) < Decimal("0.01"):
         return f"{float(Context(3, ROUND_HALF_UP).plus(exact)):.3g}"
-    rounded = exact.quantize(Decimal("0.001"), context=Context(400, ROUND_HALF_UP))
-    return f"{rounded:,f}".rstrip("0").rstrip(".")
+    return fixed_figure(value, 3).rstrip("0").rstrip(".")
+
+
+def fixed_figure(value: float | Fraction, places: int) -> str:
+    rounded = Decimal(repr(float(value))).quantize(Decimal(1).scaleb(-places), context=Context(400, ROUND_HALF_UP))
+    return f"{rounded:,f}"
 
 
 def byte_size(size: float) -> str:

@@ -1,18 +1,14 @@
-"""A small table as one file, written whole or not at all."""
+"""A small table as the bytes of one file."""
 
 import io
 import json
-import os
-import secrets
 import sqlite3
-from contextlib import closing, suppress
-from pathlib import Path
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from diceatlas.catalogue.relations import quoted
-from diceatlas.dataset.layout import is_our_database
 from diceatlas.dataset.write.small_tables import SmallTable
-from diceatlas.errors import BadInputError, FailedError
+from diceatlas.render.compact import compact
 from diceatlas.render.sheets import markdown_text, to_csv, to_markdown
 
 if TYPE_CHECKING:
@@ -22,9 +18,8 @@ _SQL_TYPES = {int: "INTEGER", float: "REAL", str: "TEXT"}
 
 
 def _about_as_text(table: SmallTable) -> dict[str, str]:
-    return {
-        name: value if isinstance(value, str) else json.dumps(value) for name, value in table.about.items() if value
-    }
+    said = {name: value for name, value in table.about.items() if value or value == 0}
+    return {name: value if isinstance(value, str) else json.dumps(value) for name, value in said.items()}
 
 
 def _rows(table: SmallTable) -> list[tuple[object, ...]]:
@@ -52,8 +47,9 @@ def _as_sqlite(table: SmallTable) -> bytes:
     columns = table.relation.columns
     declared = ", ".join(f"{quoted(c.name)} {_SQL_TYPES[c.type]}{'' if c.nullable else ' NOT NULL'}" for c in columns)
     key = ", ".join(map(quoted, table.relation.key))
+    layout = f"({declared}, PRIMARY KEY ({key})) WITHOUT ROWID" if key else f"({declared})"
     with closing(sqlite3.connect(":memory:")) as connection:
-        connection.execute(f"CREATE TABLE odds ({declared}, PRIMARY KEY ({key})) WITHOUT ROWID")
+        connection.execute(f"CREATE TABLE odds {layout}")
         connection.execute("CREATE TABLE about (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID")
         connection.executemany(f"INSERT INTO odds VALUES ({', '.join('?' * len(columns))})", _rows(table))
         connection.executemany("INSERT INTO about VALUES (?, ?)", _about_as_text(table).items())
@@ -66,6 +62,13 @@ def _as_json(table: SmallTable) -> bytes:
     return (json.dumps(table.about).removesuffix("}") + f', "rows": [\n{rows}\n]}}\n').encode()
 
 
+def _as_compact_json(table: SmallTable) -> bytes:
+    assert table.summary
+    # The axes say what the settings would, and the text is not given twice.
+    about = {name: value for name, value in table.about.items() if name not in ("settings", "typed")}
+    return (json.dumps(about | compact(table.summary), separators=(",", ":")) + "\n").encode()
+
+
 def _as_csv(table: SmallTable) -> bytes:
     return to_csv([table.columns, *_rows(table)]).encode()
 
@@ -76,42 +79,16 @@ def _as_markdown(table: SmallTable) -> bytes:
         f"Counted by {table.about['generator']} from the text below. The figures are under {table.about['license']}."
     )
     before, after = (list(map(markdown_text, lines)) for lines in (table.headings, [*table.notes, credit]))
-    return ("\n\n".join([*before, to_markdown(table.readable()).rstrip(), *after, text]) + "\n").encode()
+    sections = (
+        part for one in table.readable() for part in (markdown_text(one.title), to_markdown(one.lines).rstrip())
+    )
+    return ("\n\n".join(filter(None, [*before, *sections, *after, text])) + "\n").encode()
 
 
 _WRITERS = {"parquet": _as_parquet, "db": _as_sqlite, "json": _as_json, "csv": _as_csv, "md": _as_markdown}
+TABLE_FORMATS = tuple(_WRITERS)
 
 
 def content(table: SmallTable, kind: str) -> bytes:
-    return _WRITERS[kind](table)
-
-
-def kind_of(path: Path, asked: str | None) -> str:
-    """The format that a path's name asks for. Refuses, before any counting, a path that cannot take the file."""
-    kind = path.suffix.lower().removeprefix(".")
-    if kind not in _WRITERS:
-        raise BadInputError(f"--out needs a name that ends in one of .{', .'.join(_WRITERS)}, and {path} does not.")
-    if asked not in (None, kind):
-        raise BadInputError(f"The name {path} already says the format. Leave out --{asked}.")
-    if os.path.isdir(path) or not os.path.isdir(path.parent):  # noqa: PTH112 - Path.is_dir raises for an overlong name
-        raise BadInputError(f"{path} is a folder, or lies in one that does not exist. Choose another --out.")
-    if is_our_database(path):
-        raise BadInputError(f"{path} is a whole dataset, and would be lost. Choose another --out.")
-    return kind
-
-
-def write_whole(path: Path, data: bytes) -> int:
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".diceatlas-{secrets.token_hex(8)}")
-    try:
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise FailedError(f"Could not write {path}: {error.strerror}. Any file of that name is untouched.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-    return len(data)
+    """The bytes of a table in one of the TABLE_FORMATS, or of a summary as `compact` JSON."""
+    return _as_compact_json(table) if kind == "compact" else _WRITERS[kind](table)

@@ -1,88 +1,199 @@
-"""One table that stands alone: a rule at each combination of its settings, or several rolls."""
+"""One table that stands alone: the rows or the summary of a rule at each combination of settings, or of some rolls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 from diceatlas.about import credits
+from diceatlas.answers.nearest import USUAL_ROWS, nearest, read_goal
+from diceatlas.answers.summary import SummaryTable, TargetValue, read_target, summary_row
 from diceatlas.answers.table import RuleTable
 from diceatlas.catalogue.relations import Column, Relation
-from diceatlas.catalogue.rule_relations import RULE_COLUMNS, rule_relation
-from diceatlas.engine.model import Result
-from diceatlas.errors import BadInputError
+from diceatlas.catalogue.rule_relations import RULE_COLUMNS, SUMMARY_COLUMNS, rule_relation, summary_relation
+from diceatlas.engine.model import Model, Result
+from diceatlas.language.ast import Heading
+from diceatlas.language.errors import NotationError
 from diceatlas.language.parser.heading import TABLE_COLUMNS
 from diceatlas.render import rule_tables
 
-_ROLLS = Relation(
-    "odds",
-    "Rolls",
-    "The odds of each roll.",
-    (Column("roll", str, "The roll in its canonical notation."), *RULE_COLUMNS),
-    ("roll", "outcome"),
-)
+_ROLL = Column("roll", str, "The roll in its canonical notation.")
+_ROLLS = Relation("odds", "Rolls", "The odds of each roll.", (_ROLL, *RULE_COLUMNS), ("roll", "outcome"))
+_SUMMARY_OF_ROLLS = Relation("odds", "Rolls", "The figures of each roll.", (_ROLL, *SUMMARY_COLUMNS), ("roll",))
+
+
+class Section(NamedTuple):
+    """A table for people, whose first line is its headings. Where there are several, each has a `title`."""
+
+    title: str
+    lines: list[list[str]]
+
+
+class SummaryRequest(NamedTuple):
+    """A summary as a user asks for it: what its chance is of, and any goal to rank its `top` rows by."""
+
+    target: TargetValue | None = None
+    near: str | None = None
+    top: int = USUAL_ROWS
 
 
 @dataclass(frozen=True)
 class SmallTable:
-    """A table's columns, with what its file says `about` itself. `readable` gives the table for people."""
+    """A table's columns, with what its file says `about` itself. `readable` gives the table for people.
+
+    One that is a `summary` keeps that too, for its compact form.
+    """
 
     relation: Relation
     columns: dict[str, list[Any]]
     about: dict[str, Any]
     headings: Sequence[str]
-    readable: Callable[[], list[list[str]]]
+    readable: Callable[[], list[Section]]
+    summary: SummaryTable | None = None
 
     @property
     def notes(self) -> list[str]:
         return list(self.about["notes"])
 
+    @property
+    def length(self) -> int:
+        return len(self.columns["is_exact"])
 
-def of_rule(table: RuleTable, results: Sequence[Result] | None = None) -> SmallTable:
-    counted = list(table.evaluate_all()) if results is None else results
-    heading = table.heading
-    about = {
-        "title": heading.title or None,
-        "about": heading.about or None,
+
+def of_rule(table: RuleTable, results: Iterable[Result]) -> SmallTable:
+    """A rule's outcome rows."""
+    every, outputs = list(results), table.model.outputs
+
+    def readable() -> list[Section]:
+        titles = (output.label if table.model.lists_outputs else "" for output in outputs)
+        return [
+            Section(title, list(rule_tables.readable(table.heading, every[place :: len(outputs)])))
+            for place, title in enumerate(titles)
+        ]
+
+    about = _about_rule(table, rule_tables.notes_of(table, every))
+    return SmallTable(rule_relation("table", table), table.columns(every), about, _headings(table), readable)
+
+
+def summary_of_rule(table: RuleTable, results: Iterable[Result], request: SummaryRequest) -> SmallTable:
+    """A rule's summary. The results are not read unless the request is sound."""
+    summary, notes = _summary([table.model], request, partial(SummaryTable.of, table, results))
+    about = _about_rule(table, [*rule_tables.given_notes(table), *table.notes, *notes])
+    relation = summary_relation("table", table)
+    has_key = table.ranges or table.model.lists_outputs
+    return _of_summary(
+        summary, relation if has_key else replace(relation, key=()), request, about, table.heading, _headings(table)
+    )
+
+
+def _headings(table: RuleTable) -> list[str]:
+    output = table.chosen_output
+    return list(filter(None, (table.heading.title, table.heading.about, output.label if output else "")))
+
+
+def _about_rule(table: RuleTable, notes: Sequence[str]) -> dict[str, Any]:
+    return {
+        "title": table.heading.title or None,
+        "about": table.heading.about or None,
         "text": table.text,
         "typed": table.model.user_text.text,
         "settings": {name: list(values) for name, values in table.ranges.items()},
-        "notes": rule_tables.notes_of(table, counted),
+        **({"output": table.chosen_output.name} if table.chosen_output else {}),
+        "notes": notes,
         **credits(),
     }
-    headings = list(filter(None, (heading.title, heading.about)))
-    relation = replace(rule_relation("table", table), name="odds")
+
+
+def _summary(
+    models: Sequence[Model], request: SummaryRequest, count: Callable[[TargetValue | None], SummaryTable]
+) -> tuple[SummaryTable, list[str]]:
+    """The summary that is asked for, and its notes. `count` gives the whole of it, for a target."""
+    target = read_target(models, request.target)
+    if request.near is None:
+        return (summary := count(target)), rule_tables.summary_notes(summary)
+    goal = read_goal(request.near, [output for model in models for output in model.outputs], target)
+    summary = nearest(count(goal.target), goal, request.top)
+    return summary, [*goal.notes, *rule_tables.summary_notes(summary)]
+
+
+def _of_summary(
+    summary: SummaryTable,
+    relation: Relation,
+    request: SummaryRequest,
+    about: Mapping[str, Any],
+    heading: Heading,
+    headings: Sequence[str] = (),
+) -> SmallTable:
     return SmallTable(
-        relation, table.columns(counted), about, headings, lambda: list(rule_tables.readable(table, counted))
+        # SQLite would put the rows in the order of a key, and so lose their ranking.
+        relation if request.near is None else replace(relation, key=()),
+        summary.columns(),
+        {**about, "target": summary.target},
+        headings,
+        lambda: [Section("", rule_tables.readable_summary(heading, summary))],
+        summary,
     )
 
 
-def of_rolls(given: Sequence[RuleTable]) -> SmallTable:
-    """The table of several rolls. One that is given twice has its rows once, and the notes of each spelling."""
-    if any(table.ranges for table in given):
-        raise BadInputError("A rule with settings needs a table of its own. Give it alone.")
-    labels = [table.output.question or table.model.label for table in given]
-    tables = dict(zip(labels, given, strict=True))
-    columns: dict[str, list[Any]] = {name: [] for name in ("roll", *TABLE_COLUMNS)}
-    results = {label: table.evaluate(()) for label, table in tables.items()}
-    for label, table in tables.items():
-        columns["roll"] += [label] * len(results[label].rows)
-        for name, values in table.columns([results[label]]).items():
-            columns[name] += values
-    notes = dict.fromkeys(
-        f"{label}: {note}"
-        for label, table in zip(labels, given, strict=True)
-        for note in rule_tables.notes_of(table, [results[label]])
-    )
+class Rolls:
+    """Several rolls that share a table. One that is given twice has its rows once, and the notes of each spelling."""
 
-    def readable() -> list[list[str]]:
+    def __init__(self, given: Sequence[RuleTable]) -> None:
+        if any(table.ranges or table.model.lists_outputs for table in given):
+            raise NotationError("A rule with settings or outputs needs a table of its own. Give it alone.")
+        self._given = [(table.output.question or table.model.label, table) for table in given]
+        self.tables = dict(self._given)
+
+    @cached_property
+    def results(self) -> dict[str, Result]:
+        return {label: table.evaluate(()) for label, table in self.tables.items()}
+
+    def notes(self, *, with_exactness: bool = True) -> list[str]:
+        notes = (
+            f"{label}: {note}"
+            for label, table in self._given
+            for note in rule_tables.notes_of(table, [self.results[label]] * with_exactness)
+        )
+        return list(dict.fromkeys(notes))
+
+    def _about(self, notes: Sequence[str]) -> dict[str, Any]:
+        typed = "\n".join(table.model.user_text.text for _, table in self._given)
+        return {"text": "\n".join(self.tables), "typed": typed, "notes": notes, **credits()}
+
+    def outcome_rows(self) -> SmallTable:
+        columns: dict[str, list[Any]] = {name: [] for name in ("roll", *TABLE_COLUMNS)}
+        for label, result in self.results.items():
+            columns["roll"] += [label] * len(result.rows)
+            for name, values in self.tables[label].columns([result]).items():
+                columns[name] += values
+        return SmallTable(_ROLLS, columns, self._about(self.notes()), [], self._readable)
+
+    def _readable(self) -> list[Section]:
         lines = [["Roll", "Outcome", "Chance", "At least"]]
-        for label, result in results.items():
-            at_least, names = result.rows.total, tables[label].outcome_names
+        for label, result in self.results.items():
+            at_least, names = result.rows.total, result.output.outcome_names
             for outcome, ways in result.rows:
                 chances = (rule_tables.percent_in(result, count) for count in (ways, at_least))
                 lines.append([label, names[outcome] if names else str(outcome), *chances])
                 at_least -= ways
-        return lines
+        return [Section("", lines)]
 
-    texts = {"text": "\n".join(tables), "typed": "\n".join(table.model.user_text.text for table in given)}
-    return SmallTable(_ROLLS, columns, {**texts, "notes": list(notes), **credits()}, [], readable)
+    def summary(self, request: SummaryRequest) -> SmallTable:
+        def count(target: TargetValue | None) -> SummaryTable:
+            rows = [
+                summary_row(self.tables[label].model, result, target)._replace(values=(label,))
+                for label, result in self.results.items()
+            ]
+            return SummaryTable({"roll": list(self.tables)}, False, rows, target)
+
+        summary, notes = _summary([table.model for table in self.tables.values()], request, count)
+        about = self._about([*self.notes(with_exactness=False), *notes])
+        return _of_summary(summary, _SUMMARY_OF_ROLLS, request, about, Heading())
+
+
+def counted(asked: RuleTable | Rolls, summary: SummaryRequest | None) -> SmallTable:
+    """The summary of a rule or some rolls if one is asked for, and otherwise the outcome rows."""
+    if isinstance(asked, Rolls):
+        return asked.outcome_rows() if summary is None else asked.summary(summary)
+    results = asked.evaluate_all()
+    return of_rule(asked, results) if summary is None else summary_of_rule(asked, results, summary)

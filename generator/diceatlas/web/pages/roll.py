@@ -74,7 +74,7 @@ def page(request: PageRequest) -> Reply:
 def export(request: PageRequest) -> Reply:
     answer, _ = request.atlas.find(read_query(request.raw("q"), request.settings, request.dialect))
     if request.format == "json":
-        return Reply("".join(exports.as_json(answer)).encode(), JSON)
+        return Reply("".join(exports.as_json([answer])).encode(), JSON)
     title = answer.name if answer.is_rule else answer.question or answer.label
     settings, chance = answer.settings, verdict(answer)
     notes = [f"With {in_words(settings)}."] * bool(settings) + notes_of(answer)
@@ -88,7 +88,7 @@ def export(request: PageRequest) -> Reply:
         body = as_markdown([FigureTable(title, ["Outcome", *_MARKDOWN_COLUMNS.values()], lines)], notes)
     else:
         exactness = "" if answer.rows.tail or not answer.is_exact else "The ways are exact."
-        body = "".join(exports.as_csv(answer, " ".join([f"{title}.", *notes, exactness]).strip()))
+        body = "".join(exports.as_csv([answer], " ".join([f"{title}.", *notes, exactness]).strip()))
     identity = [answer.label, settings] if answer.is_rule else []
     return as_file(body, str(request.format), title, *identity, is_saved=request.format == "csv")
 

@@ -1,0 +1,1 @@
+"""Charts, drawn as SVG for a page or as a file."""
