@@ -1,19 +1,28 @@
-"""The Python interface."""
+"""An answer as the Python interface gives it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 from math import inf
+from numbers import Real
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
-from diceatlas.answers.answer import Answer, answer, read_query
-from diceatlas.engine.model import Target, read_user_text
+from diceatlas.answers.answer import Answer
+from diceatlas.answers.summary import find_result
+from diceatlas.budget import Budget
+from diceatlas.engine.model import FULL_BUDGET, Target
 from diceatlas.language.errors import OverBudgetError
+from diceatlas.language.normal_form import Comparison
+from diceatlas.maths.digits import to_digits
 from diceatlas.maths.figures import surprisal
+from diceatlas.render import exports
 from diceatlas.render.notes import notes_of
+from diceatlas.render.terminal import as_text
+from diceatlas.user_text import excerpt
 
 if TYPE_CHECKING:
     import pyarrow
@@ -40,12 +49,14 @@ class Outcome:
     result: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Odds:
     """A roll's distribution. For a question, `chance` answers it and the rest describes the roll.
 
     `mean` is a Fraction unless the roll is unbounded; it and `stdev` are None for named results. When
     `is_exact` is false, every probability is within `tail_probability` of the truth.
+
+    It prints as the command shows it, and a notebook shows its chart.
     """
 
     roll: str
@@ -57,11 +68,64 @@ class Odds:
     stdev: float | None
     median: int
     entropy_bits: float
-    # These can pass 4,300 digits, which repr() refuses.
-    mean: Fraction | float | None = field(repr=False)
-    chance: Chance | None = field(repr=False)
-    total_ways: int = field(repr=False)
-    _answer: Answer = field(repr=False, compare=False)
+    mean: Fraction | float | None
+    chance: Chance | None
+    total_ways: int
+    _answer: Answer = field(compare=False)
+    _budget: Budget = field(default=FULL_BUDGET, compare=False)
+
+    def __repr__(self) -> str:
+        name = self._answer.output.name
+        shown: dict[str, object] = {"output": name} if name else {}
+        shown |= {"settings": dict(self.settings)} if self.settings else {}
+        # As floats, since the fractions can pass 4,300 digits, which repr() refuses.
+        if self.chance:
+            shown["chance"] = self.chance.probability
+        elif self.mean is not None:
+            shown["mean"] = float(self.mean)
+        else:
+            shown["results"] = {row.result: float(row.probability) for row in self.outcomes}
+        shown |= {} if self.is_exact else {"is_exact": False}
+        shown |= {"notes": self.notes} if self.notes else {}
+        text = self.roll if self._answer.is_rule else self.question or self.roll
+        return f"Odds({text!r}, {', '.join(f'{name}={value!r}' for name, value in shown.items())})"
+
+    def __str__(self) -> str:
+        return as_text([self._alone])
+
+    def _repr_svg_(self) -> str:
+        from diceatlas.render.charts.pictures import answers_picture
+
+        return answers_picture([self._alone]).as_svg()
+
+    @cached_property
+    def _alone(self) -> Answer:
+        """Its answer as if the rule had no other output."""
+        answer = self._answer
+        return (
+            replace(answer, model=answer.model.only(answer.output), first=answer)
+            if answer.model.lists_outputs
+            else answer
+        )
+
+    def to_json(self) -> str:
+        """The text that `diceatlas odds --json` prints."""
+        return "".join(exports.as_json([self._alone]))
+
+    def to_arrow(self) -> "pyarrow.Table":
+        """A table of the outcomes. The chances are floats, and `ways` is text, as it can outgrow 64 bits."""
+        import pyarrow
+
+        rows = self.outcomes
+        chances = ("probability", "at_least", "at_most", "surprisal_bits")
+        return pyarrow.table(
+            {
+                "outcome": [row.outcome for row in rows],
+                "ways": [to_digits(row.ways) for row in rows],
+                **{name: [float(getattr(row, name)) for row in rows] for name in chances},
+                **({"result": [row.result for row in rows]} if self._answer.result_names else {}),
+            }
+        )
 
     @property
     def typed(self) -> str:
@@ -95,60 +159,56 @@ class Odds:
             for (outcome, ways), through in zip(rows, accumulate(rows.ways), strict=True)
         )
 
-    def exactly(self, target: int) -> Fraction:
-        return self._chance_of(Target("=", target))
+    def exactly(self, target: int | str) -> Fraction:
+        """The chance of this outcome, or of the result with this word."""
+        return self._chance_of("=", target)
 
-    def at_least(self, target: int) -> Fraction:
-        return self._chance_of(Target(">=", target))
+    def at_least(self, target: int | str) -> Fraction:
+        """The chance of this outcome or more, or of this result or a better one."""
+        return self._chance_of(">=", target)
 
-    def at_most(self, target: int) -> Fraction:
-        return self._chance_of(Target("<=", target))
+    def at_most(self, target: int | str) -> Fraction:
+        """The chance of this outcome or less, or of this result or a worse one."""
+        return self._chance_of("<=", target)
 
-    def _chance_of(self, target: Target) -> Fraction:
+    def _chance_of(self, comparison: Comparison, given: object) -> Fraction:
         """The chance of a target. It is exact if the rows are, however far past them the target lies."""
-        model = self._answer.model
-        chance, is_exact = model.chance(self._answer.result, target)
+        model, target = self._answer.model, Target(comparison, self._outcome(given))
+        chance, is_exact = model.chance(self._answer.result, target, self._budget)
         if self.is_exact and not is_exact:
             message = f"{target.value} is too far past the rows to count exactly. Use a nearer target."
             raise OverBudgetError(message, model.text)
         return chance
+
+    def _outcome(self, given: object) -> int:
+        names = self._answer.output.outcome_names
+        if isinstance(given, str) and names:
+            return names.index(find_result(self._answer.heading, names, given))
+        if isinstance(given, Real | Decimal) and given % 1 == 0:
+            return int(round(given))  # noqa: RUF046 - NumPy rounds to its own types
+        wanted = f"a result's word, such as {names[-1]!r}, or its place" if names else "a whole number, such as 15"
+        raise TypeError(f"The target must be {wanted}, not {excerpt(repr(given))}.")
 
 
 def _chance(chance: Fraction, is_exact: bool) -> Chance:
     return Chance(chance if is_exact else None, float(chance))
 
 
-def odds(expression: str, settings: Mapping[str, int | str] | None = None, *, dialect: str | None = None) -> Odds:
-    """Count a roll such as `4d6kh3`, a question such as `2d20kh1 >= 15`, or a rule at one choice of its settings.
-
-    With a `dialect` (roll20, foundry or avrae), the roll is read as that roller reads it.
-    Raises NotationError, a ValueError, for text that is unclear, invalid or past a limit.
-    """
-    found = answer(read_query(expression, settings, dialect))
+def odds_of(answer: Answer, budget: Budget) -> Odds:
+    """An answer as Odds, whose further counts keep to this budget."""
     return Odds(
-        roll=found.label,
-        description=found.description,
-        question=found.question,
-        notes=tuple(map(str, notes_of(found))),
-        is_exact=found.is_exact,
-        tail_probability=found.tail_probability,
-        stdev=None if found.result_names else found.summary.stdev,
-        median=found.summary.median,
-        entropy_bits=found.summary.entropy_bits,
-        mean=None if found.result_names else found.summary.mean,
-        chance=_chance(*found.chance) if found.chance else None,
-        total_ways=found.rows.total,
-        _answer=found,
+        roll=answer.label,
+        description=answer.description,
+        question=answer.question,
+        notes=tuple(map(str, notes_of(answer))),
+        is_exact=answer.is_exact,
+        tail_probability=answer.tail_probability,
+        stdev=None if answer.result_names else answer.summary.stdev,
+        median=answer.summary.median,
+        entropy_bits=answer.summary.entropy_bits,
+        mean=None if answer.result_names else answer.summary.mean,
+        chance=_chance(*answer.chance) if answer.chance else None,
+        total_ways=answer.rows.total,
+        _answer=answer,
+        _budget=budget,
     )
-
-
-def table(text: str, settings: Mapping[str, object] | None = None, *, dialect: str | None = None) -> "pyarrow.Table":
-    """Count a rule at every combination of its settings. `settings` gives others: a value, a list, a range or "2..5".
-
-    Raises NotationError as `odds` does.
-    """
-    from diceatlas.answers.table import RuleTable
-    from diceatlas.dataset.write.small_files import as_arrow
-    from diceatlas.dataset.write.small_tables import counted
-
-    return as_arrow(counted(RuleTable.of(read_user_text(text, dialect), settings), None))
