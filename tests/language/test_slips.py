@@ -8,7 +8,7 @@ from math import comb
 import pytest
 
 from diceatlas import NotationError, odds
-from diceatlas.answers.answer import answer, read_query
+from diceatlas.answers.answer import answers, read_query
 from diceatlas.answers.table import RuleTable
 from diceatlas.catalogue.games import GAMES
 from diceatlas.language.caution import Caution
@@ -20,7 +20,7 @@ D6 = range(1, 7)
 
 
 def notes_of(text):
-    return answer(read_query(text)).notes
+    return answers(read_query(text))[0].notes
 
 
 def cautions(notes):

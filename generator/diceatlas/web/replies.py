@@ -16,8 +16,10 @@ _FILE_TYPES = {
     "json": JSON,
     "md": TEXT,
     "svg": "image/svg+xml",
+    "png": "image/png",
     "parquet": "application/vnd.apache.parquet",
 }
+FILE_NAMES = {"csv": "CSV", "json": "JSON", "md": "Markdown", "svg": "SVG", "png": "PNG", "parquet": "Parquet"}
 
 
 class PageError(Exception):

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from diceatlas import odds, table
+from diceatlas.render.charts.frame import HEIGHT, WIDTH
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from support import Page, cli
 
@@ -127,7 +128,7 @@ def test_compared_lines_pass_over_no_impossible_outcome_and_reach_both_edges(sit
     assert line("q=2*1d6&q=2d6").count("M") == 6
     steps = line("q=1d4%2B8&q=1d20&view=at_least")
     assert steps.startswith("M0 0V0")
-    assert steps.endswith("V500H10000")
+    assert steps.endswith(f"V{HEIGHT}H{WIDTH}")
 
 
 def test_an_unknown_address_gets_our_own_page(site):

@@ -42,7 +42,7 @@ def test_notes_and_the_typed_text_reach_every_page_and_export(site, path, text, 
     assert files <= onward
     assert path != "/roll" or any(link.startswith("/compare?") for link in onward)
     for response in (site.get(path, params=arguments), *map(site.get, onward)):
-        if not response.url.path.endswith((".db", ".parquet")):
+        if not response.url.path.endswith((".db", ".parquet", ".png")):
             assert words in plain(response), response.url
             assert text in plain(response), response.url
 

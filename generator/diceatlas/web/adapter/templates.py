@@ -7,8 +7,8 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, FileSystemLoader
 
+from diceatlas.render.charts.frame import Chart
 from diceatlas.web.adapter.mount import Mount
-from diceatlas.web.charts.axes import Chart
 from diceatlas.web.pages.games import notes_of_table
 from diceatlas.web.pages.roll import stored_chart
 from diceatlas.web.replies import PageError

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
 
 from diceatlas.answers.answer import Answer, Query
 from diceatlas.catalogue.games.game import Game
@@ -14,6 +15,7 @@ from diceatlas.dialects import ROLLERS
 from diceatlas.language.errors import LINE_BREAK
 from diceatlas.maths.figures import equivalent_die
 from diceatlas.render import numbers as formatting
+from diceatlas.render.charts.frame import mark_styles
 from diceatlas.render.rule_tables import value_in_words
 from diceatlas.user_text import printable
 from diceatlas.web.addresses import Addresses
@@ -62,6 +64,7 @@ class Atlas:
             "equivalent_die": equivalent_die,
             "printable": printable,
             "value_in_words": value_in_words,
+            "chart_styles": Markup(mark_styles()),
             "rollers": ROLLERS,
             "lines": LINE_BREAK.split,
         }

@@ -24,6 +24,15 @@ else if highest(left) = 6 then "clean"
 else if highest(left) >= 4 then "messy"
 else "caught"
 """,
+    "Several outputs": """\
+about "Fives and sixes deal damage, and each one costs stress."
+setting dice = 2..8 default 5 as "Dice in the pool"
+
+let thrown = (dice)d6
+output damage = count(thrown, face >= 5) as "Damage"
+output stress = count(thrown, face = 1) as "Stress"
+output clean = damage >= 2 and stress = 0 as "A clean hit"
+""",
     "Sets and runs": """\
 about "Three of a kind, or a run of four."
 setting dice = 3..10 default 5 as "Dice"

@@ -13,6 +13,7 @@ from diceatlas.language.parser import parse_roll
 from diceatlas.render.numbers import figure
 from diceatlas.render.verdict import verdict
 from diceatlas.web.data.finder import MOST_DICE, USUAL_DICE, Criteria, Match, SearchResults
+from diceatlas.web.pages.find_settings import search_settings, wanted
 from diceatlas.web.pages.request import PageRequest
 from diceatlas.web.replies import PageError, Reply
 
@@ -95,6 +96,12 @@ def _shown(request: PageRequest, match: Match, criteria: Criteria) -> dict[str, 
 def page(request: PageRequest) -> Reply:
     owned, notes = list(USUAL_DICE), []
     context = {"typed": request.text, "orders": _ORDERS, "swings": _SWINGS, "usual_handful": _USUAL_HANDFUL}
+    context |= {"games": sorted(request.atlas.games.values(), key=lambda game: game.name.casefold())}
+    if request.text("rule"):
+        search = search_settings(request)
+        return request.render(
+            "find_settings", 400 if search.problem else 200, **context, search=search, wanted=wanted(request)
+        )
     is_asked = any(map(request.text, _CRITERIA))
     try:
         owned = _owned(request)

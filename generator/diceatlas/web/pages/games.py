@@ -1,20 +1,21 @@
 """/games, /games/<game>, and a game's table and chart as files"""
 
 import re
+from dataclasses import replace
 from functools import partial
 from urllib.parse import unquote
 
 from diceatlas.catalogue.games import GAMES, lookup
 from diceatlas.catalogue.games.game import SHARED_SETTINGS, Game
-from diceatlas.catalogue.rule_relations import RULE_PREFIX
+from diceatlas.catalogue.rule_relations import is_of_a_rule
 from diceatlas.catalogue.sources.game_odds import stored_odds
-from diceatlas.catalogue.sources.rules import RuleSource
 from diceatlas.language.errors import NotationError
 from diceatlas.language.settings import resolve
 from diceatlas.render.rule_tables import given_notes
 from diceatlas.web.data.atlas import Atlas
-from diceatlas.web.pages.request import PageRequest, as_arguments
-from diceatlas.web.pages.rule_sheet import RuleSheet, Stored, exact_rows, figures_context, sheet_file, table_context
+from diceatlas.web.pages.request import SETTING, PageRequest, as_arguments
+from diceatlas.web.pages.rule_files import rule_file
+from diceatlas.web.pages.rule_sheet import RuleSheet, Stored, figures_context, nothing_stored, status_of, table_context
 from diceatlas.web.replies import PageError, Reply
 
 
@@ -36,22 +37,27 @@ def index(request: PageRequest) -> Reply:
     )
 
 
-def _stored(atlas: Atlas, game: Game) -> Stored:
-    if isinstance(source := atlas.info.catalogue.by_name.get(RULE_PREFIX + game.key), RuleSource):
+def stored_results(atlas: Atlas, game: Game) -> Stored:
+    if source := atlas.info.catalogue.rule_source(game.key):
         return partial(source.stored_results, atlas.connection)
-    return partial(stored_odds, atlas.connection, game) if game.fits_game_odds else lambda values: None
+    return partial(stored_odds, atlas.connection, game) if game.fits_game_odds else nothing_stored
 
 
 def notes_of_table(name: str, atlas: Atlas) -> list[str]:
-    """The notes for Datasette's page of a rule's own table."""
-    source = atlas.info.catalogue.by_name.get(name)
-    return [*given_notes(source.game.table), *source.game.table.notes] if isinstance(source, RuleSource) else []
+    """The notes for Datasette's page of a rule's own table, or of its summary."""
+    source = atlas.info.catalogue.rule_source(name.partition("_")[2]) if is_of_a_rule(name) else None
+    return [*given_notes(source.game.table), *source.game.table.notes] if source else []
 
 
-def _given(request: PageRequest, game: Game) -> dict[str, str]:
-    """The settings that a request gives. Here one may also be given by its bare name."""
-    bare = {name: request.text(name) for name in (*SHARED_SETTINGS, *game.table.ranges) if request.text(name)}
-    return game.without_absent(bare | request.settings)
+def _own_arguments(game: Game) -> list[str]:
+    """The page's arguments that are not a setting's, even if one has that name. Only a rule with outputs has any."""
+    return ["output", "joint"] if game.table.model.lists_outputs else []
+
+
+def _bare_settings(request: PageRequest, game: Game) -> dict[str, str]:
+    """The settings that a request gives by their bare names, as it may here."""
+    names = (name for name in (*SHARED_SETTINGS, *game.table.ranges) if name not in _own_arguments(game))
+    return {name: request.text(name) for name in names if request.text(name)}
 
 
 def page(request: PageRequest) -> Reply:
@@ -61,42 +67,42 @@ def page(request: PageRequest) -> Reply:
     except lookup.GameError as error:
         links = [(near.name, atlas.url(f"/games/{near.key}")) for near in error.suggestions]
         raise PageError(str(error), 404, links or [("All games", atlas.url("/games"))]) from None
-    path, stored = f"/games/{game.key}", _stored(atlas, game)
+    path, bare = f"/games/{game.key}", _bare_settings(request, game)
     if name != game.key and not request.format:
         return Reply.redirect(atlas.url(path) + f"?{request.query_string}".rstrip("?"))
-    context: dict[str, object] = {"game": game, "prefix": "", "is_shipped": _is_shipped(game)}
+    prefix = SETTING if any(name in game.table.ranges for name in _own_arguments(game)) else ""
+    context: dict[str, object] = {"game": game, "prefix": prefix, "is_shipped": _is_shipped(game)}
+    arguments = [*game.table.ranges, *SHARED_SETTINGS]
+    usual = RuleSheet(request, game.table, resolve(game.heading, {}), stored_results(atlas, game), arguments, game.key)
     try:
-        if request.format not in (None, "md", "svg"):
-            return exact_rows(game.table.narrowed(_given(request, game)), game.key, str(request.format), stored)
-        sheet = RuleSheet(
-            request,
-            game.table,
-            resolve(game.heading, _given(request, game)),
-            game.name,
-            stored,
-            [*game.table.ranges, *SHARED_SETTINGS],
-        )
+        given = game.without_absent(bare | request.settings)
+        table = game.table.with_output(None if "output" in bare else request.output)
         if request.format:
-            return sheet_file(sheet)
-        context |= figures_context(sheet) | table_context(sheet, path, {})
+            return rule_file(replace(usual, table=table), given, game.key)
+        sheet = replace(usual, table=table, chosen=resolve(game.heading, given))
+        context |= figures_context(sheet, {}) | table_context(sheet, path, {})
     except (NotationError, PageError) as error:
         if request.format:
             raise PageError(error.message) from None
-        controls = RuleSheet(request, game.table, resolve(game.heading, {}), game.name)
-        typed = {name: request.text(name) or request.settings.get(name) for name in game.table.ranges}
-        return request.render("game", 400, **context, controls=controls, typed=typed, message=error.message)
+        typed = {name: bare.get(name) or request.settings.get(name) for name in game.table.ranges}
+        return request.render("game", 400, **context, controls=usual, typed=typed, message=error.message)
     mentioned = re.findall(r"\w+_\w+", " ".join(game.heading.notes))
-    own_table = RULE_PREFIX + game.key in atlas.info.relations
-    fixed = sheet.heat_map.fixed if sheet.heat_map else {}
-    filters = {f"{setting}__exact": value for setting, value in fixed.items()}
     return request.render(
         "game",
+        status_of(context),
         **context,
         controls=sheet,
         see_also=[atlas.games[key] for key in mentioned if key in atlas.games],
-        rows=atlas.table_url(RULE_PREFIX + game.key, **filters)
-        if own_table
-        else atlas.table_url("game_odds", game=game.key, **fixed),
-        copy=atlas.url("/rule", q=game.text, **as_arguments(sheet.chosen)),
+        rows=_address_of_rows(atlas, game, sheet),
+        copy=atlas.url("/rule", q=game.text, output=sheet.output, **as_arguments(sheet.chosen)),
         notice=lookup.NOT_AFFILIATED,
     )
+
+
+def _address_of_rows(atlas: Atlas, game: Game, sheet: RuleSheet) -> str:
+    """The address of the sheet's rows in Datasette."""
+    fixed = sheet.pivot.fixed if sheet.pivot else {}
+    if not (source := atlas.info.catalogue.rule_source(game.key)):
+        return atlas.table_url("game_odds", game=game.key, **fixed)
+    filters = {f"{game.table.setting_columns[name]}__exact": value for name, value in fixed.items()}
+    return atlas.table_url(source.name, **{"output__exact": sheet.output, **filters})

@@ -1,4 +1,4 @@
-"""/grid, /grid.csv and /grid.md"""
+"""/grid, and its table and heat map as files"""
 
 import time
 from bisect import bisect_left
@@ -21,10 +21,12 @@ from diceatlas.language.limits import MAX_OUTCOME
 from diceatlas.language.normal_form import Comparison
 from diceatlas.maths.distribution import Distribution
 from diceatlas.render import figure_tables
+from diceatlas.render.charts.distributions import VIEWS
+from diceatlas.render.charts.figures import heat_chart
+from diceatlas.render.charts.files import CHART_FORMATS, Picture
+from diceatlas.render.charts.frame import nice_step
 from diceatlas.render.figure_tables import Cell, FigureTable, Line
 from diceatlas.render.numbers import fixed_percent
-from diceatlas.web.charts.axes import nice_step
-from diceatlas.web.charts.distributions import VIEWS
 from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.limits import TABLE_BUDGET
 from diceatlas.web.pages.request import PageRequest
@@ -65,6 +67,11 @@ def page(request: PageRequest) -> Reply:
         return request.render("grid", 400, **context, problem=error)
     known = ["mechanic", "decimals", *(field.name for field in fields), *_TARGET_ARGUMENTS * (name != "doubles")]
     notes += request.ignored(known)
+    if request.format in CHART_FORMATS:
+        if not table.lines:
+            raise PageError("No roll has these settings, so there is nothing to draw. Try other values.")
+        picture = Picture([heat_chart(replace(table, quantity=table.title))], STANDARD.tables[name].title, notes=notes)
+        return as_file(picture.content(request.format), request.format, f"grid_{name}", table.as_text())
     # In a spreadsheet, a leading minus would start a formula.
     lines = [line._replace(name=f"({line.name})") if line.name[0] == "-" else line for line in table.lines]
     texts = {

@@ -48,5 +48,10 @@ def _refuse_roll(request: PageRequest, error: NotationError) -> Reply:
 
 def _with_offer(request: PageRequest, offer: str) -> str:
     return request.atlas.url(
-        "/roll", q=offer, dialect=request.dialect, view=request.text("view"), **as_arguments(request.settings)
+        "/roll",
+        q=offer,
+        dialect=request.dialect,
+        output=request.output,
+        view=request.text("view"),
+        **as_arguments(request.settings),
     )

@@ -71,6 +71,10 @@ class PageRequest:
         return self.text("dialect").lower() or None
 
     @property
+    def output(self) -> str | None:
+        return self.text("output") or None
+
+    @property
     def settings(self) -> dict[str, str]:
         """A rule's settings. They are given as set.skill=4, so that none can clash with a page's own arguments."""
         given = self.data.arguments

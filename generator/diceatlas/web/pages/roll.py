@@ -2,11 +2,10 @@
 
 import sqlite3
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
-from diceatlas.answers.answer import Answer, read_query
+from diceatlas.answers.answer import Answer, Query, answers, read_query
 from diceatlas.budget import check
 from diceatlas.catalogue.games.lookup import games_named
 from diceatlas.language.errors import NotationError
@@ -14,46 +13,55 @@ from diceatlas.language.settings import in_words
 from diceatlas.maths.digits import fraction_text
 from diceatlas.maths.figures import surprisal
 from diceatlas.render import exports
+from diceatlas.render.charts.distributions import VIEWS, Series, distribution_chart
+from diceatlas.render.charts.files import CHART_FORMATS
+from diceatlas.render.charts.frame import Chart
+from diceatlas.render.charts.pictures import answers_picture, numbers_chart, title_of
+from diceatlas.render.charts.result_bars import bars_of
 from diceatlas.render.figure_tables import Cell, FigureTable, Line, as_markdown
-from diceatlas.render.notes import notes_of, user_text_notes
+from diceatlas.render.notes import notes_of, notes_of_outputs, user_text_notes
 from diceatlas.render.numbers import figure, one_in, percent
 from diceatlas.render.verdict import at_least_percent, at_most_percent, verdict
-from diceatlas.web.charts.axes import Chart
-from diceatlas.web.charts.distributions import VIEWS, Series, distribution_chart
-from diceatlas.web.charts.result_bars import bars_of
 from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.data.finder import USUAL_DICE
 from diceatlas.web.data.stored_rolls import roll_row, shape_of, stored_rows
+from diceatlas.web.limits import ROLL_BUDGET
 from diceatlas.web.pages.compare import is_comparable
+from diceatlas.web.pages.outputs import joint_file, outputs_view
 from diceatlas.web.pages.request import PageRequest, as_arguments
 from diceatlas.web.replies import JSON, Reply, as_file
 
+_ARGUMENTS = ("q", "dialect", "output", "view")
 _PAGE_ROWS = 100
 _MOST_TWINS = 12
 _MOST_ROWS_OF_A_TWIN = 100_000
 _MARKDOWN_COLUMNS = {"chance": "Chance", "at_least": "At least", "at_most": "At most", "one_in": "1 in"}
-_LONGEST_TITLE = 90
 
 
 def page(request: PageRequest) -> Reply:
     atlas, user_text = request.atlas, request.raw("q")
     try:
-        query = read_query(user_text, request.settings, request.dialect)
+        query = read_query(user_text, request.settings, request.dialect, request.output)
     except NotationError:
         if not (games := games_named(user_text, atlas.games)):
             raise
         return Reply.redirect(atlas.url("/games", q=user_text) if games[1:] else atlas.url(f"/games/{games[0].key}"))
     view, start = request.choice("view", VIEWS, "exactly"), request.whole("from", label="Start at")
-    answer, is_stored = atlas.find(query)
-    stored, twins = _in_the_atlas(atlas.connection, answer)
-    rows, first = answer.listed, _first_row(answer, start)
     # As it was typed, or its notes would be lost on the way.
     link = {"q": user_text, "dialect": request.dialect, **as_arguments(query.settings)}
+    if query.model.lists_outputs:
+        return _outputs_page(request, query, link, view)
+    answer, is_stored = atlas.find(query)
+    every_output = atlas.url("/roll", **link) if answer.output.name else None
+    link["output"] = answer.output.name or None
+    stored, twins = _in_the_atlas(atlas.connection, answer)
+    rows, first = answer.listed, _first_row(answer, start)
     return request.render(
         "roll",
         answer=answer,
-        title=_title(answer),
+        title=title_of(answer),
         link=link,
+        every_output=every_output,
         compared=link if is_comparable(query.model) else {"q": answer.label},
         bars=bars_of(answer),
         is_stored=is_stored,
@@ -64,47 +72,63 @@ def page(request: PageRequest) -> Reply:
         start=start,
         lower=rows.outcomes[max(first - _PAGE_ROWS, 0)] if first else None,
         higher=rows.outcomes[first + _PAGE_ROWS] if first + _PAGE_ROWS < len(rows) else None,
-        chart=_chart(answer, view),
+        chart=numbers_chart(answer, view),
         table=list(_table(answer, first, _PAGE_ROWS)),
         verdict=verdict(answer),
-        notes=[*notes_of(answer), *request.ignored(["q", "dialect", "view", "from", *as_arguments(request.settings)])],
+        notes=[*notes_of(answer), *request.ignored([*_ARGUMENTS, "from", *request.setting_arguments])],
+    )
+
+
+def _outputs_page(request: PageRequest, query: Query, link: Mapping[str, object], view: str) -> Reply:
+    found = answers(query, ROLL_BUDGET)
+    outputs = outputs_view(request, found, view, link)
+    ignored = request.ignored([*_ARGUMENTS, "joint", *request.setting_arguments], lists=["joint"])
+    return request.render(
+        "roll_outputs",
+        outputs.status,
+        answer=found[0],
+        title=title_of(found[0]),
+        link=link,
+        outputs=outputs,
+        view=view,
+        views=VIEWS,
+        notes=[*notes_of_outputs(found), *ignored],
     )
 
 
 def export(request: PageRequest) -> Reply:
-    answer, _ = request.atlas.find(read_query(request.raw("q"), request.settings, request.dialect))
-    if request.format == "json":
-        return Reply("".join(exports.as_json([answer])).encode(), JSON)
-    title = answer.name if answer.is_rule else answer.question or answer.label
-    settings, chance = answer.settings, verdict(answer)
-    notes = [f"With {in_words(settings)}."] * bool(settings) + notes_of(answer)
-    notes += [f"The chance is {chance.percent}."] if chance else []
-    notes += user_text_notes(answer.model.user_text, title, answer.label)
-    if request.format == "svg":
-        body = _chart(answer, request.choice("view", VIEWS, "exactly")).as_svg(notes)
-    elif request.format == "md":
+    query, kind = read_query(request.raw("q"), request.settings, request.dialect, request.output), str(request.format)
+    if request.texts("joint"):
+        return joint_file(request, query)
+    found = answers(query, ROLL_BUDGET) if query.model.lists_outputs else [request.atlas.find(query).answer]
+    if kind == "json":
+        return Reply("".join(exports.as_json(found)).encode(), JSON)
+    first, body = found[0], None
+    title = first.name if first.is_rule else first.question or first.label
+    if kind in CHART_FORMATS:
+        body = answers_picture(found, request.choice("view", VIEWS, "exactly")).content(kind)
+    identity = [first.label, first.settings, *filter(None, [request.output])] if first.is_rule else []
+    return as_file(body or _as_text(found, title, kind), kind, title, *identity, is_saved=kind == "csv")
+
+
+def _as_text(found: Sequence[Answer], title: str, kind: str) -> str:
+    """A model's answers as Markdown or CSV, with all that their page says."""
+    first = found[0]
+    notes = [f"With {in_words(first.settings)}."] * bool(first.settings) + notes_of_outputs(found)
+    for answer in found:
+        if chance := verdict(answer):
+            notes.append(f"The chance{f' of {answer.output.label}' * bool(answer.output.name)} is {chance.percent}.")
+    notes += user_text_notes(first.model.user_text, title, first.label)
+    if kind == "csv":
+        output = f"The output is {first.output.name}." * bool(first.output.name and not first.model.lists_outputs)
+        exactness = "The ways are exact." * all(answer.is_exact and not answer.rows.tail for answer in found)
+        return "".join(exports.as_csv(found, " ".join(filter(None, [f"{title}.", output, *notes, exactness]))))
+    tables = []
+    for answer in found:
         rows = _table(answer, 0, len(answer.listed))
         lines = [Line(str(row["name"]), [Cell(str(row[name])) for name in _MARKDOWN_COLUMNS]) for row in rows]
-        body = as_markdown([FigureTable(title, ["Outcome", *_MARKDOWN_COLUMNS.values()], lines)], notes)
-    else:
-        exactness = "" if answer.rows.tail or not answer.is_exact else "The ways are exact."
-        body = "".join(exports.as_csv([answer], " ".join([f"{title}.", *notes, exactness]).strip()))
-    identity = [answer.label, settings] if answer.is_rule else []
-    return as_file(body, str(request.format), title, *identity, is_saved=request.format == "csv")
-
-
-def _chart(answer: Answer, view: str) -> Chart:
-    chart = distribution_chart(Series(_title(answer), answer.rows, view, answer.summary), answer.target)
-    if answer.result_names:
-        words = answer.heading.words_for
-        chart = replace(chart, x_ticks=[(x, words(answer.result_names[int(str(place))])) for x, place in chart.x_ticks])
-    return chart if answer.is_exact else replace(chart, note=f"{chart.note} Approximate, to within 1e-12.".strip())
-
-
-def _title(answer: Answer) -> str:
-    if not answer.is_rule:
-        return answer.question or answer.label
-    return answer.name if answer.heading.title or len(answer.name) <= _LONGEST_TITLE else "Your rule"
+        tables.append(FigureTable(answer.output.label or title, ["Outcome", *_MARKDOWN_COLUMNS.values()], lines))
+    return as_markdown(tables, notes)
 
 
 def stored_chart(label: str, atlas: Atlas) -> Chart | None:

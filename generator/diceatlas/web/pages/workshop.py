@@ -1,5 +1,6 @@
-"""/rule, and its table as /rule.csv, .json, .md and .parquet"""
+"""/rule, and its tables and charts as files"""
 
+from diceatlas.answers.outputs import OutputError
 from diceatlas.answers.table import RuleTable
 from diceatlas.engine.model import read_user_text
 from diceatlas.language.errors import NotationError, changed_lines
@@ -7,7 +8,8 @@ from diceatlas.language.settings import SettingError, SettingValues, resolve
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from diceatlas.web.pages.problems import with_local_command
 from diceatlas.web.pages.request import SETTING, PageRequest
-from diceatlas.web.pages.rule_sheet import RuleSheet, exact_rows, figures_context, sheet_file, table_context
+from diceatlas.web.pages.rule_files import rule_file
+from diceatlas.web.pages.rule_sheet import RuleSheet, figures_context, status_of, table_context
 from diceatlas.web.replies import PageError, Reply
 
 
@@ -28,30 +30,35 @@ def _chosen(request: PageRequest, table: RuleTable) -> tuple[SettingValues, list
     return resolve(table.heading, fitting), notes
 
 
+def _narrowed(request: PageRequest, table: RuleTable) -> tuple[RuleTable, list[str]]:
+    """The table of any output that is chosen, and a note if that no longer fits the edited rule."""
+    try:
+        return table.with_output(request.output), []
+    except OutputError as error:
+        return table, [f"{error.message} That choice was left out."]
+
+
 def page(request: PageRequest) -> Reply:
     text = _text(request) if request.text("q") else next(iter(EXAMPLE_RULES.values()))
     context: dict[str, object] = {"text": text, "examples": EXAMPLE_RULES, "prefix": SETTING}
     try:
         table = RuleTable.of(read_user_text(text, request.dialect))
-        chosen, left_out = _chosen(request, table)
-        sheet = RuleSheet(request, table, chosen, table.heading.title)
-        context |= {"controls": sheet, "left_out": left_out}
-        context |= figures_context(sheet)
-        context |= table_context(sheet, "/rule", {"q": text, "dialect": request.dialect})
+        (chosen, left_out), (narrowed, not_found) = _chosen(request, table), _narrowed(request, table)
+        sheet, link = RuleSheet(request, narrowed, chosen), {"q": text, "dialect": request.dialect}
+        context |= {"controls": sheet, "whole": table.model, "left_out": left_out + not_found}
+        context |= figures_context(sheet, link)
+        context |= table_context(sheet, "/rule", link)
     except PageError as problem:
         return request.render("rule", 400, **context, message=problem.message)
     except NotationError as found:
         error, command = with_local_command(request, found, "table" if "answer" in context else "odds")
-        kept = {"dialect": request.dialect, **request.setting_arguments}
+        kept = {"dialect": request.dialect, "output": request.output, **request.setting_arguments}
         offers = [(changed_lines(text, offer), request.atlas.url("/rule", q=offer, **kept)) for offer in error.offers]
         return request.render("rule", 400, **context, message=error.message, error=error, links=offers, command=command)
-    return request.render("rule", **context)
+    return request.render("rule", status_of(context), **context)
 
 
 def export(request: PageRequest) -> Reply:
-    """The rule as a file. Exact rows come for every value of each setting that is not given."""
-    table = RuleTable.of(read_user_text(_text(request), request.dialect))
-    title = table.heading.title
-    if request.format in ("md", "svg"):
-        return sheet_file(RuleSheet(request, table, resolve(table.heading, request.settings), title))
-    return exact_rows(table.narrowed(request.settings), title or "rule", str(request.format))
+    table = RuleTable.of(read_user_text(_text(request), request.dialect)).with_output(request.output)
+    sheet = RuleSheet(request, table, resolve(table.heading, {}))
+    return rule_file(sheet, request.settings, table.heading.title or "rule")

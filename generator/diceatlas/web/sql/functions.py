@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from typing import NoReturn
 
 from diceatlas.answers.answer import answer, read_query
+from diceatlas.answers.outputs import OutputError
 from diceatlas.language.errors import NotationError, OverBudgetError
 from diceatlas.maths.digits import fraction_text, from_digits, to_digits
 from diceatlas.user_text import printable
@@ -16,8 +17,8 @@ _MOST_DIGITS = 1_000_000
 
 
 @lru_cache(maxsize=256)
-def _chance(question: str) -> tuple[Fraction | None, bool]:
-    found = answer(read_query(question), SQL_BUDGET)
+def _chance(question: str, output: str | None) -> tuple[Fraction | None, bool]:
+    found = answer(read_query(question, output=output), SQL_BUDGET)
     return found.chance or (None, False)
 
 
@@ -27,33 +28,37 @@ class SqlFunctions:
     def __init__(self, connection: sqlite3.Connection) -> None:
         # Each statement runs in a fork of its own, so this is never left over from another.
         self.problem: str | None = None
-        connection.create_function("dice_fraction", 1, self._fraction, deterministic=True)
-        connection.create_function("dice_chance", 1, self._probability, deterministic=True)
+        for arguments in (1, 2):
+            connection.create_function("dice_fraction", arguments, self._fraction, deterministic=True)
+            connection.create_function("dice_chance", arguments, self._probability, deterministic=True)
         connection.create_aggregate("exact_sum", 1, partial(_ExactSum, self))  # type: ignore[arg-type]
 
     def refuse(self, problem: str) -> NoReturn:
         self.problem = problem
         raise ValueError(problem)
 
-    def _ask(self, question: object) -> tuple[Fraction, bool]:
+    def _ask(self, question: object, output: object) -> tuple[Fraction, bool]:
         try:
-            chance, is_exact = _chance(str(question))
+            chance, is_exact = _chance(str(question), None if output is None else str(output))
+        except OutputError as error:
+            self.refuse(f"{error} An output's name is the second argument, as in dice_chance('...', 'hit').")
         except OverBudgetError as error:
             self.refuse(f"{error} That is the limit in SQL; run it yourself with: {local_command(str(question))}")
         except NotationError as error:
             self.refuse(str(error))
         if chance is None:
-            self.refuse("That is a roll, and a question is needed, such as '3d6 >= 11'.")
+            kind = "is a roll" if output is None else "output has no chance"
+            self.refuse(f"That {kind}, and a question is needed, such as '3d6 >= 11'.")
         return chance, is_exact
 
-    def _fraction(self, question: object) -> str | None:
+    def _fraction(self, question: object, output: object = None) -> str | None:
         if question is None:
             return None
-        chance, is_exact = self._ask(question)
+        chance, is_exact = self._ask(question, output)
         return fraction_text(chance) if is_exact else None
 
-    def _probability(self, question: object) -> float | None:
-        return None if question is None else float(self._ask(question)[0])
+    def _probability(self, question: object, output: object = None) -> float | None:
+        return None if question is None else float(self._ask(question, output)[0])
 
 
 class _ExactSum:
