@@ -22,6 +22,8 @@ SIGNS = [">=", ">", "<=", "<", "=", "!="]
 EXPLODING = ["1d6!", "2d6!", "2d6!!", "1d8!>=7", "1d6!3", "2d6!kh1", "2d6!!kh1", "2d6!dl1", "2d6!kl1", "1d(n+4)!"]
 SYMBOL_DICE = ['d{"a", "b"}', '2d{"", "a", "a b"}', '(n)d{"a a", "b"}', 'd{"b", "", "a", "a"}']
 WORDS = ['"a"', '"b"']
+# A word must be on some face before it can be counted.
+OPENING = ["setting n = 0..2", 'define words = d{"a", "b"}']
 
 
 class RuleWriter:
@@ -181,8 +183,8 @@ class RuleWriter:
         self.names = [*before, *(["rounds"] if reads_rounds else []), changed]
         return f"{head}; let {own} = {first}; set {changed} = {update}; end"
 
-    def statements(self, depth, count, top=False):
-        rng, lines, lets = self.rng, [], []
+    def statements(self, depth, count, top=False, lets=None):
+        rng, lines, lets = self.rng, [], [] if lets is None else lets
         for _ in range(count):
             name, kind = self.new_name(), rng.random()
             if kind < 0.15:
@@ -210,13 +212,18 @@ class RuleWriter:
         return f"({text})"
 
     def rule(self):
-        # A word must be on some face before it can be counted.
-        lines = [
-            "setting n = 0..2",
-            'define words = d{"a", "b"}',
-            *self.statements(2, self.rng.randint(1, 4), top=True),
-        ]
+        lines = [*OPENING, *self.statements(2, self.rng.randint(1, 4), top=True)]
         return "\n".join([*lines, self.rng.choice([self.number, self.test])(self.rng.randint(1, 3))])
+
+    def rule_with_outputs(self):
+        """A rule whose outputs stand among its other lines, and their names."""
+        rng, lines, lets, outputs = self.rng, [*OPENING], [], []
+        for _ in range(rng.randint(2, 3)):
+            lines += self.statements(1, rng.randint(1, 3), top=True, lets=lets)
+            outputs.append(name := self.new_name())
+            lines.append(f"output {name} = {rng.choice([self.value, self.value, self.test])(rng.randint(0, 2))}")
+            self.names = [*self.names, name]
+        return "\n".join([*lines, *self.statements(1, rng.randint(0, 2), top=True, lets=lets)]), outputs
 
 
 def exploding_term(rng, dice):

@@ -9,6 +9,7 @@ EXPECTED = {
     "/roll?q=3d6>=11": "50.00%",
     "/roll?q=100d100": "9,901",
     "/games/blades": "Partial success",
+    "/games/blades.png": "PNG",
     "/dice/nds?roll=3d6&ways__gt=9": "10 rows",
     "/dice.csv?sql=select+dice_fraction('1d4!+>=+13')": "1/64",
 }

@@ -5,9 +5,14 @@ import json
 import re
 import subprocess
 import sys
+from collections import Counter
 from contextlib import contextmanager
+from fractions import Fraction
 from html.parser import HTMLParser
+from itertools import product
+from operator import itemgetter
 from pathlib import Path
+from xml.etree import ElementTree
 
 from click.testing import CliRunner
 
@@ -117,3 +122,40 @@ def fetch(datasette, *paths):
         return [await datasette.client.get(path) for path in paths]
 
     return asyncio.run(run())
+
+
+RAID = """title "Raid"
+setting dice = 2..4 default 3 as "Dice in the pool"
+results "miss", "graze", "solid"
+success from "graze"
+let p = (dice)d6
+output damage = count(p, face >= 5) as "Damage"
+output stress = count(p, face = 1)
+output clean = damage >= 2 and stress = 0
+output grade = if damage >= 2 then "solid" else if damage = 1 then "graze" else "miss"
+"""
+ATTACK = """setting bonus = 0..10 default 5 as "Attack bonus"
+setting armor = 10..20 default 15 as "Armor Class"
+let roll = 1d20
+if roll = 20 then 2d8+3 else if roll + bonus >= armor then 1d8+3 else 0
+"""
+
+
+def raid_chances(dice, *names):
+    """The chance of each outcome of one of RAID's outputs, or of each pair of two, from every throw."""
+    chances = Counter()
+    for throw in product(range(1, 7), repeat=dice):
+        damage, stress = sum(face >= 5 for face in throw), throw.count(1)
+        found = {"damage": damage, "stress": stress, "clean": int(damage >= 2 and not stress), "grade": min(damage, 2)}
+        chances[itemgetter(*names)(found)] += Fraction(1, 6**dice)
+    return dict(chances)
+
+
+def attack_mean(bonus, armor):
+    hits = sum(roll + bonus >= armor for roll in range(1, 20))
+    return (12 + hits * Fraction(15, 2)) / 20
+
+
+def svg_texts(svg):
+    """The texts that an SVG draws. It must be well formed."""
+    return [element.text for element in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]

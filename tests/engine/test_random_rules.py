@@ -6,7 +6,9 @@ RANDOM_RULES=100 runs a hundred times as many.
 import os
 import random
 import re
+from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 
 import pytest
 
@@ -78,6 +80,71 @@ def test_random_rules_agree_with_the_recount(batch, explosions, size, least):
             if listing := checked(spelling, (n,)):
                 assert not writer.is_finite or (listing.is_exact and not listing.rows.tail), text
                 compared += 1
+    assert compared >= least
+
+
+def recounted(text, n, place=0):
+    """None if the rule fails in some throw, or is too big."""
+    with suppress(BudgetSpentError, ImpossibleError), metered(RECOUNT_BUDGET):
+        return RuleRecount(parse_rule(text), RECOUNT_BITS, place).count({"n": n})
+    return None
+
+
+def counted(count):
+    """None if it is too big, or meets a fault further down an explosion or a repeat than the recount looked."""
+    try:
+        return count(ENGINE_BUDGET)
+    except OverBudgetError:
+        return None
+    except NotationError as error:
+        if not re.search(r"\d!(?!=)|\)!|1d[68] > 1", error.text):
+            raise
+        return None
+
+
+@each_batch
+@pytest.mark.parametrize(("explosions", "size", "least"), [(0, 100, 150), (1, 20, 15)])
+def test_each_output_is_the_whole_rule_with_that_name_as_its_value(batch, explosions, size, least):
+    compared = 0
+    for rng in generators(batch, size):
+        (text, names), n = RuleWriter(rng, explosions).rule_with_outputs(), rng.randint(0, 2)
+        # With every output made a let, nothing is sliced away.
+        whole, model = text.replace("output ", "let "), RuleTable.read(spell_rule(parse_rule(text))).model
+        truths = [recounted(f"{whole}\n{name}", n) for name in names]
+        if not all(truth and truth.chances for truth in truths) or not (
+            results := counted(partial(model.evaluate, (n,)))
+        ):
+            continue
+        for place, (result, truth) in enumerate(zip(results, truths, strict=True)):
+            assert_agrees(result.listing, truth, text)
+            assert_agrees(result.listing, recounted(text, n, place) or truth, text)
+            compared += 1
+    assert compared >= least
+
+
+@each_batch
+@pytest.mark.parametrize(("explosions", "size", "least"), [(0, 60, 35), (1, 15, 5)])
+def test_a_joint_table_is_that_of_two_outputs_packed_into_one_number(batch, explosions, size, least):
+    compared, apart = 0, 10**7
+    for rng in generators(batch, size):
+        (text, names), n = RuleWriter(rng, explosions).rule_with_outputs(), rng.randint(0, 2)
+        model, places = RuleTable.read(text).model, rng.sample(range(len(names)), 2)
+        truth = recounted(f"{text.replace('output ', 'let ')}\n{apart} * {names[places[0]]} + {names[places[1]]}", n)
+        pair = tuple(model.outputs[place] for place in places)
+        if not (truth and truth.chances and (joint := counted(partial(model.evaluate_joint, pair, (n,))))):
+            continue
+        listing = joint.listing
+        ours = {apart * first + second: Fraction(ways, listing.total) for (first, second), ways in listing.ways.items()}
+        assert 1 - PROMISED < sum(ours.values()) <= 1, text
+        assert listing.is_exact or truth.unseen, text
+        for packed in {*ours, *truth.chances}:
+            is_promised_exact = listing.is_exact and (packed in ours or not listing.tail)
+            assert (
+                (0 if is_promised_exact else -PROMISED)
+                <= ours.get(packed, 0) - truth.chances.get(packed, 0)
+                <= truth.unseen
+            ), text
+        compared += 1
     assert compared >= least
 
 

@@ -35,6 +35,10 @@ def test_a_released_dataset_verifies_and_serves(stored):
         assert "Read from the stored tables" in site.get("/roll?q=4d6kh3").text
         assert {site.get(path).status_code for path in ("/", "/dice", "/about", "/downloads", "/grid")} == {200}
         assert "These rows in Datasette" in site.get("/games/blades").text
+        assert "87.50%" in site.get("/find?rule=blades&near=90%25").text
+        # Before format 3 a rule has no summary, so its rows are searched.
+        for rule in stored.glob("parquet/rule_*.parquet"):
+            assert "Rank" in site.get("/find", params={"rule": rule.stem.removeprefix("rule_"), "near": "highest"}).text
 
 
 @each_release

@@ -2,11 +2,13 @@
 
 import re
 import shutil
+from itertools import pairwise
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support import serving
+from support import RAID, serving
 
 pytestmark = pytest.mark.browser
 
@@ -14,7 +16,8 @@ PAGES = [
     "/", "/roll?q=3d6>=11", "/roll?q=100d100", "/roll?q=2d6r1", "/compare?q=1d20&q=mid20&q=3d6&target=12",
     "/find?chance=65", "/grid", "/games", "/games/vampire5", "/downloads", "/about", "/dice", "/dice/nds?roll=30d6",
     "/dice/chance?roll=3d6&target=11", "/rule", "/games/genesys",
-    "/games/risk_battle", "/grid?view=exactly", "/nowhere",
+    "/games/risk_battle", "/grid?view=exactly", "/nowhere", "/find?rule=blades&near=highest",
+    f"/rule?q={quote(RAID)}&joint=damage,grade",
 ]  # fmt: skip
 
 
@@ -215,3 +218,27 @@ def test_the_column_menu_of_a_later_page_starts_from_the_first(scripted):
     scripted.locator("th.col-outcome svg").click()
     scripted.get_by_role("link", name="Facet by this").click()
     expect(scripted.locator("td.col-outcome").first).to_have_text("3")
+
+
+def test_cross_two_outputs_and_then_look_at_one_without_javascript(page):
+    page.goto("/rule")
+    page.get_by_role("link", name="Several outputs").click()
+    page.get_by_label("Down").select_option("damage")
+    page.get_by_label("Across", exact=False).select_option("clean")
+    page.get_by_role("button", name="Show cross table").click()
+    expect(page.get_by_role("row", name=re.compile("^Any"))).to_contain_text("26.65%")
+    page.locator("select[name=output]").select_option("stress")
+    page.get_by_role("button", name="Show odds").click()
+    expect(page.locator(".figures")).to_contain_text("0.833")
+
+
+@pytest.mark.parametrize(("scheme", "direction"), [("light", -1), ("dark", 1)])
+def test_a_heat_maps_shades_rise_steadily(page, scheme, direction):
+    page.emulate_media(color_scheme=scheme)
+    page.goto("/games/risk_battle")
+    colours = (
+        page.locator(f"td.h{shade}").first.evaluate("cell => getComputedStyle(cell).backgroundColor")
+        for shade in range(1, 9)
+    )
+    brightness = [sum(map(int, re.findall(r"\d+", colour))) for colour in colours]
+    assert all((later - earlier) * direction > 0 for earlier, later in pairwise(brightness))
