@@ -60,9 +60,18 @@ def test_a_failure_leaves_the_old_file(arguments, tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
-def manual_example(language):
-    (code,) = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / "small-tables.md").read_text(), re.DOTALL)
-    return code
+def manual_example(language, place=-1):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / "small-tables.md").read_text(), re.DOTALL)[place]
+
+
+@pytest.mark.browser
+def test_the_manual_goes_from_a_rule_file_to_a_look_up(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "hit.dice").write_text(manual_example("dice"))
+    assert cli(*manual_example("sh", 0).split()[1:]).exit_code == 0
+    (tmp_path / "use.mjs").write_text(manual_example("js", 0) + "console.log(hitChance(-2, 25), hitChance(10, 5));")
+    printed = subprocess.run(["node", "use.mjs"], capture_output=True, text=True, check=True)
+    assert printed.stdout.split() == ["0.55", "0.05", "0.95"]
 
 
 def test_the_manuals_python_looks_up_and_draws(tmp_path):

@@ -47,12 +47,12 @@ def test_links_between_the_docs_lead_somewhere():
     assert {(page.parent / link).resolve() for page, link in links} >= set(PAGES[1:])
 
 
-@pytest.mark.parametrize("function", [diceatlas.odds, diceatlas.table])
+@pytest.mark.parametrize("function", [diceatlas.odds, diceatlas.outputs, diceatlas.table])
 def test_the_docs_show_the_true_signatures(function):
     signature = inspect.signature(function)
     bare = [parameter.replace(annotation=parameter.empty) for parameter in signature.parameters.values()]
     shown = f"`diceatlas.{function.__name__}{inspect.Signature(bare)}`"
-    assert shown in (ROOT / "docs" / "notation.md").read_text(encoding="utf-8")
+    assert shown in (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
 
 
 def test_the_rules_in_the_docs_give_what_they_say():
@@ -60,14 +60,14 @@ def test_the_rules_in_the_docs_give_what_they_say():
     assert len(examples) > 8
     for rule in examples:
         kind, said = re.search(r"# (mean|chance): (\S+)\n$", rule).groups()
-        found = diceatlas.odds(rule)
+        *_, found = diceatlas.outputs(rule).values()
         assert float(found.mean if kind == "mean" else found.chance.fraction) == pytest.approx(float(Fraction(said)))
 
 
 def test_the_translations_from_anydice_are_answered():
     texts = re.findall(r"^\| `[^|]+` \| `([^|]+)` \|$", RULES_PAGE.partition("## From AnyDice")[2], re.MULTILINE)
     assert len(texts) > 5
-    assert all(diceatlas.odds(text).total_ways > 0 for text in texts)
+    assert all(found.total_ways > 0 for text in texts for found in diceatlas.outputs(text).values())
 
 
 def test_every_pool_function_has_a_worked_example():

@@ -1,1 +1,1 @@
-"""Answers as text, CSV, JSON and Markdown, for the command and the site alike."""
+"""Answers as text, CSV, JSON, Markdown and charts, for the command and the site alike."""
