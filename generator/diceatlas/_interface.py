@@ -61,7 +61,10 @@ def outputs(
     """
     rule, given = _text_and_settings(text, settings, dialect, game)
     with _time_limit(seconds, rule) as budget:
-        return {one.output.name or UNNAMED: odds_of(one, budget) for one in answers(read_query(rule, given, dialect))}
+        return {
+            one.output.name or UNNAMED: odds_of(one.alone(), budget)
+            for one in answers(read_query(rule, given, dialect))
+        }
 
 
 def table(

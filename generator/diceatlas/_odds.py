@@ -1,7 +1,7 @@
 """An answer as the Python interface gives it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -91,26 +91,16 @@ class Odds:
         return f"Odds({text!r}, {', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 
     def __str__(self) -> str:
-        return as_text([self._alone])
+        return as_text([self._answer])
 
     def _repr_svg_(self) -> str:
         from diceatlas.render.charts.pictures import answers_picture
 
-        return answers_picture([self._alone]).as_svg()
-
-    @cached_property
-    def _alone(self) -> Answer:
-        """Its answer as if the rule had no other output."""
-        answer = self._answer
-        return (
-            replace(answer, model=answer.model.only(answer.output), first=answer)
-            if answer.model.lists_outputs
-            else answer
-        )
+        return answers_picture([self._answer]).as_svg()
 
     def to_json(self) -> str:
         """The text that `diceatlas odds --json` prints."""
-        return "".join(exports.as_json([self._alone]))
+        return "".join(exports.as_json([self._answer]))
 
     def to_arrow(self) -> "pyarrow.Table":
         """A table of the outcomes. The chances are floats, and `ways` is text, as it can outgrow 64 bits."""

@@ -39,7 +39,8 @@ def test_each_kind_of_output_is_as_every_throw_says():
     assert {name: chances(one) for name, one in found.items()} == {name: raid_chances(3, name) for name in found}
     assert found["clean"].chance.fraction == raid_chances(3, "clean")[1]
     assert found["grade"].chance.fraction == 1 - Fraction(2, 3) ** 3
-    assert found == {name: odds(RAID, output=name) for name in found}
+    untitled = RAID.partition("\n")[2]
+    assert outputs(untitled) == {name: odds(untitled, output=name) for name in found}
     assert joint(RAID, ["grade", "stress"])[1] == raid_chances(3, "grade", "stress")
 
 

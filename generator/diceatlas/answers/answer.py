@@ -1,7 +1,7 @@
 """A model's answer at one choice of its settings."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -42,6 +42,10 @@ class Answer:
     def of_each(cls, model: Model, results: Sequence[Result]) -> list["Answer"]:
         first = cls.of(model, results[0])
         return [first, *(cls(model, result, result.listing.summary(), first) for result in results[1:])]
+
+    def alone(self) -> "Answer":
+        """The same answer, as if only its output had been asked for."""
+        return replace(self, model=self.model.only(self.output), first=self) if self.model.lists_outputs else self
 
     @property
     def output(self) -> Output:

@@ -40,7 +40,10 @@ class RuleModel:
         return RuleModel(self._rule, self.user_text, self._chosen)
 
     def only(self, *outputs: Output) -> "RuleModel":
-        return RuleModel(self._rule, self.user_text, tuple(self._checked[self.outputs.index(one)] for one in outputs))
+        copy = RuleModel(self._rule, self.user_text, tuple(self._checked[self.outputs.index(one)] for one in outputs))
+        # Spelt once, though a rule may have hundreds of outputs.
+        copy.label = self.label
+        return copy
 
     @cached_property
     def label(self) -> str:

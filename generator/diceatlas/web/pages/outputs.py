@@ -20,11 +20,13 @@ from diceatlas.web.pages.request import PageRequest, as_arguments
 from diceatlas.web.replies import FILE_NAMES, PageError, Reply, as_file
 
 _MOST_SMALL_CHARTS = 12
+# Each link holds the whole rule. Past this, an output is chosen from the form's list.
+_MOST_LINKS = 24
 Links = list[tuple[str, str]]
 
 
 class Card(NamedTuple):
-    """One output as a page shows it beside the others. Its `address` leads to that output alone."""
+    """One output as a page shows it beside the others. Any `address` leads to that output alone."""
 
     answer: Answer
     verdict: Verdict | None
@@ -71,7 +73,7 @@ def outputs_view(request: PageRequest, answers: Sequence[Answer], view: str, lin
             verdict(answer),
             bars := bars_of(answer),
             None if bars or numbers > _MOST_SMALL_CHARTS else numbers_chart(answer, view),
-            url(request.data.path, **link, output=answer.output.name),
+            "" if answers[_MOST_LINKS:] else url(request.data.path, **link, output=answer.output.name),
         )
         for answer in answers
     ]

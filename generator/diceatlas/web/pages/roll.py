@@ -54,6 +54,8 @@ def page(request: PageRequest) -> Reply:
     answer, is_stored = atlas.find(query)
     every_output = atlas.url("/roll", **link) if answer.output.name else None
     link["output"] = answer.output.name or None
+    # The form of all the outputs still sends its cross table's lists when one output is chosen.
+    known = [*_ARGUMENTS, "from", *["joint"] * bool(every_output), *request.setting_arguments]
     stored, twins = _in_the_atlas(atlas.connection, answer)
     rows, first = answer.listed, _first_row(answer, start)
     return request.render(
@@ -75,7 +77,7 @@ def page(request: PageRequest) -> Reply:
         chart=numbers_chart(answer, view),
         table=list(_table(answer, first, _PAGE_ROWS)),
         verdict=verdict(answer),
-        notes=[*notes_of(answer), *request.ignored([*_ARGUMENTS, "from", *request.setting_arguments])],
+        notes=[*notes_of(answer), *request.ignored(known, lists=["joint"])],
     )
 
 
