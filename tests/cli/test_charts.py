@@ -44,6 +44,13 @@ def test_a_curve_has_a_line_for_each_value_of_a_second_setting_or_for_each_outpu
     assert {"Raid", "Mean", "Damage", "stress", "Chance", "clean", "grade: success"} <= set(svg_texts(svg))
 
 
+def test_a_chance_that_is_lost_in_the_tail_is_not_drawn_as_the_tail(drawn):
+    svg = drawn("table", "setting n = 1..3; 1d6! + n", "--target", "500")
+    (path,) = elements(svg, "path")
+    assert set(map(float, path.get("d").split()[1::2])) == {HEIGHT}
+    assert "below 2e-10%" in svg_texts(svg)
+
+
 def brightness(colour):
     return sum(weight * part for weight, part in zip((0.21, 0.72, 0.07), bytes.fromhex(colour[1:]), strict=True))
 

@@ -45,16 +45,21 @@ def measures_of(table: RuleTable) -> dict[str, str]:
     return measures | ({} if table.first_success is None else {"chance": "Chance of success"})
 
 
+def _chance(result: Result, ways: int, *, is_unlisted: bool) -> Cell:
+    """The cell of a chance. One that is lost in the tail is drawn at 0, since the tail's size is not its own."""
+    text = NEXT_TO_NOTHING if is_unlisted else percent_in(result, ways)
+    return Cell(text, 0 if text == NEXT_TO_NOTHING else ways / result.rows.total)
+
+
 def _exactly(outcome: int, result: Result) -> Cell:
-    ways = result.rows.ways_exactly(outcome)
-    is_unlisted = result.rows.tail and outcome > result.rows.highest
-    return Cell(NEXT_TO_NOTHING if is_unlisted else percent_in(result, ways), ways / result.rows.total)
+    rows = result.rows
+    return _chance(result, rows.ways_exactly(outcome), is_unlisted=bool(rows.tail) and outcome > rows.highest)
 
 
 def _at_least(outcome: int, result: Result) -> Cell:
-    ways = result.rows.total - result.rows.ways_at_most(outcome - 1)
-    is_unlisted = result.rows.tail and outcome > result.rows.highest + 1
-    return Cell(NEXT_TO_NOTHING if is_unlisted else percent_in(result, ways), ways / result.rows.total)
+    rows = result.rows
+    ways = rows.total - rows.ways_at_most(outcome - 1)
+    return _chance(result, ways, is_unlisted=bool(rows.tail) and outcome > rows.highest + 1)
 
 
 def _mean(result: Result) -> Cell:

@@ -15,6 +15,7 @@ CHART_FORMATS = ("svg", "png")
 _MARGIN = 32
 _WIDEST_TICK = 300
 _MOST_LINES_OF_A_NOTE = 12
+_LONGEST_LEGEND = 120
 _FONT = "Source Sans Pro"
 _STYLES = (
     f'.plot {{ font-family: "{_FONT}", "Segoe UI", Helvetica, Arial, sans-serif; }} .plot text {{ font-size: 13px; }} '
@@ -91,7 +92,7 @@ class _Page:
         entries = [("", chart.legend_title)] * bool(chart.legend_title) + list(chart.legend)
         left: float = self.width
         for mark, text in entries if chart.legend else ():
-            indent = 32 if mark else 0
+            indent, text = 32 if mark else 0, text if len(text) <= _LONGEST_LEGEND else f"{text[:_LONGEST_LEGEND]}…"
             if left + indent + text_width(text) > self.width - _MARGIN:
                 left, self.height = _MARGIN - 12 * ("<line" not in mark and bool(mark)), self.height + 20
             place = f"translate({left:.0f} {self.height - 14})"

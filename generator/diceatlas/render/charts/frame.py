@@ -30,7 +30,9 @@ class Scale(NamedTuple):
 
     @classmethod
     def covering(cls, low: float, high: float, *, is_of_chances: bool = True) -> "Scale":
-        step = nice_step(max(high - low, 1e-12, abs(high) * 1e-6) if high or low or is_of_chances else 1, 5)
+        # Where all is zero, the scale runs to 1. The least span keeps the ticks apart in floats.
+        high = high if high or low else 1
+        step = nice_step(max(high - low, 1e-12, abs(high) * 1e-6), 5)
         first = floor(low / step + 1e-9)
         return cls(
             [step * index for index in range(first, max(ceil(high / step - 1e-9), first + 1) + 1)], is_of_chances
