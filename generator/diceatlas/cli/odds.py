@@ -47,9 +47,8 @@ def odds(
     """
     options.refuse_several_formats(json=as_json, csv=as_csv, out=bool(out))
     options.refuse_several_formats(output=output is not None, joint=joint is not None)
-    options.refuse_unless(
-        bool(out) and joint is None, "is for a chart of outcomes. Add --out chart.svg, with no --joint.", view=view
-    )
+    if not out or joint is not None:
+        options.refuse("is for a chart of outcomes. Add --out chart.svg, with no --joint.", view=view)
     if out:
         from diceatlas.cli import out_files
         from diceatlas.render.charts.files import CHART_FORMATS

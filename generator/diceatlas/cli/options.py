@@ -49,8 +49,8 @@ def out_file(words: str) -> Callable[[F], F]:
     return given_once("--out", type=click.Path(path_type=Path), metavar="FILE", help=words)
 
 
-def refuse_unless(is_allowed: bool, reason: str, **given: object) -> None:
-    """Refuses the first of these options that is given where it would do nothing."""
+def refuse(reason: str, **given: object) -> None:
+    """Refuses the first of these options that is given, since it would do nothing."""
     for name, value in given.items():
-        if not is_allowed and value is not None and value is not False:
+        if value is not None and value is not False:
             raise click.UsageError(f"--{name} {reason}")

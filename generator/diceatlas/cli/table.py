@@ -69,40 +69,34 @@ def table(
     """
     from diceatlas.answers.nearest import USUAL_ROWS
     from diceatlas.cli.out_files import kind_of, write_picture
-    from diceatlas.dataset.write import small_tables
     from diceatlas.dataset.write.small_files import TABLE_FORMATS
+    from diceatlas.dataset.write.small_tables import SummaryRequest, counted
     from diceatlas.render.charts.files import CHART_FORMATS
 
     options.refuse_several_formats(json=as_json, csv=as_csv, md=as_markdown)
     printed = "json" if as_json else "csv" if as_csv else "md" if as_markdown else None
     kind = kind_of(out, TABLE_FORMATS + CHART_FORMATS, printed) if out else printed
-    options.refuse_unless(kind in CHART_FORMATS, "is for a chart. Add --out chart.svg.", chart=chart, by=by, view=view)
-    options.refuse_unless(kind not in CHART_FORMATS, "gives rows, and cannot be drawn. Leave it out.", near=near)
-    options.refuse_unless(near is not None, "goes with --near, as in --near highest --top 3.", top=top)
-    options.refuse_unless(
-        kind in (None, "json"), "is a form of JSON. Print it, or write it to a .json.", compact=compact
-    )
-    options.refuse_unless(near is None, "holds every setting, so it cannot go with --near. Keep one.", compact=compact)
+    if kind in CHART_FORMATS:
+        options.refuse("gives rows, and cannot be drawn. Leave it out.", near=near)
+    else:
+        options.refuse("is for a chart. Add --out chart.svg.", chart=chart, by=by, view=view)
+    if near is None:
+        options.refuse("goes with --near, as in --near highest --top 3.", top=top)
+    else:
+        options.refuse("holds every setting, so it cannot go with --near. Keep one.", compact=compact)
+    if kind not in (None, "json"):
+        options.refuse("is a form of JSON. Print it, or write it to a .json.", compact=compact)
     given = rule_options.read_settings(settings)
     with rule_options.naming_the_file(file):
         asked = _read(rule, file, game, given, dialect, output)
         if out and kind in CHART_FORMATS:
-            from diceatlas.cli.table_charts import ChartRequest, rolls_picture, rule_picture
+            from diceatlas.cli.table_charts import ChartRequest, picture_of
 
-            drawn = ChartRequest(chart, by, view, target)
-            write_picture(
-                out,
-                rolls_picture(asked, drawn)
-                if isinstance(asked, small_tables.Rolls)
-                else rule_picture(asked, given, drawn),
-                kind,
-            )
-            return
-        is_summary = summary or compact or target is not None or near is not None
-        found = small_tables.counted(
-            asked, small_tables.SummaryRequest(target, near, top or USUAL_ROWS) if is_summary else None
-        )
-    _give(found, "compact" if compact else kind, out)
+            write_picture(out, picture_of(asked, given, ChartRequest(chart, by, view, target)), kind)
+        else:
+            is_summary = summary or compact or target is not None or near is not None
+            request = SummaryRequest(target, near, top or USUAL_ROWS) if is_summary else None
+            _give(counted(asked, request), "compact" if compact else kind, out)
 
 
 def _give(found: "SmallTable", kind: str | None, out: Path | None) -> None:
@@ -143,13 +137,10 @@ def _read(
         chosen = find_game(game, GAMES)
         return chosen.table.narrowed(chosen.without_absent(settings)).with_output(output)
     text = rule_options.rule_text(words, file)
-    options.refuse_unless(
-        not words[1:],
-        "is for one rule. Put the rule in quotes, or leave that out.",
-        set=settings or None,
-        output=output,
-    )
     if words[1:]:
+        options.refuse(
+            "is for one rule. Put the rule in quotes, or leave that out.", set=settings or None, output=output
+        )
         if lone := next((word for word in words if not any(map(str.isalpha, word)) or word[0] in "+*/<>="), None):
             raise click.UsageError(f"Each argument is a roll of its own, and '{lone}' has no dice. Put each in quotes.")
         return Rolls([RuleTable.of(read_user_text(word, dialect)) for word in words])

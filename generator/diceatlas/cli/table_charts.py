@@ -1,7 +1,6 @@
 """The chart that `diceatlas table --out chart.svg` draws."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import NamedTuple
 
 import click
@@ -17,6 +16,7 @@ from diceatlas.render.charts.pictures import answers_picture, compared, pivot_pi
 from diceatlas.render.pivots import Pivot
 
 _MOST_CURVES_BY_DEFAULT = 6
+# For each kind of chart: the most values of its first setting, and of its second.
 _MOST_VALUES = {"curve": (5000, 100), "overlay": (200, 1), "heatmap": (250, 250)}
 
 
@@ -29,14 +29,18 @@ class ChartRequest(NamedTuple):
     target: str | None
 
 
-def rolls_picture(rolls: Rolls, request: ChartRequest) -> Picture:
+def picture_of(asked: RuleTable | Rolls, given: Mapping[str, str], request: ChartRequest) -> Picture:
+    """The picture of a rule or some rolls. `given` are the settings that --set names, the first choice for its axes."""
+    return _rolls_picture(asked, request) if isinstance(asked, Rolls) else _rule_picture(asked, given, request)
+
+
+def _rolls_picture(rolls: Rolls, request: ChartRequest) -> Picture:
     _refuse_all_but_an_overlay(request, "these rolls have")
     named = [(label, Answer.of(rolls.tables[label].model, result)) for label, result in rolls.results.items()]
     return Picture([compared(named, request.view or "exactly")], " vs ".join(rolls.tables), notes=rolls.notes())
 
 
-def rule_picture(table: RuleTable, given: Mapping[str, str], request: ChartRequest) -> Picture:
-    """The picture of a rule. `given` are the settings that --set names, which are the first choice for its axes."""
+def _rule_picture(table: RuleTable, given: Mapping[str, str], request: ChartRequest) -> Picture:
     chosen = {
         one.name: one.default if one.default in table.ranges[one.name] else table.ranges[one.name][0]
         for one in table.model.settings
@@ -47,8 +51,10 @@ def rule_picture(table: RuleTable, given: Mapping[str, str], request: ChartReque
         return answers_picture(Answer.of_each(table.model, results), request.view or "exactly")
     down, across = axes[0], next(iter(axes[1:]), None)
     kind = request.kind or _usual_kind(table, across, request)
-    options.refuse_unless(kind == "overlay", "is for a chart of outcomes. Add --chart overlay.", view=request.view)
-    options.refuse_unless(kind != "overlay", "does nothing in an overlay. Use --view at_least.", target=request.target)
+    if kind == "overlay":
+        options.refuse("does nothing in an overlay. Use --view at_least.", target=request.target)
+    else:
+        options.refuse("is for a chart of outcomes. Add --chart overlay.", view=request.view)
     target = read_target([table.model], request.target)
     has_chance = target is not None or (not table.model.lists_outputs and table.output.success)
     is_of_results = not table.model.lists_outputs and table.outcome_names
@@ -57,13 +63,13 @@ def rule_picture(table: RuleTable, given: Mapping[str, str], request: ChartReque
     if held := {name: value for name, value in pivot.fixed.items() if table.ranges[name][1:]}:
         options.print_notes([f"The chart is at {in_words(held)}. --set chooses other values, and --by other axes."])
     options.print_notes(pivot.notes())
-    return pivot_picture(pivot, kind, cache(table.model.evaluate), request.view or "exactly")
+    return pivot_picture(pivot, kind, table.model.evaluate, request.view or "exactly")
 
 
 def _refuse_all_but_an_overlay(request: ChartRequest, subject: str) -> None:
     reason = f"needs a setting with several values, and {subject} none. Leave it out, for a chart of the outcomes."
     kind = None if request.kind == "overlay" else request.kind
-    options.refuse_unless(False, reason, chart=kind, by=request.by, target=request.target)
+    options.refuse(reason, chart=kind, by=request.by, target=request.target)
 
 
 def _axes(table: RuleTable, given: Mapping[str, str], request: ChartRequest) -> list[str]:
