@@ -18,6 +18,7 @@ from tampering import cover_tracks, tamper
 
 AWKWARD = "setting output = 2, 3; setting mean = 1; output ace = 1d(output + 18)! + mean; output gap = 1d20! - 1d20!"
 RULES = {"raid": RAID, "attack": ATTACK.replace("0..10", "4..6"), "awkward": AWKWARD, "bare": "2d6 > 7"}
+RULES["sure"] = "setting n = 30, 31; (n)d6 > 30"
 
 
 @pytest.fixture(scope="module")
@@ -173,6 +174,7 @@ def test_sql_takes_an_outputs_name(own_site):
         ({"rule": "attack", "near": "lowest", "set.bonus": -5}, ["1", "-5", "15", "0.6"]),
         ({"rule": "raid", "chance": 70}, ["1", "3", "grade", "70.37%"]),
         ({"rule": "raid", "near": "highest", "output": "stress", "target": 1}, ["1", "4", "51.77%", "0.667"]),
+        ({"rule": "sure", "near": "lowest"}, ["1", "30", ">99.99%"]),
         ({"rule": "Blades", "near": "90%"}, ["1", "3", "87.50%"]),
     ],
 )

@@ -29,15 +29,11 @@ class Goal(NamedTuple):
 
     def distance(self, row: SummaryRow) -> Fraction:
         figure = getattr(row, self.figure)
-        # A float is taken by its digits, so that 0.5 and 0.6 are as near to 0.55 as each other.
+        # A float is taken by its digits, so that 4.1 and 4.3 are as near to 4.2 as each other.
         exact = figure if isinstance(figure, Fraction) else Fraction(repr(figure))
-        return (
-            abs(exact - self.value)
-            if isinstance(self.value, Fraction)
-            else -exact
-            if self.value == "highest"
-            else exact
-        )
+        if isinstance(self.value, Fraction):
+            return abs(exact - self.value)
+        return -exact if self.value == "highest" else exact
 
 
 def read_goal(text: str, outputs: Sequence[Output], target: TargetValue | None) -> Goal:
@@ -56,7 +52,7 @@ def read_goal(text: str, outputs: Sequence[Output], target: TargetValue | None) 
     else:
         example = "a chance such as 55%, a mean such as 7.5, highest or lowest"
         raise NotationError(f"'{excerpt(text)}' is nothing to search for. Give {example}.")
-    notes = []
+    notes = ["A number with no % is a mean, so the rows are ranked by that."] * (target is not None and not is_chance)
     if is_chance and not with_chance:
         if not all(output.result_names for output in outputs):
             raise NotationError("This gives numbers, so a chance needs a target. Give one, such as 10 for 10 or more.")

@@ -26,14 +26,14 @@ class SummaryRow(NamedTuple):
 
     values: Values
     output: Output
-    chance: Fraction | float | None
+    chance: Fraction | None
     mean: Fraction | float | None
     stdev: float | None
     median: int
     min_outcome: int | None
     max_outcome: int | None
     is_exact: bool
-    shares: tuple[float, ...] = ()
+    shares: tuple[Fraction, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def summary_row(model: Model, result: Result, target: TargetValue | None, budget
         summary.min_outcome,
         summary.max_outcome,
         result.listing.is_exact and (not chance or chance.is_exact),
-        tuple(ways / result.rows.total for ways in result.rows.ways) if has_no_figure else (),
+        tuple(Fraction(ways, result.rows.total) for ways in result.rows.ways) if has_no_figure else (),
     )
 
 

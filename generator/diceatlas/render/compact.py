@@ -28,7 +28,7 @@ def _arrays(rows: Sequence[SummaryRow], lengths: Sequence[int]) -> dict[str, Any
         arrays["chance"] = _nested([None if row.chance is None else float(row.chance) for row in rows], lengths)
     if any(row.chance is None and row.mean is not None for row in rows):
         arrays["mean"] = _nested([None if row.mean is None else float(row.mean) for row in rows], lengths)
-    shares = [dict(zip(row.output.result_names, row.shares, strict=False)) for row in rows]
+    shares = [dict(zip(row.output.result_names, map(float, row.shares), strict=False)) for row in rows]
     if names := dict.fromkeys(name for one in shares for name in one):
         arrays["results"] = {name: _nested([one.get(name) for one in shares], lengths) for name in names}
     return arrays

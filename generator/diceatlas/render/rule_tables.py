@@ -96,10 +96,10 @@ def summary_figures(heading: Heading, rows: Sequence[SummaryRow]) -> tuple[list[
         shown = percent_of if row.is_exact else approximate_percent
         names = map(heading.words_for, row.output.result_names)
         cells.append(
-            ({} if row.chance is None else {"Chance": shown(Fraction(row.chance))})
+            ({} if row.chance is None else {"Chance": shown(row.chance)})
             | ({} if row.output.outcome_names else dict(zip(_FIGURES, _figures(row), strict=True)))
             # With a space, since a result may be called Mean.
-            | {f"{name} ": shown(Fraction(share)) for name, share in zip(names, row.shares, strict=False)}
+            | {f"{name} ": shown(share) for name, share in zip(names, row.shares, strict=False)}
         )
     present = dict.fromkeys(name for one in cells for name in one)
     headings = [name for name in {"Chance": None, **dict.fromkeys(_FIGURES), **present} if name in present]

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from itertools import product
 from operator import attrgetter
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 _RECOUNT_BUDGET = Budget(steps=150_000)
 _PARTS = 8
 _USUAL_BITS = 100
+_NEARLY_CERTAIN = 1 - Fraction(1, 2**54)
 
 RULES = Relation(
     "rules",
@@ -200,9 +202,14 @@ class RuleSource(ListedSource):
         outputs, settings = {output.name: output for output in self.game.table.model.outputs}, len(self.parameters)
         for row in connection.execute(self.summary.in_key_order()):
             check()
-            name = row[settings] if self.game.table.model.lists_outputs else ""
-            *figures, is_exact = row[-len(SUMMARY_COLUMNS) :]
-            yield SummaryRow._make([tuple(row[:settings]), outputs[name], *figures, bool(is_exact), ()])
+            output = outputs[row[settings] if self.game.table.model.lists_outputs else ""]
+            chance, mean, stdev, median, lowest, highest, is_exact = row[-len(SUMMARY_COLUMNS) :]
+            # By its digits, so that a half rounds up. A float is also 1 where failure is only very rare.
+            chance = None if chance is None else Fraction(repr(chance))
+            chance = _NEARLY_CERTAIN if chance == 1 and lowest is not None and lowest < output.first_success else chance
+            yield SummaryRow(
+                tuple(row[:settings]), output, chance, mean, stdev, median, lowest, highest, bool(is_exact)
+            )
 
     def check(self, connection: sqlite3.Connection, keys: Sequence[Values]) -> Iterator[Finding]:
         return self._checked(connection, keys, _RECOUNT_BUDGET)
