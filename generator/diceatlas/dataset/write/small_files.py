@@ -65,7 +65,8 @@ def _as_json(table: SmallTable) -> bytes:
 def _as_compact_json(table: SmallTable) -> bytes:
     assert table.summary
     # The axes say what the settings would, and the text is not given twice.
-    about = {name: value for name, value in table.about.items() if name not in ("settings", "typed")}
+    left_out = ["settings", *["typed"] * (table.about["typed"] == table.about["text"])]
+    about = {name: value for name, value in table.about.items() if name not in left_out}
     return (json.dumps(about | compact(table.summary), separators=(",", ":")) + "\n").encode()
 
 
