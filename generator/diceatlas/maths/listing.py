@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 from math import log2
+from operator import mul
 from typing import Self
 
 from diceatlas.maths import figures
@@ -63,6 +64,12 @@ class Listing:
         cut = 0 if has_top else sum(ways < allowance for ways in accumulate(reversed(deep.ways)))
         rows = deep.rows(start, len(deep) - cut).reduced()
         return cls(rows, False, deep.lowest if has_bottom else None, deep.highest if has_top else None, deep)
+
+    def mean(self) -> Fraction | float:
+        """Its mean alone, which for a short table is much quicker than its summary."""
+        if self.deep:
+            return self.summary().mean
+        return Fraction(sum(map(mul, self.rows.outcomes, self.rows.ways)), self.rows.total - self.rows.tail)
 
     def summary(self, columns: figures.Columns | None = None) -> Summary:
         """Its summary figures. Pass the `columns` of the rows, if they are at hand, to save their logarithms."""

@@ -63,7 +63,7 @@ def _at_least(outcome: int, result: Result) -> Cell:
 
 
 def _mean(result: Result) -> Cell:
-    mean = result.listing.summary().mean
+    mean = result.listing.mean()
     return Cell(figure(mean), float(mean))
 
 
