@@ -79,16 +79,23 @@ class Source:
         return ", ".join(f"{name} {value}" for name, value in self.named(key).items())
 
     def stored_keys(self, connection: sqlite3.Connection) -> list[Any]:
-        columns = ", ".join(quoted(parameter.name) for parameter in self.parameters)
-        rows = connection.execute(f"SELECT DISTINCT {columns or 0} FROM {quoted(self.name)}")
+        return self._keys_in(self.table, connection)
+
+    def _parameter_columns(self, table: Relation) -> list[str]:
+        """The names of its parameters' columns in one of its tables."""
+        return [parameter.name for parameter in self.parameters]
+
+    def _keys_in(self, table: Relation, connection: sqlite3.Connection) -> list[Values]:
+        columns = ", ".join(map(quoted, self._parameter_columns(table)))
+        rows = connection.execute(f"SELECT DISTINCT {columns or 0} FROM {quoted(table.name)}")
         return [tuple(row)[: len(self.parameters)] for row in rows]
 
     def missing(self, connection: sqlite3.Connection, wanted: set[Any]) -> set[Any]:
         return wanted.difference(self.stored_keys(connection))
 
-    def stored_rows(self, connection: sqlite3.Connection, values: Values) -> list[dict[str, Any]]:
-        cursor = connection.execute(self.table.in_key_order(*self.named(values)), values)
-        return [dict(zip(self.table.column_names, row, strict=True)) for row in cursor]
+    def _rows_in(self, table: Relation, connection: sqlite3.Connection, values: Values) -> list[dict[str, Any]]:
+        cursor = connection.execute(table.in_key_order(*self._parameter_columns(table)), values)
+        return [dict(zip(table.column_names, row, strict=True)) for row in cursor]
 
     def check_in_full(self, connection: sqlite3.Connection, keys: Sequence[Any]) -> Iterator[Finding]:
         """As `check`, for `verify --full`. It differs only where `check` does not recount every row."""
@@ -98,7 +105,7 @@ class Source:
         """Compares these entries' stored rows with their recount."""
         for key in keys:
             try:
-                problems = _compared(self.stored_rows(connection, key), list(self.recount(*key)))
+                problems = _compared(self._rows_in(self.table, connection, key), list(self.recount(*key)))
             except (ArithmeticError, LookupError, TypeError, ValueError) as error:
                 problems = [f"this row should not exist: {error}"]
             yield from (Fault(self.name, self.in_words(key), problem) for problem in problems)

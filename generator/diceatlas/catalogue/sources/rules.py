@@ -18,7 +18,7 @@ from diceatlas.catalogue.faults import Fault, Finding, Recounted
 from diceatlas.catalogue.games.game import Game
 from diceatlas.catalogue.parameters import Parameter, Values
 from diceatlas.catalogue.records import Row, RowBuffer
-from diceatlas.catalogue.relations import Column, Relation, quoted
+from diceatlas.catalogue.relations import Column, Relation
 from diceatlas.catalogue.rule_relations import rule_relation, summary_relation
 from diceatlas.catalogue.source import SECOND_COUNT_BUDGET, EntrySize, ListedSource
 from diceatlas.engine.model import FULL_BUDGET, Result
@@ -169,19 +169,14 @@ class RuleSource(ListedSource):
     def missing(self, connection: sqlite3.Connection, wanted: set[Values]) -> set[Values]:
         return wanted.difference(self._keys_in(self.table, connection))
 
-    def _setting_columns(self, table: Relation) -> list[str]:
+    def _parameter_columns(self, table: Relation) -> list[str]:
+        # A setting may have another name in the summary, which has other columns for it to clash with.
         return table.column_names[: len(self.parameters)]
-
-    def _keys_in(self, table: Relation, connection: sqlite3.Connection) -> list[Values]:
-        columns = ", ".join(map(quoted, self._setting_columns(table)))
-        rows = connection.execute(f"SELECT DISTINCT {columns or 0} FROM {quoted(table.name)}")
-        return [tuple(row)[: len(self.parameters)] for row in rows]
 
     def _rows_by_output(self, table: Relation, connection: sqlite3.Connection, values: Values) -> dict[str, list[Row]]:
         """One combination's rows in one of the tables, by the name of their output, which is empty if it has none."""
         by_output: dict[str, list[Row]] = {}
-        for stored in connection.execute(table.in_key_order(*self._setting_columns(table)), values):
-            row = dict(zip(table.column_names, stored, strict=True))
+        for row in self._rows_in(table, connection, values):
             by_output.setdefault(row["output"] if self.game.table.model.lists_outputs else "", []).append(row)
         return by_output
 
