@@ -40,10 +40,11 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     return next(iter(get_close_matches(name[:60].lower(), list(known), 1)), None)
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str:
+def did_you_mean(name: str, known: Iterable[str], *, lists_all: bool = False) -> str:
+    """The advice for an unknown name: the nearest known one, or else a list. `lists_all` adds a list to the nearest."""
     names = list(known)
     if near := nearest(name, names):
-        return f"Did you mean {near}?"
+        return f"Did you mean {near}? It has: {', '.join(names)}." if lists_all else f"Did you mean {near}?"
     more = ", ..." if len(names) > _MOST_NAMES_LISTED else "."
     return f"Use one of: {', '.join(names[:_MOST_NAMES_LISTED])}{more}"
 

@@ -22,10 +22,8 @@ def find_output(model: Model, name: str) -> Output:
     labelled = [output for output in model.outputs if match_key(name) and match_key(output.label) == match_key(name)]
     if len(labelled) == 1:
         return labelled[0]
-    if not model.outputs[0].name:
-        mend = "It has no output lines, so leave that out."
-    elif (mend := did_you_mean(name, names)).endswith("?"):
-        mend += f" It has: {', '.join(names)}."
+    has_names = model.outputs[0].name
+    mend = did_you_mean(name, names, lists_all=True) if has_names else "It has no output lines, so leave that out."
     raise OutputError(
         f"This {'rule' if model.is_rule else 'roll'} has no output called '{excerpt(name)}'. {mend}", model.text
     )

@@ -11,7 +11,8 @@ from diceatlas.engine.model import FULL_BUDGET, Model, Output, Result, Target, V
 from diceatlas.language.ast import Heading, SettingValue
 from diceatlas.language.errors import NotationError
 from diceatlas.language.limits import MAX_OUTCOME
-from diceatlas.user_text import did_you_mean, excerpt, match_key, whole_number
+from diceatlas.language.settings import find_word
+from diceatlas.user_text import did_you_mean, excerpt, whole_number
 
 SUMMARY_COLUMNS = ("chance", "mean", "stdev", "median", "min_outcome", "max_outcome", "is_exact")
 # What a chance is of: this number or more, or this named result or better.
@@ -104,11 +105,10 @@ def target_in(output: Output, target: TargetValue | None) -> Target | None:
 
 
 def find_result(heading: Heading, names: Sequence[str], text: str) -> str:
-    """The one of these results that a text means: by its word, or else by its word or label however it is written."""
-    found = [name for name in names if match_key(text) in (match_key(name), match_key(heading.words_for(name)))]
-    if text not in names and (len(found) != 1 or not match_key(text)):
+    """The one of these results that a text means."""
+    if (name := find_word(heading, names, text)) is None:
         raise NotationError(f"There is no result called '{excerpt(text)}'. {did_you_mean(text, names)}")
-    return text if text in names else found[0]
+    return name
 
 
 def read_target(models: Sequence[Model], given: TargetValue | None) -> TargetValue | None:

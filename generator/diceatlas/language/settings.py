@@ -28,6 +28,15 @@ def find_setting(heading: Heading, name: object) -> Setting:
     raise SettingError(f"This rule has no setting called '{excerpt(name)}'. {mend}")
 
 
+def find_word(heading: Heading, words: Sequence[str], text: str) -> str | None:
+    """The word that a text means: that very word, or else the only one whose word or label it is, however written."""
+    if text in words:
+        return text
+    key = match_key(text)
+    found = [word for word in words if key and key in (match_key(word), match_key(heading.words_for(word)))]
+    return found[0] if len(found) == 1 else None
+
+
 def read_value(heading: Heading, setting: Setting, given: object) -> SettingValue:
     """One value of a setting, as a user gives it. A word may be its label, in any case, or its number."""
     number = int(given) if isinstance(given, Integral) and not isinstance(given, bool) else None
@@ -40,18 +49,12 @@ def read_value(heading: Heading, setting: Setting, given: object) -> SettingValu
             )
         return number
     text = str(given).strip().strip('"“”') if number is None or abs(number) <= MAX_OUTCOME else ""
-    for is_meant in (
-        lambda word: word == text,
-        lambda word: match_key(text) and match_key(text) in (match_key(word), match_key(heading.words_for(word))),
-        lambda word: number is not None and setting.numbers.get(word) == number,
-    ):
-        if len(found := [word for word in setting.values if is_meant(word)]) == 1:
-            return found[0]
     words = list(map(str, setting.values))
-    near = did_you_mean(text, words)
-    raise SettingError(
-        f"{setting.name} has no value '{excerpt(text)}'. {near}" + f" It has: {', '.join(words)}." * near.endswith("?")
-    )
+    if (word := find_word(heading, words, text)) is not None:
+        return word
+    if number is not None and len(numbered := [word for word in words if setting.numbers.get(word) == number]) == 1:
+        return numbered[0]
+    raise SettingError(f"{setting.name} has no value '{excerpt(text)}'. {did_you_mean(text, words, lists_all=True)}")
 
 
 def read_values(heading: Heading, setting: Setting, given: object) -> list[SettingValue]:
