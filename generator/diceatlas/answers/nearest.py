@@ -8,7 +8,7 @@ from heapq import nsmallest
 from typing import Literal, NamedTuple
 
 from diceatlas.answers.summary import SummaryRow, SummaryTable, TargetValue, target_in
-from diceatlas.engine.model import Output
+from diceatlas.engine.model import Output, any_gives_numbers
 from diceatlas.language.errors import NotationError
 from diceatlas.user_text import excerpt, plain_numerals
 
@@ -44,7 +44,7 @@ def read_goal(text: str, outputs: Sequence[Output], target: TargetValue | None) 
     value: Fraction | Literal["highest", "lowest"]
     if plain in ("highest", "lowest"):
         value = "highest" if plain == "highest" else "lowest"
-        is_chance = target is not None or all(output.outcome_names for output in outputs)
+        is_chance = target is not None or not any_gives_numbers(outputs)
     elif number := _NUMBER.fullmatch(plain):
         is_chance = bool(number[2])
         value = Fraction(number[1]) / (100 if is_chance else 1)
@@ -72,9 +72,8 @@ def read_goal(text: str, outputs: Sequence[Output], target: TargetValue | None) 
 def _refuse_if_out_of_reach(value: Fraction, is_chance: bool, with_mean: Sequence[Output]) -> None:
     if is_chance and not 0 <= value <= 1:
         raise NotationError("A chance is from 0% to 100%. Give one in that range.")
-    gives_numbers = not all(output.outcome_names for output in with_mean)
     # The mean of a question is its chance.
-    if not is_chance and not (gives_numbers or (with_mean and 0 <= value <= 1)):
+    if not is_chance and not (any_gives_numbers(with_mean) or (with_mean and 0 <= value <= 1)):
         percent = f"{float(value if value > 1 else 100 * abs(value)):g}%"
         raise NotationError(f"A number with no % is a mean, and this gives no numbers. For a chance, write {percent}.")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from diceatlas.engine.model import Model, Output
+from diceatlas.engine.model import Model, Output, chosen_output
 from diceatlas.language.errors import NotationError
 from diceatlas.user_text import did_you_mean, excerpt, match_key
 
@@ -45,7 +45,7 @@ def only_output(model: Model) -> Output:
 def find_pair(model: Model, texts: Iterable[str]) -> tuple[Output, Output]:
     """The two outputs of a cross table, from their names, which may have a comma between them."""
     if not model.outputs[1:]:
-        is_narrowed = model.outputs[0].name and not model.lists_outputs
+        is_narrowed = chosen_output(model) is not None
         mend = "Leave out the choice of output." if is_narrowed else "Give each a line, as in: output hits = 4d6cs>=5."
         raise OutputError(f"A cross table is of two outputs, and this has only one. {mend}", model.text)
     outputs = [find_output(model, name) for text in texts for name in text.split(",") if name.strip()]

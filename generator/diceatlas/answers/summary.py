@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from diceatlas.answers.table import RuleTable, setting_columns
 from diceatlas.budget import Budget
-from diceatlas.engine.model import FULL_BUDGET, Model, Output, Result, Target, Values
+from diceatlas.engine.model import FULL_BUDGET, Model, Output, Result, Target, Values, any_gives_numbers
 from diceatlas.language.ast import Heading, SettingValue
 from diceatlas.language.errors import NotationError
 from diceatlas.language.limits import MAX_OUTCOME
@@ -117,7 +117,7 @@ def read_target(models: Sequence[Model], given: TargetValue | None) -> TargetVal
         return None
     outputs = [output for model in models for output in model.outputs]
     number = given if isinstance(given, int) else whole_number(given.strip().removesuffix("+"))
-    has_numbers = not all(output.outcome_names for output in outputs)
+    has_numbers = any_gives_numbers(outputs)
     if number is not None and has_numbers:
         if abs(number) > MAX_OUTCOME:
             raise NotationError("The target is past the limit of ±2^53 on outcomes. Use a smaller one.")

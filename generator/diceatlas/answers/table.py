@@ -8,7 +8,7 @@ from typing import Any
 
 from diceatlas.answers.outputs import only_output, with_output
 from diceatlas.budget import Budget
-from diceatlas.engine.model import FULL_BUDGET, Model, Output, Result, Values, read_model
+from diceatlas.engine.model import FULL_BUDGET, Model, Output, Result, Values, chosen_output, read_model
 from diceatlas.language.ast import Heading, SettingValue
 from diceatlas.language.parser.heading import TABLE_COLUMNS
 from diceatlas.language.settings import SettingError, find_setting, resolve_ranges
@@ -68,8 +68,7 @@ class RuleTable:
 
     @property
     def chosen_output(self) -> Output | None:
-        """The output that it is narrowed to, if its rule names its outputs and it is."""
-        return self.output if self.model.outputs[0].name and not self.model.lists_outputs else None
+        return chosen_output(self.model)
 
     @property
     def outcome_names(self) -> Sequence[str]:

@@ -7,7 +7,16 @@ from typing import Protocol
 from diceatlas.budget import Budget
 from diceatlas.dialects.user_text import UserText
 from diceatlas.engine.metering import FULL_BUDGET, counting
-from diceatlas.engine.result import JointResult, Output, Probability, Result, RollEstimate, Target, Values
+from diceatlas.engine.result import (
+    JointResult,
+    Output,
+    Probability,
+    Result,
+    RollEstimate,
+    Target,
+    Values,
+    any_gives_numbers,
+)
 from diceatlas.engine.roll_model import RollModel
 from diceatlas.engine.rule_model import RuleModel
 from diceatlas.language.ast import Heading, Rule, Setting, SettingValue
@@ -25,6 +34,8 @@ __all__ = [
     "RollEstimate",
     "Target",
     "Values",
+    "any_gives_numbers",
+    "chosen_output",
     "read_model",
     "read_user_text",
 ]
@@ -96,6 +107,11 @@ class Model(Protocol):
 
     def for_table(self) -> "Model":
         """A copy for a table, which remembers no earlier count. Its ways are reduced, and a question is yes or no."""
+
+
+def chosen_output(model: Model) -> Output | None:
+    """The output that a model is narrowed to. None if its rule names no outputs, or it still lists them."""
+    return model.outputs[0] if model.outputs[0].name and not model.lists_outputs else None
 
 
 def read_model(text: str) -> Model:

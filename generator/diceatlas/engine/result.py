@@ -1,5 +1,6 @@
 """What a model gives: its outputs, and the result of counting each."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -84,6 +85,11 @@ class Output:
     def outcome_names(self) -> tuple[str, ...]:
         """What a table calls the outcomes 0, 1 and so on. Empty if they are plain numbers."""
         return ("no", "yes") if self.is_yes_or_no else self.result_names
+
+
+def any_gives_numbers(outputs: Iterable[Output]) -> bool:
+    """Whether any of these outputs gives plain numbers, and not named results or yes and no."""
+    return any(not output.outcome_names for output in outputs)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from diceatlas.answers.summary import TargetValue, target_in
 from diceatlas.answers.table import RuleTable
-from diceatlas.engine.model import Output, Result, Values
+from diceatlas.engine.model import Output, Result, Values, any_gives_numbers
 from diceatlas.language.ast import Setting, SettingValue
 from diceatlas.render.figure_tables import Cell, FigureTable, Line
 from diceatlas.render.numbers import figure
@@ -35,7 +35,7 @@ def measures_of(table: RuleTable) -> dict[str, str]:
     """What a pivot table of this rule can show."""
     of_a_target = {"chance": "Chance of a target or more"}
     if table.model.lists_outputs:
-        has_numbers = not all(output.outcome_names for output in table.model.outputs)
+        has_numbers = any_gives_numbers(table.model.outputs)
         return {"mean": "Each output's mean or chance", **(of_a_target if has_numbers else {})}
     if not table.outcome_names:
         return {"results": "Each outcome", "mean": "The mean", **of_a_target}

@@ -8,6 +8,7 @@ from fractions import Fraction
 from diceatlas.answers.answer import Answer, Query, answers, read_query
 from diceatlas.budget import check
 from diceatlas.catalogue.games.lookup import games_named
+from diceatlas.engine.model import chosen_output
 from diceatlas.language.errors import NotationError
 from diceatlas.language.settings import in_words
 from diceatlas.maths.digits import fraction_text
@@ -122,7 +123,7 @@ def _as_text(found: Sequence[Answer], title: str, kind: str) -> str:
             notes.append(f"The chance{f' of {answer.output.label}' * bool(answer.output.name)} is {chance.percent}.")
     notes += user_text_notes(first.model.user_text, title, first.label)
     if kind == "csv":
-        output = f"The output is {first.output.name}." * bool(first.output.name and not first.model.lists_outputs)
+        output = f"The output is {chosen.name}." if (chosen := chosen_output(first.model)) else ""
         exactness = "The ways are exact." * all(answer.is_exact and not answer.rows.tail for answer in found)
         return "".join(exports.as_csv(found, " ".join(filter(None, [f"{title}.", output, *notes, exactness]))))
     tables = []

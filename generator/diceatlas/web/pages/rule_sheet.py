@@ -6,7 +6,7 @@ from functools import cached_property
 
 from diceatlas.answers.answer import Answer
 from diceatlas.answers.table import RuleTable
-from diceatlas.engine.model import Result, Values
+from diceatlas.engine.model import Result, Values, any_gives_numbers
 from diceatlas.language.settings import SettingValues
 from diceatlas.render import rule_tables
 from diceatlas.render.charts.distributions import VIEWS
@@ -96,7 +96,7 @@ class RuleSheet:
 
     @property
     def has_numbers(self) -> bool:
-        return not all(output.outcome_names for output in self.table.model.outputs)
+        return any_gives_numbers(self.table.model.outputs)
 
     @cached_property
     def view(self) -> str:
