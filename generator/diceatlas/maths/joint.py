@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import gcd
 from typing import Self
+
+from diceatlas.maths.ways import Ways
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,8 @@ class JointListing:
     @classmethod
     def of(cls, ways: Mapping[tuple[int, int], int], total: int, is_exact: bool) -> Self:
         """The listing of these pairs, on their least common denominator."""
-        factor = gcd(total, *ways.values())
-        return cls({pair: ways[pair] // factor for pair in sorted(ways) if ways[pair]}, total // factor, is_exact)
+        reduced = Ways({pair: ways[pair] for pair in sorted(ways) if ways[pair]}, total).reduced()
+        return cls(reduced.counts, reduced.total, is_exact)
 
     @property
     def tail(self) -> int:

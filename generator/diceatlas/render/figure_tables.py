@@ -52,16 +52,21 @@ class FigureTable:
         ]
 
     @cached_property
-    def _heats(self) -> tuple[float, float] | None:
-        heats = [cell.heat for line in self.lines for cell in line.cells if cell.heat is not None]
+    def heats(self) -> list[float]:
+        """The figures of its shaded cells."""
+        return [cell.heat for line in self.lines for cell in line.cells if cell.heat is not None]
+
+    @cached_property
+    def _heat_range(self) -> tuple[float, float] | None:
+        heats = self.heats
         return self.scale or ((min(0, *heats), max(0, *heats)) if heats else None)
 
     @property
     def is_shaded(self) -> bool:
-        return self._heats is not None
+        return self._heat_range is not None
 
     def shade(self, heat: float) -> int:
-        coldest, hottest = self._heats or (0, 0)
+        coldest, hottest = self._heat_range or (0, 0)
         return round((heat - coldest) / (hottest - coldest or 1) * _SHADES)
 
     def parts(self) -> list["FigureTable"]:
@@ -75,7 +80,7 @@ class FigureTable:
                 self,
                 headings=[self.headings[0], *self.headings[1 + start : 1 + start + most]],
                 lines=[line._replace(cells=line.cells[start : start + most]) for line in self.lines],
-                scale=self._heats,
+                scale=self._heat_range,
             )
             for start in range(0, columns, most)
         ]

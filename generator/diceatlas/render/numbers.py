@@ -27,10 +27,15 @@ def fixed_percent(ways: int, total: int, places: int) -> str:
     return f"{sign}{Decimal(min(max(units, 1), whole - 1)).scaleb(-places):f}%"
 
 
+def short_of_certain(chance: Fraction) -> Fraction:
+    """A chance kept a sliver away from 0 and 1, so that it shows as "<0.1%" or ">99.9%" and never as 0% or 100%."""
+    sliver = Fraction(1, 10**12)
+    return min(max(chance, sliver), 1 - sliver)
+
+
 def uncertain_percent(chance: Fraction, places: int) -> str:
     """As `fixed_percent`, for a chance that may have come to 0 or 1 but is not known to be exactly that."""
-    sliver = Fraction(1, 10**12)
-    chance = min(max(chance, sliver), 1 - sliver)
+    chance = short_of_certain(chance)
     return fixed_percent(chance.numerator, chance.denominator, places)
 
 

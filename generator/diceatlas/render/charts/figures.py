@@ -82,13 +82,9 @@ def _title(table: FigureTable) -> str:
     return " and ".join(filter(None, (f"{table.quantity} by {table.headings[0]}", table.above)))
 
 
-def _heats(table: FigureTable) -> list[float]:
-    return [cell.heat for line in table.lines for cell in line.cells if cell.heat is not None]
-
-
 def _scale(table: FigureTable) -> Scale:
     """The scale of some curves. It starts from zero, unless means would then be squeezed against its top or foot."""
-    low, high = min(heats := _heats(table)), max(heats)
+    low, high = min(table.heats), max(table.heats)
     if table.is_of_chances or low == high or high - low > max(-low, high) / 4:
         low, high = min(low, 0), max(high, 0)
     return Scale.covering(low, high, is_of_chances=table.is_of_chances)
@@ -109,7 +105,7 @@ def _spaced(xs: Sequence[float], labels: Sequence[str]) -> Ticks:
 def heat_chart(table: FigureTable) -> Chart:
     """A table with each cell coloured by its figure, which is written on it if there is room."""
     lines, (y_label, *names) = table.lines, table.headings
-    low, high = min(heats := _heats(table)), max(heats)
+    low, high = min(table.heats), max(table.heats)
     height = min(max(min(_LINE_HEIGHT * len(lines), _MOST_HEIGHT // 2), _LEAST_LINE_HEIGHT * len(lines)), _MOST_HEIGHT)
     wide, tall = 100 / len(names), 100 / len(lines)
     written = _cell_texts(table, WIDTH / len(names) - 2) if height >= _LEAST_LINE_HEIGHT * len(lines) else None
@@ -151,7 +147,7 @@ def _cell_texts(table: FigureTable, room: float) -> list[list[str]] | None:
         )
 
     # Means that all have two places line up, and that is enough of them unless they are small.
-    are_large_means = not table.is_of_chances and min(filter(None, map(abs, _heats(table))), default=1) >= 0.1
+    are_large_means = not table.is_of_chances and min(filter(None, map(abs, table.heats)), default=1) >= 0.1
     for places in (2 if are_large_means else None, 1, 0):
         texts = [[shortened(cell, places) for cell in line.cells] for line in table.lines]
         if all(text_width(text) <= room for line in texts for text in line):

@@ -16,7 +16,7 @@ from diceatlas.language.errors import LINE_BREAK
 from diceatlas.maths.figures import equivalent_die
 from diceatlas.render import numbers as formatting
 from diceatlas.render.charts.frame import mark_styles
-from diceatlas.render.rule_tables import value_in_words
+from diceatlas.render.rule_tables import settings_in_words, value_in_words
 from diceatlas.user_text import printable
 from diceatlas.web.addresses import Addresses
 from diceatlas.web.data.finder import Finder
@@ -63,6 +63,7 @@ class Atlas:
             "byte_size": formatting.byte_size,
             "equivalent_die": equivalent_die,
             "printable": printable,
+            "settings_in_words": settings_in_words,
             "value_in_words": value_in_words,
             "chart_styles": Markup(mark_styles()),
             "rollers": ROLLERS,

@@ -26,7 +26,7 @@ from diceatlas.render.charts.figures import heat_chart
 from diceatlas.render.charts.files import CHART_FORMATS, Picture
 from diceatlas.render.charts.frame import nice_step
 from diceatlas.render.figure_tables import Cell, FigureTable, Line
-from diceatlas.render.numbers import fixed_percent
+from diceatlas.render.numbers import fixed_percent, short_of_certain
 from diceatlas.web.data.atlas import Atlas
 from diceatlas.web.limits import TABLE_BUDGET
 from diceatlas.web.pages.request import PageRequest
@@ -41,8 +41,6 @@ _USUAL_COLUMNS = 24
 _MOST_EXACT_COLUMNS = 200
 _MOST_BITS_HELD = 8e8
 _TARGET_ARGUMENTS = ("view", "low", "high", "step")
-# Stands for a chance that lies in an unlisted tail, so that it shows as "<0.1%" and never as 0%.
-_SLIVER = Fraction(1, 10**12)
 
 
 class _Field(NamedTuple):
@@ -209,7 +207,7 @@ def _cell(answer: Answer, target: Target, places: int) -> Cell:
     if is_past_an_end:
         chance = Fraction(round(chance))
     elif is_unlisted:
-        chance = min(max(chance, _SLIVER), 1 - _SLIVER)
+        chance = short_of_certain(chance)
     text = fixed_percent(chance.numerator, chance.denominator, places)
     return Cell(text, float(chance), f"{answer.label} {target.comparison} {target.value}")
 
