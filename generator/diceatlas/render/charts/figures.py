@@ -52,9 +52,12 @@ def curve_chart(table: FigureTable) -> Chart:
     for line, (left, right) in zip(lines, pairwise(edges), strict=True) if len(lines) <= _MOST_HOVER_BANDS else ():
         tips = (f"{table.above} {name}: {cell.text}".strip() for name, cell in zip(names, line.cells, strict=True))
         marks.append(frame.hover_band(left, right - left, "\n".join([f"{x_label} {line.name}", *tips])))
-    ticks = _spaced(xs, labels := [line.name for line in lines])
+    labels = [line.name for line in lines]
+    ticks: Ticks
     if numbers and not _fit(xs, labels):
         ticks = [(x(tick), tick) for tick in frame.whole_ticks(places[0], places[-1])]
+    else:
+        ticks = _spaced(xs, labels)
     has_legend = names != [table.quantity]
     return Chart(
         _title(table),

@@ -187,18 +187,18 @@ def page(request: PageRequest) -> Reply:
     if request.format and (fault or not entries):
         raise fault or PageError("There is no roll to compare. Give some, as in ?q=1d20&q=3d6.")
     notes, title = _notes(request, boxes, entries), " vs ".join(entry.name for entry in entries)
-    chart = compared([(entry.name, entry.answer) for entry in entries], view) if entries else None
+    named = [(entry.name, entry.answer) for entry in entries]
     tables = (
         [*_edges(entries, target), _figures(entries), *_contests(entries), _outcomes(entries, view)] if entries else []
     )
-    if request.format and chart:
+    if request.format:
         for box in boxes:
             first = box.answers[0]
             asked = user_text_notes(first.model.user_text, box.name(boxes), first.label)
             notes += [labelled(box.name(boxes), note) for note in asked]
         body: str | bytes
         if request.format in CHART_FORMATS:
-            body = Picture([chart], title, notes=notes).content(request.format)
+            body = Picture([compared(named, view)], title, notes=notes).content(request.format)
         else:
             body = (figure_tables.as_markdown if request.format == "md" else figure_tables.all_as_csv)(tables, notes)
         return as_file(body, request.format, title, labels, view, target)
@@ -232,7 +232,7 @@ def page(request: PageRequest) -> Reply:
         notes=notes,
         view=view,
         views=VIEWS,
-        chart=chart,
+        chart=compared(named, view) if entries else None,
         tables=tables,
     )
 

@@ -85,7 +85,8 @@ def outputs_view(request: PageRequest, answers: Sequence[Answer], view: str, lin
             cross = cross._replace(problem=error.message)
         else:
             table, grouped = cross_table(joint)
-            notes = [note for note in joint_notes(joint) if note not in notes_of_outputs(answers)]
+            on_the_page = notes_of_outputs(answers)
+            notes = [note for note in joint_notes(joint) if note not in on_the_page]
             links = files(("csv", "json", "md", *CHART_FORMATS), joint=",".join(cross.names))
             cross = CrossTable(cross.names, table, [*notes, *grouped], links)
     overlay = outputs_overlay(answers, view)[0] if numbers > 1 else None
