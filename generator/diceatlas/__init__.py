@@ -10,12 +10,17 @@ if TYPE_CHECKING:
     from diceatlas._odds import Chance, Odds, Outcome
     from diceatlas.language.errors import NotationError
 else:
+    _MODULES = {
+        **dict.fromkeys(("odds", "outputs", "table"), "_interface"),
+        **dict.fromkeys(("Chance", "Odds", "Outcome"), "_odds"),
+        "NotationError": "language.errors",
+    }
+
     # The engine is loaded on first use: idle workers, and every Datasette that finds our plugin, import this package.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = "language.errors" if name == "NotationError" else "_interface" if name.islower() else "_odds"
-        module = import_module(f"diceatlas.{home}")
+        module = import_module(f"diceatlas.{_MODULES[name]}")
         return globals().setdefault(name, getattr(module, name))
 
     def __dir__() -> list[str]:

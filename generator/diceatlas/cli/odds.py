@@ -63,20 +63,22 @@ def odds(
 
         picture = joint_picture(found) if isinstance(found, JointAnswer) else answers_picture(found, view or "exactly")
         out_files.write_picture(out, picture, kind)
+    elif isinstance(found, JointAnswer):
+        sys.stdout.writelines(_printed_joint(found, as_json, as_csv))
     else:
         sys.stdout.writelines(_printed(found, as_json, as_csv))
     sys.stdout.flush()
 
 
-def _printed(found: list[Answer] | JointAnswer, as_json: bool, as_csv: bool) -> Iterable[str]:
-    if isinstance(found, JointAnswer):
-        options.print_notes(joint_notes(found) if as_csv else [])
-        return (
-            exports.joint_as_json(found)
-            if as_json
-            else exports.joint_as_csv(found)
-            if as_csv
-            else [joint_as_text(found), "\n"]
-        )
-    options.print_notes(notes_of_outputs(found) if as_csv else [])
-    return exports.as_json(found) if as_json else exports.as_csv(found) if as_csv else [as_text(found), "\n"]
+def _printed(found: list[Answer], as_json: bool, as_csv: bool) -> Iterable[str]:
+    if as_csv:
+        options.print_notes(notes_of_outputs(found))
+        return exports.as_csv(found)
+    return exports.as_json(found) if as_json else [as_text(found), "\n"]
+
+
+def _printed_joint(found: JointAnswer, as_json: bool, as_csv: bool) -> Iterable[str]:
+    if as_csv:
+        options.print_notes(joint_notes(found))
+        return exports.joint_as_csv(found)
+    return exports.joint_as_json(found) if as_json else [joint_as_text(found), "\n"]

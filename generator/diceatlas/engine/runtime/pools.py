@@ -45,10 +45,8 @@ def compile_read_pools(
     outer = in_order(ir.free_variables_of(statement.readings.values()).difference(statement.sources))
     # Outputs that read the same of a pool share its count.
     identity = tuple(statement.sources), tuple(statement.readings.values())
-    project, read = (
-        layout.projection(outer),
-        cache.memoize(_PoolReader(statement, Layout(outer), cache).count, identity),
-    )
+    read = cache.memoize(_PoolReader(statement, Layout(outer), cache).count, identity)
+    project = layout.projection(outer)
 
     def count(row: Row) -> Ways[Row]:
         parts = []

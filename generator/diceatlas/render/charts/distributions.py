@@ -217,7 +217,7 @@ def overlay_chart(series: Sequence[Series], ordered_by: str = "") -> Chart:
 
 
 def stacked_chart(
-    x_label: str, stacks: Mapping[str, Distribution], results: Sequence[tuple[str, str]], chosen: str = ""
+    x_label: str, stacks: Mapping[str, Distribution], results: Sequence[tuple[str, str]], chosen: str
 ) -> Chart:
     """A chart of named results at each value of a setting, with the best lowest.
 

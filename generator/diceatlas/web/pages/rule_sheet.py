@@ -222,11 +222,9 @@ def table_context(sheet: RuleSheet, path: str, link: Mapping[str, object]) -> di
         return files(kinds, sheet.chosen, sheet.choices | {f"table.{name}": value for name, value in choices.items()})
 
     def exact(settings: Mapping[str, object], which: str) -> dict[str, Links]:
-        kinds, compact = (
-            ("csv", "json", "parquet"),
-            files(["json"], settings, {"table.shape": "compact", **sheet.target}),
-        )
-        summary = [*files(kinds, settings, {"table.shape": "summary", **sheet.target}), ("Compact JSON", compact[0][1])]
+        kinds = ("csv", "json", "parquet")
+        [(_, compact)] = files(["json"], settings, {"table.shape": "compact", **sheet.target})
+        summary = [*files(kinds, settings, {"table.shape": "summary", **sheet.target}), ("Compact JSON", compact)]
         return {f"Outcome rows{which}:": files(kinds, settings, {}), f"Summary{which}:": summary}
 
     context = {"chart": sheet.chart, "chart_files": of_table(CHART_FORMATS)}
