@@ -14,7 +14,7 @@ from diceatlas.language.limits import MAX_OUTCOME
 from diceatlas.language.settings import find_word
 from diceatlas.user_text import did_you_mean, excerpt, whole_number
 
-SUMMARY_COLUMNS = ("chance", "mean", "stdev", "median", "min_outcome", "max_outcome", "is_exact")
+SUMMARY_FIGURES = ("chance", "mean", "stdev", "median", "min_outcome", "max_outcome", "is_exact")
 # What a chance is of: this number or more, or this named result or better.
 TargetValue = int | str
 
@@ -63,14 +63,14 @@ class SummaryTable:
 
     @property
     def setting_columns(self) -> dict[str, str]:
-        return setting_columns(self.axes, ("output",) * self.lists_outputs + SUMMARY_COLUMNS)
+        return setting_columns(self.axes, ("output",) * self.lists_outputs + SUMMARY_FIGURES)
 
     def columns(self) -> dict[str, list[Any]]:
         rows, names = self.rows, self.setting_columns.values()
         return {
             **{name: [row.values[place] for row in rows] for place, name in enumerate(names)},
             **({"output": [row.output.name for row in rows]} if self.lists_outputs else {}),
-            **{name: [_as_stored(getattr(row, name)) for row in rows] for name in SUMMARY_COLUMNS},
+            **{name: [_as_stored(getattr(row, name)) for row in rows] for name in SUMMARY_FIGURES},
         }
 
 

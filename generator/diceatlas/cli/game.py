@@ -48,7 +48,7 @@ def game(
     from diceatlas.catalogue.games import GAMES
     from diceatlas.catalogue.games.lookup import find_game
 
-    options.refuse_several_formats(json=as_json, csv=as_csv, rule=prints_rule)
+    options.refuse_together(json=as_json, csv=as_csv, rule=prints_rule)
     given = rule_options.read_settings(settings)
     for flag, value in flags.items():
         if value is not None and given.setdefault(flag, value) is not value:

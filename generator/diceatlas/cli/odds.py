@@ -45,8 +45,8 @@ def odds(
               diceatlas odds --file attack.dice --joint damage,stress
               diceatlas odds 4d6kh3 --out chart.png
     """
-    options.refuse_several_formats(json=as_json, csv=as_csv, out=bool(out))
-    options.refuse_several_formats(output=output is not None, joint=joint is not None)
+    options.refuse_together(json=as_json, csv=as_csv, out=bool(out))
+    options.refuse_together(output=output is not None, joint=joint is not None)
     if not out or joint is not None:
         options.refuse("is for a chart of outcomes. Add --out chart.svg, with no --joint.", view=view)
     if out:

@@ -34,7 +34,8 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print every row 
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print every row as CSV.")
 
 
-def refuse_several_formats(**wanted: bool) -> None:
+def refuse_together(**wanted: bool) -> None:
+    """Refuses more than one of these options."""
     if len(flags := [f"--{name}" for name, is_wanted in wanted.items() if is_wanted]) > 1:
         raise click.UsageError(f"Choose {' or '.join(flags)}, not both.")
 

@@ -73,7 +73,7 @@ def table(
     from diceatlas.dataset.write.small_tables import SummaryRequest, counted
     from diceatlas.render.charts.files import CHART_FORMATS
 
-    options.refuse_several_formats(json=as_json, csv=as_csv, md=as_markdown)
+    options.refuse_together(json=as_json, csv=as_csv, md=as_markdown)
     printed = "json" if as_json else "csv" if as_csv else "md" if as_markdown else None
     kind = kind_of(out, TABLE_FORMATS + CHART_FORMATS, printed) if out else printed
     if kind in CHART_FORMATS:

@@ -61,10 +61,13 @@ class _Attempt(NamedTuple):
 
 
 class _Counter:
-    """Counts a compiled value, as often as it takes. If its outcomes `have_names`, they have no mean to settle."""
+    """Counts a compiled value, as often as it takes.
 
-    def __init__(self, compiled: CompiledValue, outputs: Sequence[CheckedOutput], *, have_names: bool) -> None:
-        self._compiled, self._has_names = compiled, have_names
+    One that `has_mean` is followed until that settles too. Named results, questions and pairs have none.
+    """
+
+    def __init__(self, compiled: CompiledValue, outputs: Sequence[CheckedOutput], *, has_mean: bool) -> None:
+        self._compiled, self._has_mean = compiled, has_mean
         # Such a pool's exact rows would need so many more dice that they would seldom fit a budget.
         self._furthest = 0 if compiled.mixes_explosions else _FURTHEST_FOR_EXACT_ROWS
         lines = (output.results.words for output in outputs if output.results)
@@ -76,7 +79,7 @@ class _Counter:
         raise NotImplementedError
 
     def _with_retries(self, settings: Row, through: int | None) -> tuple[Listing, _Attempt]:
-        precision, retries = Precision(_SHALLOW_BITS if self._has_names else DEPTH_BITS), 0
+        precision, retries = Precision(DEPTH_BITS if self._has_mean else _SHALLOW_BITS), 0
         while True:
             attempt = self._best_attempt(precision, settings)
             known, shortfall = attempt.known, attempt.shortfall if attempt.is_lost else 0
@@ -133,14 +136,14 @@ class _Counter:
 
     def _is_deep_enough(self, known: Distribution, depth: int) -> bool:
         distance = 4 * max(-known.lowest, known.highest, 1) if known else 0
-        if is_deep_enough(known, depth, distance=distance, deepest=0 if self._has_names else 2 * DEPTH_BITS):
+        if is_deep_enough(known, depth, distance=distance, deepest=2 * DEPTH_BITS if self._has_mean else 0):
             return True
         if depth > DEEPEST_BITS:
             raise NotationError("Too much of this rule lies past any explosion that can be followed. Cap it with min.")
         return False
 
     def _approximate(self, known: Distribution) -> Listing:
-        if self._has_names:
+        if not self._has_mean:
             return Listing(known.reduced(), False, known.lowest, known.highest, known)
         return Listing.approximate(known, -inf, inf)
 
@@ -149,7 +152,7 @@ class OutputCounter(_Counter):
     """Counts one output."""
 
     def __init__(self, compiled: CompiledValue, output: CheckedOutput) -> None:
-        super().__init__(compiled, [output], have_names=bool(output.results) or output.is_question)
+        super().__init__(compiled, [output], has_mean=not (output.results or output.is_question))
 
     def count(self, settings: Row, through: int | None = None) -> Counted:
         """Counts it, with exact rows `through` that outcome if one is given."""
@@ -187,7 +190,7 @@ class JointCounter(_Counter):
     """
 
     def __init__(self, compiled: CompiledValue, outputs: Sequence[CheckedOutput]) -> None:
-        super().__init__(compiled, outputs, have_names=True)
+        super().__init__(compiled, outputs, has_mean=False)
 
     def count_pairs(self, settings: Row) -> tuple[JointListing, Fraction | None]:
         """The pairs of outcomes, and the chance of what is given."""

@@ -89,7 +89,7 @@ def _figures(summary: Summary | SummaryRow) -> list[str]:
     return [figure(summary.mean or 0), figure(summary.stdev or 0), str(summary.median), *ends]
 
 
-def summary_figures(heading: Heading, rows: Sequence[SummaryRow]) -> tuple[list[str], list[list[str]]]:
+def _summary_figures(heading: Heading, rows: Sequence[SummaryRow]) -> tuple[list[str], list[list[str]]]:
     """The headings of the figures that any of these rows has, and each row's cells under them."""
     cells: list[dict[str, str]] = []
     for row in rows:
@@ -109,7 +109,7 @@ def summary_figures(heading: Heading, rows: Sequence[SummaryRow]) -> tuple[list[
 def readable_summary(heading: Heading, summary: SummaryTable) -> list[list[str]]:
     """A summary for people: headings, and then its rows. With no settings, its one axis may be of rolls."""
     names = [setting.label or setting.name for setting in heading.settings] or ["Roll"] * len(summary.axes)
-    figures, cells = summary_figures(heading, summary.rows)
+    figures, cells = _summary_figures(heading, summary.rows)
     lines = [[*names, *["Output"] * summary.lists_outputs, *figures]]
     for row, own in zip(summary.rows, cells, strict=True):
         values = [value_in_words(heading, *pair) for pair in zip(heading.settings, row.values, strict=False)]

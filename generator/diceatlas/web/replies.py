@@ -19,7 +19,7 @@ _FILE_TYPES = {
     "png": "image/png",
     "parquet": "application/vnd.apache.parquet",
 }
-FILE_NAMES = {"csv": "CSV", "json": "JSON", "md": "Markdown", "svg": "SVG", "png": "PNG", "parquet": "Parquet"}
+FORMAT_NAMES = {"csv": "CSV", "json": "JSON", "md": "Markdown", "svg": "SVG", "png": "PNG", "parquet": "Parquet"}
 
 
 class PageError(Exception):

@@ -11,7 +11,7 @@ from operator import attrgetter
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from diceatlas.answers.summary import SUMMARY_COLUMNS, SummaryRow, SummaryTable
+from diceatlas.answers.summary import SUMMARY_FIGURES, SummaryRow, SummaryTable
 from diceatlas.answers.table import RuleTable, stored_result
 from diceatlas.budget import Budget, BudgetSpentError, check, metered
 from diceatlas.catalogue.faults import Fault, Finding, Recounted
@@ -198,7 +198,7 @@ class RuleSource(ListedSource):
         for row in connection.execute(self.summary.in_key_order()):
             check()
             output = outputs[row[settings] if self.game.table.model.lists_outputs else ""]
-            chance, mean, stdev, median, lowest, highest, is_exact = row[-len(SUMMARY_COLUMNS) :]
+            chance, mean, stdev, median, lowest, highest, is_exact = row[-len(SUMMARY_FIGURES) :]
             # By its digits, so that a half rounds up. A float is also 1 where failure is only very rare.
             chance = None if chance is None else Fraction(repr(chance))
             chance = _NEARLY_CERTAIN if chance == 1 and lowest is not None and lowest < output.first_success else chance

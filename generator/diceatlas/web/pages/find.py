@@ -13,7 +13,7 @@ from diceatlas.language.parser import parse_roll
 from diceatlas.render.numbers import figure
 from diceatlas.render.verdict import verdict
 from diceatlas.web.data.finder import MOST_DICE, USUAL_DICE, Criteria, Match, SearchResults
-from diceatlas.web.pages.find_settings import search_settings, wanted
+from diceatlas.web.pages.find_settings import goal_text, search_settings
 from diceatlas.web.pages.request import PageRequest
 from diceatlas.web.replies import PageError, Reply
 
@@ -100,7 +100,7 @@ def page(request: PageRequest) -> Reply:
     if request.text("rule"):
         search = search_settings(request)
         return request.render(
-            "find_settings", 400 if search.problem else 200, **context, search=search, wanted=wanted(request)
+            "find_settings", 400 if search.problem else 200, **context, search=search, wanted=goal_text(request)
         )
     is_asked = any(map(request.text, _CRITERIA))
     try:

@@ -30,8 +30,8 @@ class SettingsSearch(NamedTuple):
     problem: str = ""
 
 
-def wanted(request: PageRequest) -> str:
-    """The goal, in words. `chance` and `mean` mean what they do in a search for rolls."""
+def goal_text(request: PageRequest) -> str:
+    """The goal as `--near` takes it, from `near`, or else from the `chance` or `mean` of a search for rolls."""
     chance = request.text("chance").removesuffix("%")
     return request.text("near") or (f"{chance}%" if chance else request.text("mean"))
 
@@ -40,7 +40,7 @@ def search_settings(request: PageRequest) -> SettingsSearch:
     game = None
     try:
         game = find_game(request.text("rule"), request.atlas.games)
-        return _search(request, game) if wanted(request) else SettingsSearch(game)
+        return _search(request, game) if goal_text(request) else SettingsSearch(game)
     except (NotationError, PageError) as error:
         return SettingsSearch(game, problem=error.message)
     except GameError as error:
@@ -50,7 +50,7 @@ def search_settings(request: PageRequest) -> SettingsSearch:
 def _search(request: PageRequest, game: Game) -> SettingsSearch:
     table = game.table.narrowed(game.without_absent(request.settings)).with_output(request.output)
     target = read_target([table.model], request.text("target") or None)
-    goal = read_goal(wanted(request), table.model.outputs, target)
+    goal = read_goal(goal_text(request), table.model.outputs, target)
     most = request.whole("top", 1, _MOST_ROWS, "Rows") or USUAL_ROWS
     with table.model.metered(TABLE_BUDGET):
         found = nearest(_summary(request.atlas, game, table, goal), goal, most)

@@ -17,7 +17,7 @@ from diceatlas.render.notes import joint_notes, notes_of_outputs, user_text_note
 from diceatlas.render.verdict import Verdict, verdict
 from diceatlas.web.limits import ROLL_BUDGET
 from diceatlas.web.pages.request import PageRequest, as_arguments
-from diceatlas.web.replies import FILE_NAMES, PageError, Reply, as_file
+from diceatlas.web.replies import FORMAT_NAMES, PageError, Reply, as_file
 
 _MOST_SMALL_CHARTS = 12
 # Each link holds the whole rule. Past this, an output is chosen from the form's list.
@@ -65,7 +65,7 @@ def outputs_view(request: PageRequest, answers: Sequence[Answer], view: str, lin
     of_roll = {"q": user_text.text, "dialect": user_text.dialect, **as_arguments(first.settings)}
 
     def files(kinds: Sequence[str], **arguments: object) -> Links:
-        return [(FILE_NAMES[kind], url(f"/roll.{kind}", **of_roll, **arguments)) for kind in kinds]
+        return [(FORMAT_NAMES[kind], url(f"/roll.{kind}", **of_roll, **arguments)) for kind in kinds]
 
     cards = [
         Card(

@@ -21,7 +21,7 @@ from diceatlas.render.verdict import verdict
 from diceatlas.web.limits import ROLL_BUDGET, TABLE_BUDGET
 from diceatlas.web.pages.outputs import Links, OutputsView, outputs_view
 from diceatlas.web.pages.request import PageRequest, as_arguments
-from diceatlas.web.replies import FILE_NAMES
+from diceatlas.web.replies import FORMAT_NAMES
 
 # Gives the stored result of each of a rule's outputs, or None if those settings are not stored.
 Stored = Callable[[Values], Sequence[Result] | None]
@@ -216,7 +216,7 @@ def table_context(sheet: RuleSheet, path: str, link: Mapping[str, object]) -> di
 
     def files(kinds: Sequence[str], settings: Mapping[str, object], more: Mapping[str, object]) -> Links:
         arguments = {**link, "output": sheet.output, **as_arguments(settings), **more}
-        return [(FILE_NAMES[kind], sheet.request.atlas.url(f"{path}.{kind}", **arguments)) for kind in kinds]
+        return [(FORMAT_NAMES[kind], sheet.request.atlas.url(f"{path}.{kind}", **arguments)) for kind in kinds]
 
     def of_table(kinds: Sequence[str], **choices: str) -> Links:
         return files(kinds, sheet.chosen, sheet.choices | {f"table.{name}": value for name, value in choices.items()})
