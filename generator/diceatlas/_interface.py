@@ -36,8 +36,8 @@ def odds(
     """Count a roll such as `4d6kh3`, a question such as `2d20kh1 >= 15`, or a rule at one choice of its settings.
 
     Give its text, the Path of its file, or the name of a `game`. Of a rule with several outputs, name one `output`.
-    With a `dialect` (roll20, foundry or avrae), the roll is read as that roller reads it. `seconds` sets a lower limit
-    on the time.
+    With a `dialect` (roll20, foundry or avrae), the roll is read as that roller reads it. `seconds` limits the
+    processor time of the call, and cannot raise the usual limit.
 
     Raises NotationError, a ValueError, for text that is unclear, invalid or past a limit.
     """

@@ -49,7 +49,7 @@ class ConditionWatcher:
     """
 
     def __init__(self, rule: Rule, outputs: Sequence[CheckedOutput], counted: ast.Block) -> None:
-        """`counted` is the part of the rule that these outputs need."""
+        """Watches the conditions in `counted`, the part of the rule that these outputs need."""
         self._rule, self.dependencies = rule, Dependencies(rule.body)
         self._notable: dict[Node, set[bool]] = {}
         for node, truths in _conditions(counted):

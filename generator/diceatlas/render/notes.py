@@ -30,7 +30,7 @@ def notes_of_outputs(answers: Sequence[Answer]) -> list[str]:
 
 
 def most_exact(answers: Sequence[Answer]) -> Answer:
-    """The answer to take the chance of what is given from. Each has it, but only an exact one has it exactly."""
+    """The first exact answer, or else the first. Only an exact one has the exact chance of what is given."""
     return max(answers, key=lambda answer: answer.is_exact)
 
 

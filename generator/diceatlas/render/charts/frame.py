@@ -30,6 +30,7 @@ class Scale(NamedTuple):
 
     @classmethod
     def covering(cls, low: float, high: float, *, is_of_chances: bool = True) -> "Scale":
+        """A scale with round steps, from `low` or under to `high` or over."""
         # Where all is zero, the scale runs to 1. The least span keeps the ticks apart in floats.
         high = high if high or low else 1
         step = nice_step(max(high - low, 1e-12, abs(high) * 1e-6), 5)

@@ -86,7 +86,7 @@ class RuleSheet:
 
     @property
     def _given_notes(self) -> list[str]:
-        """A stored row does not keep the chance of what is given, so that is named without it."""
+        """The notes on what is given, for answers that do not say it: a stored row does not keep its chance."""
         return [] if self.answers[0].given else rule_tables.given_notes(self.table)
 
     @property
