@@ -30,7 +30,7 @@ from diceatlas.maths.pools.graph import (
 )
 from diceatlas.maths.pools.operators import KEEP, ONLY, UNION, Multiset
 from diceatlas.maths.pools.sources import DiceGroup, WeightedDie
-from diceatlas.maths.pools.sweep import UnsweepableError, read_pools
+from diceatlas.maths.pools.sweep import read_pools
 from diceatlas.maths.ways import Ways, mixture
 
 _CERTAIN = Fraction(1)
@@ -136,6 +136,10 @@ def _together(parts: Sequence[DiceMixture]) -> DiceMixture:
     return joined
 
 
+class _NotANumberError(Exception):
+    """A face scores a word, which no sweep can add up."""
+
+
 class _Throw(NamedTuple):
     """All that some readings depend on: the dice of each source, and the values of the outer variables."""
 
@@ -157,13 +161,13 @@ class _PoolReader:
                 return exploding_pools.read_with_bounds(throw.dice, self._graph(throw.row))
             except UndecidedError as undecided:
                 self._cache.record_truncation(undecided)
-            except (UnsweepableError, NotationError):
+            except (_NotANumberError, NotationError):
                 self._cache.record_truncation()
         if (groups := exploding_pools.known_dice(throw.dice)) is None:
             return Ways({}, 1)
         try:
             return cast("Ways[Row]", read_pools(groups, self._graph(throw.row)))
-        except (UnsweepableError, NotationError):
+        except (_NotANumberError, NotationError):
             # A fault at some face may be one that no die which gets that far can show.
             return self._by_listing(groups, throw.row)
 
@@ -210,7 +214,7 @@ class _PoolReader:
         def score(face: Face) -> Number:
             value = body(face) if body else face
             if value is None or isinstance(value, Symbols):
-                raise UnsweepableError
+                raise _NotANumberError
             return factor * (value if type(face) is AtLeast else whole(value))
 
         # Only a face that is a bound can score a bound, and `exploding_pools` takes those out before the sweep.

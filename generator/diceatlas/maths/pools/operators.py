@@ -27,7 +27,8 @@ class PoolOperator(NamedTuple):
     how many dice it passes on. An operator with an `answer` gives a number, read from its last state, and no pool.
 
     One that `needs_order` must meet the faces highest first. One that `minds_gaps` also meets a face with no dice
-    wherever numbers are skipped. One that `is_die_by_die` treats each die alone.
+    wherever numbers are skipped. One that `is_die_by_die` treats each die alone. Only one that `minds_equals` can tell
+    two dice on one face from two on neighbouring faces.
     """
 
     at_face: Callable[..., tuple[Any, int]]
@@ -36,6 +37,7 @@ class PoolOperator(NamedTuple):
     needs_order: bool = False
     minds_gaps: bool = False
     is_die_by_die: bool = False
+    minds_equals: bool = True
 
     def apply(self, argument: object, pools: Sequence[Multiset]) -> Multiset | int:
         """Its result for dice that have been thrown. An `argument` that is a function is called for each face."""
@@ -51,8 +53,10 @@ class PoolOperator(NamedTuple):
 
 
 def _keep(seen: int, window: tuple[int, int], count: int) -> tuple[int, int]:
-    through = min(seen + count, window[1])
-    return through, max(through - max(seen, window[0]), 0)
+    first, stop = window
+    if (through := seen + count) > stop:
+        through = stop
+    return through, 0 if through <= first else through - (seen if seen > first else first)
 
 
 def _block(blockers: int, _: None, count: int, more: int) -> tuple[int, int]:
@@ -68,12 +72,14 @@ def _wins(lead: int, _: None, ours: int, theirs: int) -> tuple[int, int]:
 def _straight(runs: tuple[int, int], _: None, count: int) -> tuple[tuple[int, int], int]:
     """Its state is the length of the present run, and of the longest."""
     run = runs[0] + 1 if count else 0
-    return (run, max(run, runs[1])), 0
+    return (run, run if run > runs[1] else runs[1]), 0
 
 
-UNION = PoolOperator(lambda state, _, *counts: (state, sum(counts)), is_die_by_die=True)
-ONLY = PoolOperator(lambda state, qualifies, count: (state, count if qualifies else 0), is_die_by_die=True)
-KEEP = PoolOperator(_keep)
+UNION = PoolOperator(lambda state, _, *counts: (state, sum(counts)), is_die_by_die=True, minds_equals=False)
+ONLY = PoolOperator(
+    lambda state, qualifies, count: (state, count if qualifies else 0), is_die_by_die=True, minds_equals=False
+)
+KEEP = PoolOperator(_keep, minds_equals=False)
 # By the name of the built-in function.
 POOL_OPERATORS = {
     "pool": UNION,

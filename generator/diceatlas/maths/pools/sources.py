@@ -1,8 +1,8 @@
 """Face sources: what tells a sweep, at each face, how many of its dice show that face and in how many ways."""
 
 from collections.abc import Collection, Hashable, Sequence
-from itertools import accumulate
-from math import prod
+from math import comb, prod
+from operator import add
 from typing import NamedTuple, Protocol, TypeVar
 
 from diceatlas.budget import check
@@ -48,6 +48,8 @@ class WeightedDie(NamedTuple):
 DiceCounts = tuple[tuple[int, WeightedDie], ...]
 # How many dice of each kind have no face yet.
 _Remaining = tuple[int, ...]
+_Choice = tuple[int, _Remaining, int]
+_FEW_CHOICES = 50
 
 
 class _AtFace(NamedTuple):
@@ -75,51 +77,62 @@ class DiceGroup:
     def begin(self, order: Sequence[Face], enough: int | None) -> tuple[_Remaining, _Remaining]:
         self._enough = enough if enough is not None and enough < self.size else None
         lookups = [dict(die.faces) for _, die in self.dice]
-        columns = [[lookup.get(face, 0) for face in order] for lookup in lookups]
-        onward = [list(accumulate(reversed(column), initial=0))[::-1] for column in columns]
-        # A d8 that has not shown 7 or 8 is a d6, so from there on the two are one kind.
-        alike, backwards = [0] * len(self.dice), []
-        for place in reversed(range(len(order))):
-            firsts: dict[tuple[int, int], int] = {}
-            ways = tuple(column[place] for column in columns)
-            alike = [firsts.setdefault(key, kind) for kind, key in enumerate(zip(alike, ways, strict=True))]
-            later = tuple(rest[place + 1] for rest in onward)
-            backwards.append(
-                _AtFace(ways, later if self._enough is not None else tuple(map(bool, later)), tuple(alike))
-            )
-            check()
+        alike, later = (0,) * len(self.dice), (0,) * len(self.dice)
         # Faces that are alike share their choices.
-        shared: dict[_AtFace, dict[_Remaining, list[tuple[int, _Remaining, int]]]] = {}
-        self._faces = [(face, shared.setdefault(face, {})) for face in reversed(backwards)]
+        shared: dict[_AtFace, dict[_Remaining, list[_Choice]]] = {}
+        self._faces = []
+        for face in reversed(order):
+            ways = tuple([lookup.get(face, 0) for lookup in lookups])
+            if lookups[1:]:
+                # A d8 that has not shown 7 or 8 is a d6, so from there on the two are one kind.
+                firsts: dict[tuple[int, int], int] = {}
+                alike = tuple([firsts.setdefault(key, kind) for kind, key in enumerate(zip(alike, ways, strict=True))])
+            here = _AtFace(ways, later if self._enough is not None else tuple(map(bool, later)), alike)
+            self._faces.append((here, shared.setdefault(here, {})))
+            later = tuple(map(add, later, ways))
+            check()
+        self._faces.reverse()
         return tuple(count for count, _ in self.dice), (0,) * len(self.dice)
 
-    def pop(self, state: _Remaining, place: int) -> list[tuple[int, _Remaining, int]]:
+    def pop(self, state: _Remaining, place: int) -> list[_Choice]:
         face, choices = self._faces[place]
         if state not in choices:
             choices[state] = self._choices(face, state)
         return choices[state]
 
-    def _choices(self, face: _AtFace, remaining: _Remaining) -> list[tuple[int, _Remaining, int]]:
+    def _choices(self, face: _AtFace, remaining: _Remaining) -> list[_Choice]:
         merged = [0] * len(remaining)
         for kind, count in zip(face.alike, remaining, strict=True):
             merged[kind] += count
         unsettled = sum(merged)
-        needed = None if self._enough is None or not unsettled else self._enough - (self.size - unsettled)
-        choices: list[tuple[int, _Remaining, int]] = [(0, (), 1)]
+        needed = unsettled + 1
+        if self._enough is not None and unsettled:
+            needed = self._enough - (self.size - unsettled)
+        choices: list[_Choice] = [(0, (), 1)]
         for count, ways, later in zip(merged, face.ways, face.later, strict=True):
-            shares = list(enumerate(binomial(count, ways, int(bool(later)))))
+            shares = _shares(count, ways, bool(later), needed)
             choices = [
                 (shown + here, (*rest, count - here), so_far * share)
                 for shown, rest, so_far in choices
-                for here, share in (shares if needed is None else shares[: needed - shown])
-                if share and (needed is None or shown + here < needed)
+                for here, share in shares
+                if shown + here < needed
             ]
-            check()
-        if needed is not None:
+            if len(choices) > _FEW_CHOICES:
+                check()
+        if needed <= unsettled:
             # All the throws in which enough dice show this face are one choice, whatever the other dice show.
-            every = prod(
-                (ways + later) ** count for count, ways, later in zip(merged, face.ways, face.later, strict=True)
-            )
-            unfinished = sum(ways * prod(map(pow, face.later, rest)) for _, rest, ways in choices)
+            every = prod(map(pow, map(add, face.ways, face.later), merged))
+            unfinished = sum([ways * prod(map(pow, face.later, rest)) for _, rest, ways in choices])
             choices += [(needed, (0,) * len(remaining), every - unfinished)] if every > unfinished else []
         return choices
+
+
+def _shares(dice: int, ways: int, has_later_faces: bool, needed: int) -> list[tuple[int, int]]:
+    """How many of some like dice may show a face, short of those `needed`, each with its ways."""
+    if not has_later_faces:
+        return [(dice, ways**dice)] if ways or not dice else []
+    if not ways:
+        return [(0, 1)]
+    if needed <= dice:
+        return [(here, comb(dice, here) * ways**here) for here in range(needed)]
+    return list(enumerate(binomial(dice, ways, 1)))

@@ -3,346 +3,250 @@
 At each face, every source says how many of its dice may show it, and those counts go through the graph's operators.
 After Liu, "Icepool: Efficient Computation of Dice Pool Probabilities" (2022).
 
-For speed, the rest of a state is one integer: its low bits number the operators' states, and its high bits hold the
-running totals. A total that is never negative is kept out of the state where it can be. The ways of all its values
-are then packed side by side in one long integer, and adding to the total is a shift of that integer.
+A state is the sources' states and one integer. Its low bits number the operators' states, and its high bits hold some
+of the running totals.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial, reduce
+from itertools import compress, product
 from math import prod
-from typing import Any, NamedTuple
+from operator import mul
+from typing import Any, Generic, TypeVar
 
 from diceatlas.budget import check, expect
 from diceatlas.maths import sums
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.pools.graph import (
-    FaceScore,
+    Direction,
     PoolInput,
     PoolNode,
-    PoolReading,
-    PoolStep,
     Reading,
     ScoreReading,
     StateReading,
-    pools_read,
-    sizes_of,
+    direction_for,
     topological_order,
 )
-from diceatlas.maths.pools.operators import KEEP, Face, Multiset, with_gaps
+from diceatlas.maths.pools.operators import Face
+from diceatlas.maths.pools.plan import Effects, FaceView, Plan, Stage
 from diceatlas.maths.pools.sources import DiceGroup, FaceSource
-from diceatlas.maths.ways import BYTES_TO_REGROW, Ways
+from diceatlas.maths.pools.totals import LOW_BITS, LOW_MASK, Readout, Totals
+from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, mixture
 
-_OPERATOR_BITS = 32
-_OPERATOR_MASK = 2**_OPERATOR_BITS - 1
-_MOST_PACKED_TOTALS = 5000
-_MOST_PACKED_BITS = 2**20
-# The value of each reading.
-Readout = tuple[int | Multiset, ...]
-# One number for each source.
-_Counts = tuple[int, ...]
+K = TypeVar("K")
+V = TypeVar("V")
 _SourceStates = tuple[Hashable, ...]
-
-
-class UnsweepableError(Exception):
-    """No one order of faces suits every operator."""
+# Every choice at one face, as three columns: the sources' counts in mixed radix, their next states, and its ways.
+_Choices = tuple[Sequence[int], Sequence[_SourceStates], Sequence[int]]
+# The ways of each state, by the sources' states and then by its integer.
+_States = dict[_SourceStates, dict[int, int]]
+_STATES_BETWEEN_CHECKS = 16
 
 
 def read_pools(sources: Sequence[FaceSource[Any]], readings: Sequence[Reading]) -> Ways[Readout]:
     """The ways of each combination of the readings' values."""
-    sweep, total = _Sweep(sources, readings), prod(source.denominator for source in sources)
-    return Ways(sweep.added_up() if sweep.is_a_plain_sum else sweep.face_by_face(total), total)
+    return _read(sources, readings, {})
 
 
-class _MixedRadix:
-    """Several totals as the digits of one integer, so that adding the integers adds every total."""
+def _read(
+    sources: Sequence[FaceSource[Any]], readings: Sequence[Reading], assumed: Mapping[PoolNode, int]
+) -> Ways[Readout]:
+    nodes = topological_order(readings)
+    direction = direction_for(nodes, [source.size for source in sources], assumed)
+    if not isinstance(direction, Direction):
+        # A keep needs a pool's size. So take each size in turn, and keep the throws in which the pool really has it.
+        (pool, most), parts = direction, []
+        for size in range(most + 1):
+            counts, total = _read(sources, [*readings, ScoreReading(((pool, lambda _: 1),))], {**assumed, pool: size})
+            parts.append((1, Ways({row[:-1]: ways for row, ways in counts.items() if row[-1] == size}, total)))
+        return mixture(parts)
+    known = (dict(node.known) for node in nodes if isinstance(node, PoolInput))
+    faces = sorted(set[Face]().union(*(source.faces for source in sources), *known), reverse=direction.is_descending)
+    total = prod(source.denominator for source in sources)
+    is_a_plain_sum = (
+        all(isinstance(source, DiceGroup) for source in sources)
+        and all(isinstance(reading, ScoreReading) for reading in readings)
+        and all(isinstance(node, PoolInput) or node.operator.is_die_by_die for node in nodes)
+    )
+    totals = Totals(readings, faces, direction, width=0 if is_a_plain_sum else (total.bit_length() // 8 + 1) * 8)
+    effects = Effects(nodes, len(sources), faces, totals)
+    if is_a_plain_sum:
+        return Ways(_added_up(sources, effects, totals), total)
+    return Ways(_Sweep(Plan(sources, effects, direction, totals), effects, totals).count(readings), total)
+
+
+def _added_up(sources: Sequence[FaceSource[Any]], effects: Effects, totals: Totals) -> dict[Readout, int]:
+    """The count where independent dice each score alone. The readings are then one plain sum, in mixed radix."""
+    known = sum(effect.gain for effect in effects.of_known) >> LOW_BITS
+    parts = []
+    for source, by_face in zip(sources, effects.of_sources, strict=True):
+        assert isinstance(source, DiceGroup)
+        gains = {face: effect.gain >> LOW_BITS for face, effect in zip(effects.faces, by_face, strict=True)}
+        for count, die in source.dice:
+            parts.append(sums.repeated(sums.gather((gains[face], ways) for face, ways in die.faces), count))
+    rows = reduce(sums.add, sorted(parts, key=len) or [Distribution.certain(0)])
+    expect(len(rows) * 5e-7, len(rows) * 200)
+    return dict(zip(totals.readouts([known + one for one in rows.outcomes], (), {}), rows.ways, strict=True))
+
+
+class _Lazy(dict[K, V], Generic[K, V]):
+    """A dictionary that works out each value when it is first asked for."""
+
+    def __init__(self, work_out: Callable[[K], V]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, key: K) -> V:
+        self[key] = value = self._work_out(key)
+        return value
+
+
+class _Numbering(dict[K, int], Generic[K]):
+    """Gives each key a number, from 0, when it is first asked for. `by_number` gives them back."""
 
     def __init__(self) -> None:
-        self.capacity, self._offset = 1, 0
-        self._ranges: list[tuple[int, int]] = []
+        self.by_number: list[K] = []
 
-    def add_digit(self, low: int, high: int) -> int:
-        """Makes room for one more total, and gives what one of it is worth."""
-        worth = self.capacity
-        self._ranges.append((low, high - low + 1))
-        self._offset += low * worth
-        self.capacity *= high - low + 1
-        return worth
-
-    def read(self, packed: int) -> list[int]:
-        totals, packed = [], packed - self._offset
-        for low, length in self._ranges:
-            packed, digit = divmod(packed, length)
-            totals.append(low + digit)
-        return totals
-
-
-class _FaceView(NamedTuple):
-    """All that the graph sees of a face: each input's known dice there, and each step's argument."""
-
-    known: tuple[int, ...]
-    arguments: tuple[object, ...]
-
-
-class _Transitions(dict[int, tuple[int, int]]):
-    """The transitions at one face and one choice of counts. By state id: what the state gains, and the shift."""
-
-    def __init__(self, transition: Callable[[int], tuple[int, int]]) -> None:
-        self._transition = transition
-
-    def __missing__(self, state_id: int) -> tuple[int, int]:
-        self[state_id] = transition = self._transition(state_id)
-        return transition
+    def __missing__(self, key: K) -> int:
+        self[key] = number = len(self.by_number)
+        self.by_number.append(key)
+        return number
 
 
 class _Sweep:
-    """One count of some readings. A `state_id` is the number given to one combination of the operators' states."""
+    """Takes every state through the stages of a plan."""
 
-    def __init__(self, sources: Sequence[FaceSource[Any]], readings: Sequence[Reading]) -> None:
-        self.readings, self.nodes = readings, topological_order(readings)
-        self.place = {node: index for index, node in enumerate(self.nodes)}
-        self.sizes = sizes_of(self.nodes, [source.size for source in sources])
-        self.inputs = [node for node in self.nodes if isinstance(node, PoolInput)]
-        self.steps = [node for node in self.nodes if isinstance(node, PoolStep)]
-        self.is_descending, self.windows = self._direction()
-        self.known = {node: dict(node.known) for node in self.inputs}
-        faces = set[Face]().union(*(source.faces for source in sources), *self.known.values())
-        self.faces = sorted(faces, reverse=self.is_descending)
-        self.feeds, self.sources = self._merged(sources)
-        self.is_a_plain_sum = (
-            all(isinstance(source, DiceGroup) for source in sources)
-            and all(isinstance(reading, ScoreReading) for reading in readings)
-            and all(node.operator.is_die_by_die for node in self.steps)
-        )
-        self._input_places = [self.place[node] for node in self.inputs]
-        self._program = [
-            (node.operator.at_face, self.place[node], [self.place[earlier] for earlier in node.inputs])
-            for node in self.steps
-        ]
-        self._operator_states = [tuple(node.operator.start for node in self.steps)]
-        self._state_ids = {self._operator_states[0]: 0}
-        self._visits: dict[tuple[_FaceView, _Counts, int], tuple[int, list[int]]] = {}
+    def __init__(self, plan: Plan, effects: Effects, totals: Totals) -> None:
+        self._plan, self._steps, self._totals = plan, effects.steps, totals
+        places = {node: place for place, node in enumerate([*effects.ports, *effects.steps])}
+        self._program = [(step.operator.at_face, [places[pool] for pool in step.inputs]) for step in effects.steps]
+        self._ports = len(effects.ports)
+        self._operator_states = _Numbering[tuple[Any, ...]]()
+        self._operator_states[tuple(step.operator.start for step in effects.steps)]
+        # An outcome is how many dice score at a face: of each source that ever does, and past each such operator.
+        self._scoring = [any(column) for column in zip(*(stage.gains for stage in plan.stages), strict=True)]
+        self._outcomes = _Numbering[tuple[int, ...]]()
+        # By the sources' counts, and the operators' state: how that state's number changes, and the outcome's number.
+        self._moves: dict[FaceView | None, _Lazy[int, _Lazy[int, tuple[int, int]]]] = {}
 
-    def _merged(self, sources: Sequence[FaceSource[Any]]) -> tuple[list[tuple[int, ...]], list[FaceSource[Any]]]:
-        """How many times each source feeds each input, and the sources. Independent dice that feed alike are joined."""
-        merged: dict[tuple[tuple[int, ...], int | None], FaceSource[Any]] = {}
-        for place, source in enumerate(sources):
-            feed = tuple(node.sources.count(place) for node in self.inputs)
-            if not isinstance(source, DiceGroup):
-                merged[feed, place] = source
-            elif isinstance(earlier := merged.get((feed, None)), DiceGroup):
-                merged[feed, None] = DiceGroup(earlier.dice + source.dice)
-            else:
-                merged[feed, None] = source
-        return [feed for feed, _ in merged], list(merged.values())
+    def count(self, readings: Sequence[Reading]) -> dict[Readout, int]:
+        plan, lift = self._plan, self._totals.first_slot * self._totals.width
+        states: _States = {plan.starts: {0: 1 << lift}}
+        has_known = [bool(stage.known_gain or (stage.view and any(stage.view.known))) for stage in plan.stages]
+        last_known = max((place for place, is_known in enumerate(has_known) if is_known), default=-1)
+        finished = []
+        for place, stage in enumerate(plan.stages):
+            if place > last_known and plan.ends in states:
+                finished.append(states.pop(plan.ends))
+            states = self._after(stage, place, states)
+            for group in states.values() if lift else ():
+                # Every shift was made larger by this much, so that none was negative.
+                for state in group:
+                    group[state] >>= lift
+        # They refer back to this sweep, so they would stay until the collector next ran.
+        self._moves.clear()
+        return self._counts([*finished, states.get(plan.ends, {})], readings)
 
-    def _direction(self) -> tuple[bool, dict[PoolStep, tuple[int, int]]]:
-        """Whether the faces come highest first, and the ranks of each keep. The keeps should be over soonest."""
-        keeps = [node for node in self.steps if node.operator is KEEP]
-        options = []
-        for descending in (True,) if any(node.operator.needs_order for node in self.steps) else (True, False):
-            windows = {node: node.argument(self.sizes[node.inputs[0]], descending) for node in keeps}
-            if None not in windows.values():
-                options.append((descending, windows))
-        if not options:
-            raise UnsweepableError
-        return min(options, key=lambda option: sum(stop for _, stop in option[1].values()))
-
-    def _view(self, face: Face) -> _FaceView:
-        def argument(node: PoolStep) -> object:
-            if node in self.windows:
-                return self.windows[node]
-            return face is not None and bool(node.argument(face)) if callable(node.argument) else node.argument
-
-        return _FaceView(tuple(self.known[node].get(face, 0) for node in self.inputs), tuple(map(argument, self.steps)))
-
-    def _visit(self, view: _FaceView, counts: _Counts, state_id: int) -> tuple[int, list[int]]:
-        """Runs the graph at one face. Gives the next state id, and how many dice reach each node."""
-        if found := self._visits.get((view, counts, state_id)):
-            return found
-        passing, after = [0] * len(self.nodes), []
-        for index, known in enumerate(view.known):
-            thrown = sum([feed[index] * count for feed, count in zip(self.feeds, counts, strict=True)])
-            passing[self._input_places[index]] = known + thrown
-        for (at_face, place, inputs), before, argument in zip(
-            self._program, self._operator_states[state_id], view.arguments, strict=True
-        ):
-            now, passing[place] = at_face(before, argument, *[passing[earlier] for earlier in inputs])
-            after.append(now)
-        following = self._state_ids.setdefault(tuple(after), len(self._operator_states))
-        if following == len(self._operator_states):
-            self._operator_states.append(tuple(after))
-        self._visits[view, counts, state_id] = following, passing
-        return following, passing
-
-    def _lay_out(self, width: int) -> None:
-        """Gives each reading's total a digit: of the shift if ways of `width` bits allow, or else of the state."""
-        self.in_state, self.in_shift = _MixedRadix(), _MixedRadix()
-        # For each face and each node: what one die there adds to the state, and to the shift.
-        self.gains = {face: [[0, 0] for _ in self.nodes] for face in (*self.faces, None)}
-        # For each reading: whether its total is in the shift, and which digit it is.
-        self.digits: list[tuple[bool, int]] = []
-        used = [0, 0]
-        for reading in self.readings:
-            terms = [(node, list(map(score, self.faces))) for node, score in self._terms(reading)]
-            low = sum(self.sizes[node].most * min([0, *scores]) for node, scores in terms)
-            high = sum(self.sizes[node].most * max([0, *scores]) for node, scores in terms)
-            capacity = self.in_shift.capacity * (high + 1)
-            is_shift = isinstance(reading, ScoreReading) and low == 0 and capacity <= _MOST_PACKED_TOTALS
-            is_shift = is_shift and 0 < capacity * width <= _MOST_PACKED_BITS
-            worth = (self.in_shift if is_shift else self.in_state).add_digit(low, high)
-            self.digits.append((is_shift, used[is_shift]))
-            used[is_shift] += 1
-            for node, scores in terms:
-                for face, score in zip(self.faces, scores, strict=True):
-                    self.gains[face][self.place[node]][is_shift] += score * worth
+    def _after(self, stage: Stage, place: int, states: _States) -> _States:
+        """The states after one stage."""
+        if (moves := self._moves.get(stage.view)) is None:
+            feeding = _Lazy(partial(self._fed, stage.view))
+            moves = self._moves[stage.view] = _Lazy(
+                lambda state: _Lazy(partial(self._move, stage.view, feeding, state))
+            )
+        gains, choices = _Lazy(partial(self._gain, stage)), self._chooser(place)
+        following: defaultdict[_SourceStates, dict[int, int]] = defaultdict(partial(defaultdict, int))
+        for source_states, group in states.items():
+            counts, rests, shares = choices(source_states)
+            targets = list(map(following.__getitem__, rests))
+            for number, (state, weight) in enumerate(group.items(), 1):
+                move = moves[state & LOW_MASK]
+                for count, target, ways in zip(counts, targets, shares):  # noqa: B905 - the innermost loop
+                    step, outcome = move[count]
+                    change, shift = gains[outcome]
+                    target[state + step + change] += weight * ways << shift
+                if not number % _STATES_BETWEEN_CHECKS:
+                    expect(0, BYTES_TO_REGROW * max(map(len, targets), default=0))
             check()
+        return following
 
-    def _terms(self, reading: Reading) -> Sequence[tuple[PoolNode, FaceScore]]:
-        """The scores that a reading adds up."""
-        if isinstance(reading, PoolReading):
-            # A pool's dice are a total too, with a digit for each face.
-            base = self.sizes[reading.node].most + 1
-            expect(0, len(self.faces) ** 2 * base.bit_length() / 4)
-            return [(reading.node, {face: base**index for index, face in enumerate(self.faces)}.__getitem__)]
-        return reading.terms if isinstance(reading, ScoreReading) else ()
+    def _chooser(self, place: int) -> Callable[[_SourceStates], _Choices]:
+        """The function that gives every combination of the sources' choices at a stage."""
+        sources = self._plan.sources
 
-    def _readout(self, state_id: int, in_state: int, in_shift: int) -> Readout:
-        totals = self.in_state.read(in_state), self.in_shift.read(in_shift)
-        values: list[int | Multiset] = []
-        for reading, (is_shift, digit) in zip(self.readings, self.digits, strict=True):
-            if isinstance(reading, ScoreReading):
-                values.append(totals[is_shift][digit])
-            elif isinstance(reading, StateReading):
-                assert reading.node.operator.answer
-                state = self._operator_states[state_id][self.steps.index(reading.node)]
-                values.append(reading.node.operator.answer(state))
-            else:
-                values.append(self._multiset(totals[is_shift][digit], self.sizes[reading.node].most + 1))
-        return tuple(values)
+        def columns(source: FaceSource[Any], state: Hashable) -> tuple[Sequence[Any], ...]:
+            return tuple(zip(*source.pop(state, place), strict=True)) or ((), (), ())
 
-    def _multiset(self, packed: int, base: int) -> Multiset:
-        pool = []
-        for face in self.faces:
-            if not packed:
-                break
-            packed, count = divmod(packed, base)
-            if count:
-                pool.append((face, count))
-        return Multiset(pool if self.is_descending else pool[::-1])
+        def alone(states: _SourceStates) -> _Choices:
+            counts, rests, shares = columns(sources[0], states[0])
+            return counts, list(zip(rests)), shares
 
-    def added_up(self) -> dict[Readout, int]:
-        """The count where independent dice each score alone. The readings are then one plain sum, in mixed radix."""
-        self._lay_out(width=0)
+        if len(sources) == 1:
+            return alone
+        own = [_Lazy(partial(columns, source)) for source in sources]
 
-        def gain(face: Face, source: int | None) -> int:
-            """What one die of a source adds at this face; for no source, what the known dice add."""
-            view = self._view(face)
-            view = view if source is None else view._replace(known=(0,) * len(view.known))
-            _, passing = self._visit(view, tuple(int(index == source) for index in range(len(self.sources))), 0)
-            return sum(count * gains[0] for count, gains in zip(passing, self.gains[face], strict=True))
+        def together(states: _SourceStates) -> _Choices:
+            chosen = list(map(_Lazy.__getitem__, own, states))
+            counts, shares = [0], [1]
+            for source, (more_counts, _, more_shares) in zip(sources, chosen, strict=True):
+                if len(counts) > 1000:
+                    expect(len(counts) * len(more_counts) * 1e-6, len(counts) * len(more_counts) * 250)
+                radix = source.size + 1
+                counts = [earlier * radix + count for earlier in counts for count in more_counts]
+                shares = [earlier * ways for earlier in shares for ways in more_shares]
+            return counts, list(product(*[rests for _, rests, _ in chosen])), shares
 
-        known_faces = {face for lookup in self.known.values() for face in lookup}
-        parts = [Distribution.certain(sum(gain(face, None) for face in known_faces))]
-        for place, source in enumerate(self.sources):
-            assert isinstance(source, DiceGroup)
-            for count, die in source.dice:
-                parts.append(sums.repeated(sums.gather((gain(face, place), ways) for face, ways in die.faces), count))
-        totals = reduce(sums.add, sorted(parts, key=len))
-        expect(len(totals) * 1e-6, len(totals) * 200)
-        read = self.in_state.read
-        return {tuple(read(packed)): ways for packed, ways in totals}
+        return together
 
-    def _enough(self, feed: tuple[int, ...]) -> int | None:
-        """How many of a source's dice can matter, if they are only ever kept from."""
-        fed = {node for node, share in zip(self.inputs, feed, strict=True) if share}
-        readers = [node for node in self.steps if fed.intersection(node.inputs)]
-        if any(fed.intersection(pools_read(reading)) for reading in self.readings):
-            return None
-        return (
-            max((self.windows[node][1] for node in readers), default=0) if set(readers) <= set(self.windows) else None
-        )
+    def _fed(self, view: FaceView | None, packed: int) -> tuple[list[int], list[int]]:
+        """The sources' counts, from their mixed radix; and how many dice those bring to each port."""
+        counts = []
+        for source in reversed(self._plan.sources):
+            packed, count = divmod(packed, source.size + 1)
+            counts.append(count)
+        counts.reverse()
+        if not view:
+            return counts, []
+        return counts, [
+            known + sum(map(mul, counts, feed)) for known, *feed in zip(view.known, *view.feeds, strict=True)
+        ]
 
-    def face_by_face(self, total: int) -> dict[Readout, int]:
-        """Counts any readings, by taking every state through the faces in order."""
-        width = (total.bit_length() // 8 + 1) * 8
-        self._lay_out(width)
-        faces = with_gaps(self.faces) if any(node.operator.minds_gaps for node in self.steps) else self.faces
-        ends = [source.begin(faces, self._enough(feed)) for source, feed in zip(self.sources, self.feeds, strict=True)]
-        exhausted = tuple(last for _, last in ends)
-        # By the sources' states, and then by the rest of the state.
-        states: dict[_SourceStates, dict[int, int]] = {tuple(first for first, _ in ends): {0: 1}}
-        can_finish_early = not any(self.known.values())
-        finished: list[dict[int, int]] = []
-        by_face: dict[tuple[object, ...], dict[_Counts, _Transitions]] = {}
-        for place, face in enumerate(faces):
-            if can_finish_early and exhausted in states:
-                finished.append(states.pop(exhausted))
-            view, gains = self._view(face), tuple(map(tuple, self.gains[face]))
-            # Faces that the graph cannot tell apart share their transitions.
-            by_counts = by_face.setdefault((view, gains), {})
-            following: defaultdict[_SourceStates, dict[int, int]] = defaultdict(lambda: defaultdict(int))
-            for source_states, group in states.items():
-                items = group.items()
-                for counts, rest, ways in _pop_all(self.sources, source_states, place):
-                    if (transitions := by_counts.get(counts)) is None:
-                        transitions = by_counts[counts] = self._transitions(view, gains, counts, width)
-                    target = following[rest]
-                    for state, weight in items:
-                        change, shift = transitions[state & _OPERATOR_MASK]
-                        target[state + change] += weight * ways << shift
-                    if len(group) > 100:
-                        expect(0, BYTES_TO_REGROW * len(target))
-                check()
-            states = following
-        return self._results([*finished, states.get(exhausted, {})], width // 8)
+    def _move(
+        self, view: FaceView | None, feeding: Mapping[int, tuple[list[int], list[int]]], state: int, packed: int
+    ) -> tuple[int, int]:
+        """Runs the operators at one face."""
+        counts, passing = feeding[packed]
+        if not view:
+            return 0, self._outcomes[(*compress(counts + [0] * len(self._steps), self._scoring),)]
+        passing, after = passing.copy(), []
+        befores = self._operator_states.by_number[state]
+        for (at_face, inputs), before, argument in zip(self._program, befores, view.arguments):  # noqa: B905
+            now, passed = at_face(before, argument, *map(passing.__getitem__, inputs))
+            after.append(now)
+            passing.append(passed)
+        outcome = (*compress(counts + passing[self._ports :], self._scoring),)
+        return self._operator_states[tuple(after)] - state, self._outcomes[outcome]
 
-    def _transitions(
-        self, view: _FaceView, gains: Sequence[Sequence[int]], counts: _Counts, width: int
-    ) -> _Transitions:
-        scoring = [(place, gain[0] << _OPERATOR_BITS, gain[1] * width) for place, gain in enumerate(gains) if any(gain)]
+    def _gain(self, stage: Stage, outcome: int) -> tuple[int, int]:
+        """What an outcome adds to the state at a stage, and how many bits it shifts the ways."""
+        gain = sum(map(mul, self._outcomes.by_number[outcome], compress(stage.gains, self._scoring)))
+        gain += stage.known_gain + self._totals.first_slot
+        return gain & ~LOW_MASK, (gain & LOW_MASK) * self._totals.width
 
-        def transition(state_id: int) -> tuple[int, int]:
-            following, passing = self._visit(view, counts, state_id)
-            change, shift = following - state_id, 0
-            for place, to_state, to_shift in scoring:
-                change += passing[place] * to_state
-                shift += passing[place] * to_shift
-            return change, shift
-
-        return _Transitions(transition)
-
-    def _results(self, groups: Sequence[dict[int, int]], width: int) -> dict[Readout, int]:
-        results: defaultdict[Readout, int] = defaultdict(int)
+    def _counts(self, groups: Sequence[dict[int, int]], readings: Sequence[Reading]) -> dict[Readout, int]:
+        """The ways of the readings, from those of the last states."""
+        asked = {
+            place: (reading.node.operator.answer, self._steps.index(reading.node))
+            for place, reading in enumerate(readings)
+            if isinstance(reading, StateReading) and reading.node.operator.answer
+        }
+        answers = [tuple([answer(state[at]) for answer, at in asked.values()]) for state in self._operator_states]
+        by_answers: defaultdict[tuple[int, ...], dict[int, int]] = defaultdict(partial(defaultdict, int))
         for group in groups:
             for state, packed in group.items():
-                for in_shift, ways in _unpacked(packed, width):
-                    results[self._readout(state & _OPERATOR_MASK, state >> _OPERATOR_BITS, in_shift)] += ways
-                expect(0, BYTES_TO_REGROW * len(results))
-        return results
-
-
-def _pop_all(
-    sources: Sequence[FaceSource[Any]], states: _SourceStates, place: int
-) -> list[tuple[_Counts, _SourceStates, int]]:
-    """Every combination of the sources' choices at one face: their counts, their next states, and its ways."""
-    combined: list[tuple[_Counts, _SourceStates, int]] = [((), (), 1)]
-    for source, state in zip(sources, states, strict=True):
-        choices = source.pop(state, place)
-        if len(combined) > 1000:
-            expect(len(combined) * len(choices) * 1e-6, len(combined) * len(choices) * 250)
-        combined = [
-            ((*counts, count), (*rest, following), ways * share)
-            for counts, rest, ways in combined
-            for count, following, share in choices
-        ]
-    return combined
-
-
-def _unpacked(packed: int, width: int) -> Iterator[tuple[int, int]]:
-    """Each value of the shifted totals with its ways, which take `width` bytes each."""
-    raw = packed.to_bytes(packed.bit_length() // 8 + 1, "little")
-    for place, start in enumerate(range(0, len(raw), width)):
-        if ways := int.from_bytes(raw[start : start + width], "little"):
-            yield place, ways
+                by_answers[answers[state & LOW_MASK]][state >> LOW_BITS] += packed
+            check()
+        counts: defaultdict[Readout, int] = defaultdict(int)
+        for answered, some in by_answers.items():
+            self._totals.add_counts(counts, some, dict(zip(asked, answered, strict=True)))
+        return counts
