@@ -226,6 +226,93 @@ class RuleWriter:
         return "\n".join([*lines, *self.statements(1, rng.randint(0, 2), top=True, lets=lets)]), outputs
 
 
+class ChainedReadingsWriter:
+    """Rules in which one reading of a named pool feeds another. The pools have about so many `dice` and `sides`."""
+
+    def __init__(self, rng, explosions=0, dice=3, sides=3):
+        self.rng, self.explosions, self.dice, self.sides = rng, explosions, dice, sides
+        self.pools, self.numbers, self.is_finite = [], ["n"], not explosions
+
+    def term(self):
+        rng, dice, sides = self.rng, self.dice, self.sides
+        if self.explosions and rng.random() < 0.5:
+            self.explosions -= 1
+            return rng.choice([f"{dice - 1}d6!", f"{dice - 1}d6!!", "1d6!"])
+        plain = [f"{dice}d{sides}"] * 4 + [f"{dice - 1}d{sides + 1}", f"{dice}d{sides}ro1", f"{dice - 1}d{{-1,0,2}}"]
+        return rng.choice([*plain, f"pool({dice - 1}d{sides}, 1d{sides + 1})", f"only({dice}d{sides}, face > 1)"])
+
+    def number(self, depth):
+        """A number that may be another reading."""
+        rng = self.rng
+        if depth > 0 and rng.random() < 0.8:
+            return self.reading(depth - 1)
+        return rng.choice([*self.numbers[-2:], str(rng.randint(1, self.sides))])
+
+    def amount(self, depth):
+        """A number of dice."""
+        return self.rng.choice([f"count({self.pool(0)}, {self.test(depth - 1)})", f"match({self.pool(0)})", "2", "n"])
+
+    def test(self, depth):
+        return f"face{self.rng.choice(['', '', '', ' + 1', ' * 2'])} {self.rng.choice(SIGNS)} {self.number(depth)}"
+
+    def pool(self, depth):
+        rng = self.rng
+        if depth <= 0 or rng.random() < 0.4:
+            return rng.choice(self.pools)
+        inner, die = self.pool(depth - 1), f"1d{self.sides}"
+        forms = [
+            lambda: f"{rng.choice(['highest', 'lowest'])}({inner}, {self.amount(depth)})",
+            lambda: f"only({inner}, {self.test(depth)})",
+            lambda: f"pool({inner}, ({self.amount(depth)})d{self.sides})",
+            lambda: f"pool({inner}, {self.number(depth)})",
+            lambda: f"{rng.choice(['cancel', 'block', 'pool'])}({inner}, {self.pool(depth - 1)})",
+            lambda: f"(if {self.number(depth)} > 2 then {inner} else {self.pool(depth - 1)})",
+            lambda: (
+                f"each({inner}, if {self.test(depth)} then {rng.choice([die, die, '0', f'face + {die}'])} else face)"
+            ),
+            lambda: f"only({inner}, face > {die})",
+        ]
+        return rng.choice(forms)()
+
+    def reading(self, depth):
+        rng, pool = self.rng, self.pool(depth)
+        forms = [
+            lambda: (
+                f"{rng.choice(['highest', 'lowest', 'highest', 'lowest', 'sum', 'size', 'match', 'straight'])}({pool})"
+            ),
+            lambda: f"{rng.choice(['highest', 'lowest'])}({pool})",
+            lambda: f"count({pool}, {self.test(depth)})",
+            lambda: f"count({pool}, {self.test(depth)})",
+            lambda: f"({self.amount(depth)} + 1)@({pool})",
+        ]
+        return rng.choice(forms)()
+
+    def value(self):
+        rng, first = self.rng, self.reading(2)
+        forms = [
+            lambda: first,
+            lambda: first,
+            lambda: f"{first} {rng.choice('+-')} {self.reading(1)}",
+            lambda: f"(if {rng.choice([self.reading(0), '1d3'])} > 1 then {first} else {self.reading(1)})",
+            lambda: f"({self.reading(0)} > 1 {rng.choice(['and', 'or'])} {first} > 1)",
+            lambda: f"(let t = 1d3; count({self.pool(1)}, 6 / t > face + {self.number(1)}))",
+            lambda: f"wins({self.pool(1)}, {self.pool(1)})",
+        ]
+        return rng.choice(forms)()
+
+    def rule(self):
+        rng, lines = self.rng, ["setting n = 0..2"]
+        for name in "pq"[: rng.choice([1, 1, 2])]:
+            lines.append(f"let {name} = {self.term()}")
+            self.pools.append(name)
+        for name in "xy"[: rng.choice([0, 0, 1, 2])]:
+            is_pool = rng.random() < 0.3
+            lines.append(f"let {name} = {self.pool(1) if is_pool else rng.choice([self.reading(1), '1d3'])}")
+            (self.pools if is_pool else self.numbers).append(name)
+            lines += [f"given {self.reading(0)} != 1"] if rng.random() < 0.15 else []
+        return "\n".join([*lines, self.value()])
+
+
 def exploding_term(rng, dice):
     """Dice that explode on their top face, or their top two."""
     sides = rng.choice([6, 6, 8])

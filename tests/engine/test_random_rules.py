@@ -15,12 +15,14 @@ import pytest
 from diceatlas import NotationError, odds
 from diceatlas.answers.table import RuleTable
 from diceatlas.budget import Budget, BudgetSpentError, metered
+from diceatlas.engine.runtime import rereading
 from diceatlas.language.errors import OverBudgetError
 from diceatlas.language.parser import parse_rule
 from diceatlas.language.rule_spelling import spell_rule
+from diceatlas.maths.pools import splitting
 from diceatlas.recount.builtins import ImpossibleError
 from diceatlas.recount.rules import RuleRecount
-from random_rules import RuleWriter, pool_reading, random_roll
+from random_rules import ChainedReadingsWriter, RuleWriter, pool_reading, random_roll
 
 PROMISED = Fraction(1, 10**12)
 RECOUNT_BITS = 30
@@ -80,6 +82,29 @@ def test_random_rules_agree_with_the_recount(batch, explosions, size, least):
             if listing := checked(spelling, (n,)):
                 assert not writer.is_finite or (listing.is_exact and not listing.rows.tail), text
                 compared += 1
+    assert compared >= least
+
+
+# Pools small enough to recount would always be listed, so each method is made the cheapest in turn.
+METHODS = {
+    "split": [(rereading, "_LISTING_A_THROW", 10**9)],
+    "sweep": [(rereading, "_LISTING_A_THROW", 10**9), (splitting, "_MOST_SPLITS", 0)],
+    "list": [(rereading, "_LISTING_A_THROW", 0)],
+}
+
+
+@each_batch
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("explosions", "size", "least"), [(0, 60, 50), (1, 8, 3)])
+def test_readings_that_feed_each_other_agree_with_the_recount(monkeypatch, batch, method, explosions, size, least):
+    for setting in METHODS[method]:
+        monkeypatch.setattr(*setting)
+    compared = 0
+    for rng in generators(batch * len(METHODS) + list(METHODS).index(method), size):
+        text = ChainedReadingsWriter(rng, explosions).rule()
+        if listing := checked(text, (rng.randint(0, 2),)):
+            assert explosions or (listing.is_exact and not listing.rows.tail), text
+            compared += 1
     assert compared >= least
 
 

@@ -3,7 +3,8 @@
 No variable ever changes: a `set` defines a new one. Nodes take their fields by name, so that two cannot be swapped.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cache
@@ -500,17 +501,32 @@ class Let(Stmt):
         return replace(self, value=rewrite(self.value))
 
 
+class EarlierReading(NamedTuple):
+    """A reading that has been taken already, and the value that it had."""
+
+    reading: Expr
+    value: Expr
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ReadPools(Stmt):
-    """Throws some sources together, and keeps only the readings. The sources' variables stand only in those."""
+    """Throws some sources together, and keeps only the readings. The sources' variables stand only in those.
+
+    The sources in `shared` are thrown by another ReadPools too. It is one throw all the same, because the later
+    statement counts only the throws that bear out the `earlier` readings. It `follows_from_earlier` if its own readings
+    or dice depend on their values.
+    """
 
     sources: Mapping[Var, DiceSource]
     readings: Mapping[Var, Expr]
+    shared: frozenset[Var] = frozenset()
+    earlier: tuple[EarlierReading, ...] = ()
+    follows_from_earlier: bool = False
     throws_dice = True
 
     @property
     def operands(self) -> tuple[Expr, ...]:
-        return *self.sources.values(), *self.readings.values()
+        return *self.sources.values(), *self.readings.values(), *(part for one in self.earlier for part in one)
 
     @property
     def defines(self) -> tuple[Var, ...]:
@@ -522,7 +538,8 @@ class ReadPools(Stmt):
     def map(self, rewrite: Rewrite) -> Self:
         sources = {variable: source.map(rewrite) for variable, source in self.sources.items()}
         readings = {variable: rewrite(reading) for variable, reading in self.readings.items()}
-        return replace(self, sources=sources, readings=readings)
+        earlier = tuple(EarlierReading(*map(rewrite, one)) for one in self.earlier)
+        return replace(self, sources=sources, readings=readings, earlier=earlier)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -691,3 +708,14 @@ def times_read(variable: Var, nodes: Iterable[Node]) -> int:
         if times > 1:
             return 2
     return times
+
+
+def parts_reading(variables: AbstractSet[Var], nodes: Iterable[Node]) -> Iterator[Node]:
+    """Each part of these nodes that reads any of these variables, once."""
+    waiting, seen = list(nodes), set[int]()
+    while waiting:
+        node = waiting.pop()
+        if id(node) not in seen and not node.free_variables.isdisjoint(variables):
+            seen.add(id(node))
+            waiting += node.operands
+            yield node

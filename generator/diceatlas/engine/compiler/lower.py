@@ -6,7 +6,7 @@ become sources, each named by a Let, so a pool itself is an expression that thro
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -50,6 +50,14 @@ class _Binding(NamedTuple):
     is_pool: bool = False
 
 
+@dataclass
+class _Guard:
+    """A condition that must hold, or must not, for some place to be reached."""
+
+    condition: Expr
+    must_hold: bool
+
+
 class _LoweredStatement(NamedTuple):
     """What lowering one statement gave: its statements in the IR, and what its names stand for afterwards."""
 
@@ -70,6 +78,7 @@ class RuleLowerer:
         self.settings = {setting: Var(setting.name) for setting in rule.heading.settings}
         self.numbers = {setting: Var(setting.name) for setting in self.settings if setting.numbers}
         self.shared: dict[object, _LoweredStatement] = {}
+        self.sources: set[Var] = set()
 
     def lower(self, body: ast.Block) -> LoweredValue:
         """Lowers the whole rule, or a slice of it."""
@@ -92,8 +101,10 @@ class _Lowering:
             setting: _Binding(numbers.get(setting, variable)) for setting, variable in settings.items()
         }
         self._statements: list[Stmt] = []
-        # Whether this place is reached in only some throws of its block.
-        self._is_conditional = False
+        # The conditions under which this place is reached, in its block, outermost first.
+        self._guards: list[_Guard] = []
+        # Every variable so far that names dice which are not yet thrown.
+        self._sources: set[Var] = lowerer.sources
         # How many functions of `face` this place is inside.
         self._face_depth = 0
         self._definitions: dict[tuple[object, ...], Expr] = {}
@@ -104,10 +115,10 @@ class _Lowering:
     @contextmanager
     def _new_block(self) -> Iterator[list[Stmt]]:
         """Collects statements in a list of their own."""
-        before = self._statements, self._is_conditional
-        self._statements, self._is_conditional = [], False
+        before = self._statements, self._guards
+        self._statements, self._guards = [], []
         yield self._statements
-        self._statements, self._is_conditional = before
+        self._statements, self._guards = before
 
     def _block(self, build: Callable[[], Expr]) -> Expr:
         """A value in a block of its own, so that it has new throws each time that it is evaluated."""
@@ -119,10 +130,47 @@ class _Lowering:
         """A value read from pools. New dice that are read with a named pool's are thrown along with those."""
         with self._new_block() as statements:
             value = build()
-        if self._reads_a_source(value) and not (self._is_conditional and any(one.may_fail for one in statements)):
+        if self._reads_a_source(value) and not (self._guards and any(one.may_fail for one in statements)):
             self._statements += statements
             return value
-        return optimise(statements, value)
+        return self._bracketed(statements, value)
+
+    def _bracket(self, build: Callable[[], Expr]) -> Expr:
+        """The value of a bracket with statements, or of a definition with arguments."""
+        with self._new_block() as statements:
+            value = build()
+        return self._bracketed(statements, value)
+
+    def _bracketed(self, statements: list[Stmt], value: Expr) -> Expr:
+        """A value after its own statements. They join the block around if a pool from there is read with their help.
+
+        In a block of their own, that pool's every throw would have to be listed and handed in.
+        """
+        local = ir.defined_by(statements)
+        outer_sources = (ir.free_variables_of([*statements, value]) - local) & self._sources
+        parts = list(ir.parts_reading(local, [*statements, value])) if outer_sources else []
+        if not any(isinstance(part, ir.PoolOp) and part.free_variables & outer_sources for part in parts):
+            return optimise(statements, value)
+        if not self._guards:
+            self._statements += statements
+            return value
+        lets = [statement for statement in statements if isinstance(statement, Let)]
+        # Where this place is not reached, a name holds 0, and that cannot share a pool with words.
+        if len(lets) < len(statements) or any(isinstance(part, ir.Single) for part in parts):
+            return optimise(statements, value)
+        is_reached = self._is_reached()
+        self._statements += [replace(let, value=_only_if(is_reached, let.value)) for let in lets]
+        return value
+
+    def _is_reached(self) -> Expr:
+        """Whether a throw reaches this place. A random condition on the way is named, so that it is thrown once."""
+        is_reached: Expr = ONE
+        for guard in self._guards:
+            if guard.condition.is_random:
+                guard.condition = self._let(_only_if(is_reached, guard.condition))
+            holds = guard.condition if guard.must_hold else call(primitives.NOT, guard.condition)
+            is_reached = _only_if(is_reached, holds)
+        return is_reached
 
     def _reads_a_source(self, value: Expr) -> bool:
         lets = (let for let in self._statements if isinstance(let, Let) and isinstance(let.value, ir.DiceSource))
@@ -133,6 +181,8 @@ class _Lowering:
         if isinstance(value, Const | Var):
             return value
         self._statements.append(Let(variable=(variable := Var(name)), value=value, position=position or value.position))
+        if isinstance(value, ir.DiceSource):
+            self._sources.add(variable)
         return variable
 
     def _pure(self, value: Expr) -> Expr:
@@ -281,9 +331,9 @@ class _Lowering:
                     self._definitions[key] = self._block(lambda: self.scalar(definition.body))
                 return self._definitions[key]
             case ast.DefinitionCall():
-                return self._block(lambda: self.scalar(self._after_arguments(node)))
+                return self._bracket(lambda: self.scalar(self._after_arguments(node)))
             case ast.Block():
-                return self._block(lambda: self.scalar(self._after_statements(node)))
+                return self._bracket(lambda: self.scalar(self._after_statements(node)))
             case ast.Outputs(names):
                 return call(primitives.ROW, *map(self.scalar, names), position=node.start)
             case ast.Negation() | ast.Arithmetic():
@@ -300,11 +350,11 @@ class _Lowering:
                 return self._number_function(node)
         return self._total(node)
 
-    def _conditional(self, node: Node) -> Expr:
-        """A scalar that only some throws reach."""
-        before, self._is_conditional = self._is_conditional, True
+    def _conditional(self, node: Node, guards: Sequence[_Guard]) -> Expr:
+        """A scalar that only the throws which pass these guards reach."""
+        before, self._guards = self._guards, [*self._guards, *guards]
         value = self.scalar(node)
-        self._is_conditional = before
+        self._guards = before
         return value
 
     def _checked(self, limits: Primitive, node: Node) -> Expr:
@@ -316,14 +366,21 @@ class _Lowering:
         return self._pure(self._checked(limits, node))
 
     def _if(self, node: ast.If) -> Expr:
-        branches: list[Branch] = []
+        guards: list[_Guard] = []
+        values = []
         for test, value in node.branches:
-            condition = self._conditional(test) if branches else self.scalar(test)
-            branches.append(Branch(condition=condition, value=self._conditional(value)))
-        return ir.If(branches=tuple(branches), otherwise=self._conditional(node.otherwise), position=node.start)
+            guards.append(_Guard(self._conditional(test, guards), must_hold=True))
+            values.append(self._conditional(value, guards))
+            guards[-1].must_hold = False
+        otherwise = self._conditional(node.otherwise, guards)
+        branches = (Branch(condition=guard.condition, value=value) for guard, value in zip(guards, values, strict=True))
+        return ir.If(branches=tuple(branches), otherwise=otherwise, position=node.start)
 
     def _logic(self, node: ast.Logic) -> Expr:
-        *earlier, last = self.scalar(node.operands[0]), *map(self._conditional, node.operands[1:])
+        guards: list[_Guard] = []
+        for operand in node.operands:
+            guards.append(_Guard(self._conditional(operand, guards), must_hold=node.word == "and"))
+        *earlier, last = (guard.condition for guard in guards)
         last = _truth(node.operands[-1], last)
         if node.word == "or":
             holding = tuple(Branch(condition=operand, value=ONE) for operand in earlier)
@@ -639,8 +696,11 @@ def _nth(place: Expr) -> list[ir.Pick]:
 
 def _only_if(condition: Expr, value: Expr) -> Expr:
     """A value in a branch. Where the branch is not taken, a source has no dice, and any other value is not read."""
+    if condition is ONE:
+        return value
     if isinstance(value, ir.Each):
         return replace(value, pool=if_else(condition, then=value.pool, otherwise=ir.EMPTY_POOL))
     if isinstance(value, ir.Dice | ir.TermDice):
         return replace(value, count=if_else(condition, then=value.count, otherwise=ZERO))
-    return if_else(condition, then=value, otherwise=ZERO, position=value.position)
+    is_pool = isinstance(value, ir.If) and value.otherwise is ir.EMPTY_POOL
+    return if_else(condition, then=value, otherwise=ir.EMPTY_POOL if is_pool else ZERO, position=value.position)

@@ -27,7 +27,7 @@ from diceatlas.maths.ways import Ways
 # So many of each kind of die. Past the explosions that are followed, a count or a face is an AtLeast.
 BoundedDice = tuple[tuple[int | AtLeast, WeightedDie], ...]
 # The dice that a source may turn out to be, each with its chance.
-DiceMixture = list[tuple[Fraction, BoundedDice]]
+DiceMixture = list[tuple[Fraction | int, BoundedDice]]
 # A further die adds 1 to a count and its face to a sum. Taking it to add a little spares dice, and few retries.
 _MOST_GAIN_EXPECTED = 4
 
@@ -86,11 +86,11 @@ def dice_of(pool: Pool, precision: Precision | None) -> DiceMixture:
     faces, none = FaceRuns.of(pool), FaceRuns(())
     below, exploding, above = faces.split(pool.explode.on) if pool.explode else (faces, none, none)
     if not exploding:
-        return [(Fraction(1), ((pool.dice, _die(tuple(faces.ranked()))),))]
+        return [(1, ((pool.dice, _die(tuple(faces.ranked()))),))]
     assert precision
     if not pool.grows:
         one = ways_of(form_of(replace(pool, dice=1)), precision)
-        return [(Fraction(1), ((pool.dice, WeightedDie(tuple(one.counts.items())[::-1], one.total)),))]
+        return [(1, ((pool.dice, WeightedDie(tuple(one.counts.items())[::-1], one.total)),))]
     # However many explode, the pool ends with as many stopped dice as it began with.
     stopped, going = _die(tuple((below + above).ranked())), _die(tuple(exploding.ranked()))
     most = explosions_within(pool.dice, going.total / faces.weight, precision.depth)

@@ -26,6 +26,7 @@ from diceatlas.engine.runtime.dice_terms import compile_term, ways_of
 from diceatlas.engine.runtime.loops import LoopCounter, LoopStart
 from diceatlas.engine.runtime.pools import compile_read_pools
 from diceatlas.engine.runtime.pure import Getter, Layout, function_of, in_order, or_failure
+from diceatlas.engine.runtime.rereading import Rereader
 from diceatlas.engine.truncation import UndecidedError
 from diceatlas.engine.values import Mark, Row, Value
 from diceatlas.language.errors import NotationError
@@ -195,6 +196,8 @@ class Evaluator:
         return count
 
     def _read_pools(self, statement: ir.ReadPools, layout: Layout) -> Counting:
+        if statement.earlier:
+            return cast("Counting", Rereader(statement, layout, self.compile, self.cache).count)
         return cast("Counting", compile_read_pools(statement, layout, self.compile, self.cache))
 
     def _block(self, block: ir.Block, _: Layout) -> Counting:

@@ -76,6 +76,16 @@ def _with_faces(sources: Sequence[BoundedDice], becomes: Callable[[Face], Face])
     return found if all(die.faces for dice in found for _, die in dice) else None
 
 
+def require_distinct(shared: Sequence[BoundedDice], every: Sequence[BoundedDice]) -> None:
+    """Raises UndecidedError if a bound could blur the `shared` dice, whose readings must match another count's."""
+    if has_bounds(shared):
+        raise UndecidedError
+    lows = [face.low for dice in every for _, die in dice if _is_bound(face := die.faces[0][0])]
+    faces = [face for dice in shared for _, die in dice for face, _ in die.faces]
+    if lows and faces and max(faces) >= min(lows):
+        raise UndecidedError(max(faces) - min(lows) + 1)
+
+
 def read_with_bounds(sources: Sequence[BoundedDice], readings: Sequence[Reading]) -> Ways[Row]:
     """As `read_pools`, for dice with a count or a face that is known only by a bound."""
     faces = [face for dice in sources for _, die in dice for face, _ in die.faces]

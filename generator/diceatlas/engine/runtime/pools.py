@@ -1,10 +1,9 @@
 """Counts a ReadPools: its sources become groups of dice, and its readings a graph for the sweep."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from fractions import Fraction
-from itertools import product
-from math import comb, prod
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, cast
 
 from diceatlas.budget import check
@@ -12,8 +11,8 @@ from diceatlas.engine.compiler import ir
 from diceatlas.engine.compiler.ir import Expr, Var
 from diceatlas.engine.runtime import exploding_pools
 from diceatlas.engine.runtime.cache import Cache
-from diceatlas.engine.runtime.dice_terms import BoundedDice, DiceMixture, compile_term, dice_of
-from diceatlas.engine.runtime.progressions import Progression
+from diceatlas.engine.runtime.dice_sources import DiceCase, compile_sources
+from diceatlas.engine.runtime.dice_terms import BoundedDice
 from diceatlas.engine.runtime.pure import CompileWays, Getter, Layout, in_order, or_failure
 from diceatlas.engine.truncation import AtLeast, Number, UndecidedError, whole
 from diceatlas.engine.values import Face, Row, Symbols, Value
@@ -29,114 +28,21 @@ from diceatlas.maths.pools.graph import (
     StateReading,
 )
 from diceatlas.maths.pools.operators import KEEP, ONLY, UNION, Multiset
-from diceatlas.maths.pools.sources import DiceGroup, WeightedDie
 from diceatlas.maths.pools.sweep import read_pools
 from diceatlas.maths.ways import Ways, mixture
-
-_CERTAIN = Fraction(1)
-_NO_DICE: DiceMixture = [(_CERTAIN, ())]
 
 
 def compile_read_pools(
     statement: ir.ReadPools, layout: Layout, compile_ways: CompileWays, cache: Cache
 ) -> Getter[Ways[Row]]:
-    """The function that gives the ways of each row of readings."""
-    sources = [_compile_source(source, layout, compile_ways) for source in statement.sources.values()]
-    outer = in_order(ir.free_variables_of(statement.readings.values()).difference(statement.sources))
-    # Outputs that read the same of a pool share its count.
-    identity = tuple(statement.sources), tuple(statement.readings.values())
-    read = cache.memoize(_PoolReader(statement, Layout(outer), cache).count, identity)
-    project = layout.projection(outer)
-
-    def count(row: Row) -> Ways[Row]:
-        parts = []
-        for chosen in product(*(source(row) for source in sources)):
-            chances, dice = zip(*chosen, strict=True)
-            parts.append((prod(chances), read(_Throw(dice, project(row)))))
-            check()
-        return mixture(parts)
-
-    return count
+    """The function that gives the ways of each row of readings, whatever was read earlier."""
+    cases = compile_sources(statement.sources.values(), layout, compile_ways)
+    reader = PoolReader(statement, cache)
+    project = layout.projection(reader.outer)
+    return lambda row: reader.count(cases(row), project(row))
 
 
-def _compile_source(source: ir.DiceSource, layout: Layout, compile_ways: CompileWays) -> Getter[DiceMixture]:
-    if isinstance(source, ir.Dice):
-        count, die = layout.amount(source.count), compile_ways(source.die, layout)
-        return lambda row: _like_dice_joined([(count(row), die(row))]) if count(row) else _NO_DICE
-    if isinstance(source, ir.TermDice):
-        term, precision = compile_term(source, layout), layout.precision()
-        return lambda row: dice_of(pool, precision(row)) if (pool := term(row)) else _NO_DICE
-    if isinstance(source, ir.Together):
-        parts = [_compile_source(part, layout, compile_ways) for part in source.sources]
-        return lambda row: _together([part(row) for part in parts])
-    assert isinstance(source, ir.Each)
-    return _compile_each(source, layout, compile_ways)
-
-
-def _compile_each(each: ir.Each, layout: Layout, compile_ways: CompileWays) -> Getter[DiceMixture]:
-    becomes = compile_ways(each.body, layout.extended(each.face))
-    if not isinstance(each.pool, ir.DiceSource):
-        thrown = layout.pool(each.pool)
-        return lambda row: _like_dice_joined([(count, becomes((*row, face))) for face, count in thrown(row)])
-    unthrown = _compile_source(each.pool, layout, compile_ways)
-
-    def replaced(row: Row, die: WeightedDie) -> Ways[Value]:
-        return mixture((Fraction(ways, die.total), becomes((*row, face))) for face, ways in die.faces)
-
-    return lambda row: [
-        (chance * share, new)
-        for chance, old in unthrown(row)
-        for share, new in _like_dice_joined([(count, replaced(row, die)) for count, die in old])
-    ]
-
-
-def _like_dice_joined(dice: Sequence[tuple[int | AtLeast, Ways[Value]]]) -> DiceMixture:
-    """So many dice with each of these distributions of faces, as kinds of die."""
-    kinds: dict[tuple[WeightedDie, int], int | AtLeast] = {}
-    for count, ways in dice:
-        counts, total = ways.reduced()
-        if Progression in map(type, counts):
-            raise UndecidedError
-        if type(count) is AtLeast and not ways.is_whole:
-            # Any of the further dice might be one that could not be followed.
-            return []
-        faces = sorted((pair for pair in counts.items() if pair[0] is not None), key=_by_rank, reverse=True)
-        absent = counts.get(None, 0)
-        kind = WeightedDie(tuple(faces), total - absent), absent
-        kinds[kind] = cast("int | AtLeast", kinds.get(kind, 0) + count)
-    return _together([_present(count, die, absent) for (die, absent), count in kinds.items()])
-
-
-def _by_rank(face_and_ways: tuple[Value, int]) -> tuple[bool, Value]:
-    """A sort key that puts a face known only by a bound above all others."""
-    face = face_and_ways[0]
-    return (True, face.low) if type(face) is AtLeast else (False, face)
-
-
-def _present(count: int | AtLeast, die: WeightedDie, absent: int) -> DiceMixture:
-    """How many of some dice stay in their pool, when each has `absent` more ways of leaving it."""
-    if isinstance(count, AtLeast):
-        return [(_CERTAIN, ((AtLeast(0) if absent else count, die),) if die.faces else ())]
-    if not die.faces:
-        return [(Fraction(absent, absent + die.total) ** count, ())] if absent else []
-    if not absent:
-        return [(_CERTAIN, ((count, die),))]
-    stays = Fraction(die.total, die.total + absent)
-    return [
-        (comb(count, left) * stays**left * (1 - stays) ** (count - left), ((left, die),) if left else ())
-        for left in range(count + 1)
-    ]
-
-
-def _together(parts: Sequence[DiceMixture]) -> DiceMixture:
-    joined = _NO_DICE
-    for part in parts:
-        joined = [(chance * share, dice + more) for chance, dice in joined for share, more in part]
-        check()
-    return joined
-
-
-class _NotANumberError(Exception):
+class NotANumberError(Exception):
     """A face scores a word, which no sweep can add up."""
 
 
@@ -147,34 +53,47 @@ class _Throw(NamedTuple):
     row: Row
 
 
-class _PoolReader:
-    """Counts the readings of one ReadPools: by a sweep, or else by listing the throws."""
+class PoolReader:
+    """Counts the readings of one ReadPools, at a row of its `outer` variables: by a sweep, or else by listing."""
 
-    def __init__(self, statement: ir.ReadPools, layout: Layout, cache: Cache) -> None:
+    def __init__(self, statement: ir.ReadPools, cache: Cache) -> None:
         self._sources, self._readings = list(statement.sources), list(statement.readings.values())
-        self._layout, self._cache = layout, cache
+        self._is_shared = [source in statement.shared for source in self._sources]
+        self.outer = in_order(ir.free_variables_of(self._readings).difference(self._sources))
+        self._layout, self._cache = Layout(self.outer), cache
         self._bodies: dict[ir.PerDie, Getter[Callable[[Face], Face]]] = {}
+        # Outputs that read the same of a pool share its count.
+        self._cached = cache.memoize(self._count, (*self._sources, *self._is_shared, *self._readings))
 
-    def count(self, throw: _Throw) -> Ways[Row]:
+    def count(self, cases: Iterable[DiceCase], row: Row) -> Ways[Row]:
+        return mixture((chance, self._cached(_Throw(dice, row))) for chance, dice in cases)
+
+    def _count(self, throw: _Throw) -> Ways[Row]:
         if exploding_pools.has_bounds(throw.dice):
             try:
-                return exploding_pools.read_with_bounds(throw.dice, self._graph(throw.row))
+                exploding_pools.require_distinct(list(compress(throw.dice, self._is_shared)), throw.dice)
+                return exploding_pools.read_with_bounds(throw.dice, self.graph(throw.row))
             except UndecidedError as undecided:
                 self._cache.record_truncation(undecided)
-            except (_NotANumberError, NotationError):
+            except (NotANumberError, NotationError):
                 self._cache.record_truncation()
         if (groups := exploding_pools.known_dice(throw.dice)) is None:
             return Ways({}, 1)
         try:
-            return cast("Ways[Row]", read_pools(groups, self._graph(throw.row)))
-        except (_NotANumberError, NotationError):
+            return cast("Ways[Row]", read_pools(groups, self.graph(throw.row)))
+        except (NotANumberError, NotationError):
             # A fault at some face may be one that no die which gets that far can show.
-            return self._by_listing(groups, throw.row)
+            listed = read_pools(groups, [PoolReading(PoolInput((place,))) for place in range(len(groups))])
+            return self.read_each_throw(cast("Ways[Row]", listed), throw.row)
 
-    def _by_listing(self, groups: Sequence[DiceGroup], row: Row) -> Ways[Row]:
+    @cached_property
+    def _readings_of_a_throw(self) -> list[Getter[Value]]:
         layout = self._layout.extended(*self._sources)
-        readings = [or_failure(layout.value(reading)) for reading in self._readings]
-        throws, total = read_pools(groups, [PoolReading(PoolInput((place,))) for place in range(len(groups))])
+        return [or_failure(layout.value(reading)) for reading in self._readings]
+
+    def read_each_throw(self, listed: Ways[Row], row: Row) -> Ways[Row]:
+        """The readings of throws that have been listed, each as the dice of every source."""
+        (throws, total), readings = listed, self._readings_of_a_throw
         counts: defaultdict[Row, int] = defaultdict(int)
         for pools, ways in throws.items():
             try:
@@ -184,7 +103,8 @@ class _PoolReader:
             check()
         return Ways(counts, total)
 
-    def _graph(self, row: Row) -> list[Reading]:
+    def graph(self, row: Row) -> list[Reading]:
+        """The readings as a sweep takes them, at these values of the outer variables."""
         nodes: dict[Expr, PoolNode] = {}
 
         def node_of(pool: Expr) -> PoolNode:
@@ -214,7 +134,7 @@ class _PoolReader:
         def score(face: Face) -> Number:
             value = body(face) if body else face
             if value is None or isinstance(value, Symbols):
-                raise _NotANumberError
+                raise NotANumberError
             return factor * (value if type(face) is AtLeast else whole(value))
 
         # Only a face that is a bound can score a bound, and `exploding_pools` takes those out before the sweep.

@@ -10,10 +10,23 @@ from operator import mul
 from typing import Any, NamedTuple
 
 from diceatlas.budget import check
-from diceatlas.maths.pools.graph import Direction, PoolInput, PoolNode, PoolStep
+from diceatlas.maths.pools.graph import Direction, PoolInput, PoolNode, PoolStep, Reading, ScoreReading
 from diceatlas.maths.pools.operators import ONLY, Face, with_gaps
 from diceatlas.maths.pools.sources import DiceGroup, FaceSource, WeightedDie
 from diceatlas.maths.pools.totals import Totals
+
+
+def is_die_by_die(nodes: Sequence[PoolNode], readings: Sequence[Reading]) -> bool:
+    """Whether the readings add up a score for each die, whatever the others show."""
+    return all(isinstance(reading, ScoreReading) for reading in readings) and all(
+        isinstance(node, PoolInput) or node.operator.is_die_by_die for node in nodes
+    )
+
+
+def faces_of(sources: Sequence[FaceSource[Any]], nodes: Sequence[PoolNode], direction: Direction) -> list[Face]:
+    """Every face that a die can show or is known to, in the order of the sweep."""
+    known = (dict(node.known) for node in nodes if isinstance(node, PoolInput))
+    return sorted(set[Face]().union(*(source.faces for source in sources), *known), reverse=direction.is_descending)
 
 
 class Effect(NamedTuple):

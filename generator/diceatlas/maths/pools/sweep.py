@@ -20,7 +20,6 @@ from diceatlas.maths import sums
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.pools.graph import (
     Direction,
-    PoolInput,
     PoolNode,
     Reading,
     ScoreReading,
@@ -28,8 +27,7 @@ from diceatlas.maths.pools.graph import (
     direction_for,
     topological_order,
 )
-from diceatlas.maths.pools.operators import Face
-from diceatlas.maths.pools.plan import Effects, FaceView, Plan, Stage
+from diceatlas.maths.pools.plan import Effects, FaceView, Plan, Stage, faces_of, is_die_by_die
 from diceatlas.maths.pools.sources import DiceGroup, FaceSource
 from diceatlas.maths.pools.totals import LOW_BITS, LOW_MASK, Readout, Totals
 from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, mixture
@@ -61,14 +59,8 @@ def _read(
             counts, total = _read(sources, [*readings, ScoreReading(((pool, lambda _: 1),))], {**assumed, pool: size})
             parts.append((1, Ways({row[:-1]: ways for row, ways in counts.items() if row[-1] == size}, total)))
         return mixture(parts)
-    known = (dict(node.known) for node in nodes if isinstance(node, PoolInput))
-    faces = sorted(set[Face]().union(*(source.faces for source in sources), *known), reverse=direction.is_descending)
-    total = prod(source.denominator for source in sources)
-    is_a_plain_sum = (
-        all(isinstance(source, DiceGroup) for source in sources)
-        and all(isinstance(reading, ScoreReading) for reading in readings)
-        and all(isinstance(node, PoolInput) or node.operator.is_die_by_die for node in nodes)
-    )
+    faces, total = faces_of(sources, nodes, direction), prod(source.denominator for source in sources)
+    is_a_plain_sum = is_die_by_die(nodes, readings) and all(isinstance(source, DiceGroup) for source in sources)
     totals = Totals(readings, faces, direction, width=0 if is_a_plain_sum else (total.bit_length() // 8 + 1) * 8)
     effects = Effects(nodes, len(sources), faces, totals)
     if is_a_plain_sum:

@@ -1,0 +1,195 @@
+"""Counts a ReadPools whose dice have been read before, given what those earlier readings were.
+
+The chance of new values is that of them and the earlier ones together, over that of the earlier ones. There are three
+ways to find it, and each is exact. The cheapest is taken:
+
+- Split the dice. If the earlier readings only count kinds of face, they say how many dice are of each kind.
+- Sweep for the earlier readings and the new ones at once, and keep the throws that bear the earlier ones out.
+- List the throws once, by their earlier readings. That suits a few dice, where a sweep for each value would cost more.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from math import comb, prod
+from typing import Any, NamedTuple, cast
+
+from diceatlas.budget import check
+from diceatlas.engine import primitives
+from diceatlas.engine.compiler import ir
+from diceatlas.engine.compiler.ir import EarlierReading, Expr, Var
+from diceatlas.engine.runtime.cache import Cache
+from diceatlas.engine.runtime.dice_sources import DiceCase, compile_sources
+from diceatlas.engine.runtime.exploding_pools import known_dice
+from diceatlas.engine.runtime.pools import NotANumberError, PoolReader, compile_read_pools
+from diceatlas.engine.runtime.pure import CompileWays, Getter, Layout, in_order
+from diceatlas.engine.truncation import UndecidedError
+from diceatlas.engine.values import Row
+from diceatlas.language.errors import NotationError
+from diceatlas.maths.pools.sources import DiceGroup
+from diceatlas.maths.pools.splitting import split_by_readings
+from diceatlas.maths.ways import Ways
+
+# Rough costs, in microseconds. They only choose the method.
+_LISTING_A_THROW = 20
+_SWEEP, _SWEEPING_A_FACE, _SWEEPING_A_ROW = 150, 8, 3
+# The kinds of pick that leave one die, if that is their count.
+_KEEPS = ("kh", "kl")
+
+
+class _Earlier(NamedTuple):
+    """The ways of the earlier readings. `splits` are the dice that give each row of them, if they can be split."""
+
+    counts: dict[Row, int]
+    total: int
+    splits: Mapping[Row, list[DiceCase]] | None
+    is_worth_listing: bool
+
+
+class _ByEarlier(NamedTuple):
+    """The ways of some rows, each under its first few values. `counts` are as they came, which gives the size."""
+
+    counts: range
+    rows: Mapping[Row, dict[Row, int]]
+    total: int
+
+
+class Rereader:
+    """Counts one such ReadPools, for rows of a layout."""
+
+    def __init__(self, statement: ir.ReadPools, layout: Layout, compile_ways: CompileWays, cache: Cache) -> None:
+        self._statement, self._layout, self._compile_ways, self._cache = statement, layout, compile_ways, cache
+        earlier = [one.reading for one in statement.earlier]
+        read = ir.free_variables_of(earlier)
+        self._old = {name: source for name, source in statement.sources.items() if name in read}
+        self._new = {name: source for name, source in statement.sources.items() if name not in read}
+        self._values = _compile_row([one.value for one in statement.earlier], layout)
+        tests = [_as_test(one) if statement.follows_from_earlier else one for one in statement.earlier]
+        self._has_only_tests = not set(tests).intersection(statement.earlier)
+        self._test_values = _compile_row([one.value for one in tests], layout)
+        readings = list(statement.readings.values())
+
+        self._earlier = self._cached(self._reading(self._old, earlier), self._compile_earlier)
+        self._together = self._by_earlier(self._old | self._new, [*(one.reading for one in tests), *readings])
+        self._listed = self._by_earlier(self._old, [*earlier, *self._old])
+        self._reader = PoolReader(self._reading(self._old | self._new, readings), cache)
+        self._outer = layout.projection(self._reader.outer)
+        self._new_cases = compile_sources(self._new.values(), layout, compile_ways)
+
+    def count(self, row: Row) -> Ways[Row]:
+        earlier, values = self._earlier(row), self._values(row)
+        if earlier.is_worth_listing:
+            listed = self._listed(row)
+            counts, total = self._reader.read_each_throw(Ways(listed.rows[values], listed.total), self._outer(row))
+        elif earlier.splits is not None:
+            new = list(self._new_cases(row))
+            cases = ((chance * share, dice + more) for chance, dice in earlier.splits[values] for share, more in new)
+            counts, total = self._reader.count(cases, self._outer(row))
+        else:
+            together = self._together(row)
+            counts, total = together.rows.get(self._test_values(row), {}), together.total
+        scale = Fraction(earlier.total, total * earlier.counts[values])
+        return Ways({found: ways * scale.numerator for found, ways in counts.items()}, scale.denominator).reduced()
+
+    def _reading(self, sources: Mapping[Var, ir.DiceSource], readings: Iterable[Expr]) -> ir.ReadPools:
+        """A ReadPools of some of the sources, which takes no account of earlier readings."""
+        named = {Var(): reading for reading in readings}
+        return ir.ReadPools(sources=sources, readings=named, shared=self._statement.shared.intersection(sources))
+
+    def _cached(
+        self, statement: ir.ReadPools, compile_count: Callable[[ir.ReadPools, Layout], Getter[Any]]
+    ) -> Getter[Any]:
+        """A count of a statement, which is kept for each value of just the variables that it reads."""
+        variables = in_order(statement.free_variables)
+        cached, project = (
+            self._cache.memoize(compile_count(statement, Layout(variables))),
+            self._layout.projection(variables),
+        )
+        return lambda row: cached(project(row))
+
+    def _by_earlier(self, sources: Mapping[Var, ir.DiceSource], readings: Sequence[Expr]) -> Getter[_ByEarlier]:
+        """The function that counts some readings, of which the first stand for the earlier ones."""
+        first = len(self._statement.earlier)
+
+        def compile_count(statement: ir.ReadPools, layout: Layout) -> Getter[_ByEarlier]:
+            read = compile_read_pools(statement, layout, self._compile_ways, self._cache)
+
+            def count(row: Row) -> _ByEarlier:
+                counts, total = read(row)
+                rows: defaultdict[Row, dict[Row, int]] = defaultdict(dict)
+                for found, ways in counts.items():
+                    rows[found[:first]][found[first:]] = ways
+                check()
+                return _ByEarlier(range(len(counts)), rows, total)
+
+            return count
+
+        return cast("Getter[_ByEarlier]", self._cached(self._reading(sources, readings), compile_count))
+
+    def _compile_earlier(self, statement: ir.ReadPools, layout: Layout) -> Getter[_Earlier]:
+        cases_of, reader = (
+            compile_sources(statement.sources.values(), layout, self._compile_ways),
+            PoolReader(statement, self._cache),
+        )
+        project = layout.projection(reader.outer)
+
+        def count(row: Row) -> _Earlier:
+            cases = list(cases_of(row))
+            counts, total = reader.count(cases, project(row))
+            if not self._statement.follows_from_earlier:
+                # Then one sweep serves every value of the earlier readings.
+                return _Earlier(counts, total, None, False)
+            known = [(chance, groups) for chance, dice in cases if (groups := known_dice(dice)) is not None]
+            if not self._new and self._is_worth_listing([groups for _, groups in known], len(counts)):
+                return _Earlier(counts, total, None, True)
+            return _Earlier(counts, total, _splits(known, reader, project(row)), False)
+
+        return count
+
+    def _is_worth_listing(self, cases: Sequence[Sequence[DiceGroup]], values: int) -> bool:
+        """Whether listing these dice costs less than a sweep for each of so many values."""
+        listing = sweeping = 0
+        for groups in cases:
+            faces, dice = max(len(group.faces) for group in groups), sum(group.size for group in groups)
+            throws = prod(comb(group.size + max(len(group.faces), 1) - 1, group.size) for group in groups)
+            listing += _LISTING_A_THROW * throws
+            sweeping += _SWEEP + faces * _SWEEPING_A_FACE
+            sweeping += 0 if self._has_only_tests else faces * dice**2 // 6 + 2 * values * _SWEEPING_A_ROW
+        return listing <= values * sweeping
+
+
+def _splits(
+    cases: Sequence[tuple[Fraction | int, Sequence[DiceGroup]]], reader: PoolReader, row: Row
+) -> dict[Row, list[DiceCase]] | None:
+    """The dice that give each row of a reader's readings. None if they cannot be split."""
+    found: defaultdict[Row, list[DiceCase]] = defaultdict(list)
+    for chance, groups in cases:
+        try:
+            splits = split_by_readings(groups, reader.graph(row))
+        except (NotANumberError, NotationError, UndecidedError):
+            return None
+        if splits is None:
+            return None
+        for values, some in splits.items():
+            found[values] += [(chance * split.chance, split.dice) for split in some]
+    return found
+
+
+def _compile_row(exprs: Sequence[Expr], layout: Layout) -> Getter[Row]:
+    return cast("Getter[Row]", layout.value(ir.Call(primitive=primitives.ROW, arguments=tuple(exprs))))
+
+
+def _as_test(earlier: EarlierReading) -> EarlierReading:
+    """An earlier reading of one die, such as the highest, as a test of whether that die has its value.
+
+    The test cannot tell most faces apart, so its sweep is far shorter. Any other reading is left as it is.
+    """
+    reading, value = earlier
+    if not isinstance(reading, ir.Total) or not isinstance(keep := reading.pool, ir.Keep) or reading.may_fail:
+        return earlier
+    if not any(pick.kind in _KEEPS and pick.amount == ir.ONE for pick in keep.picks):
+        return earlier
+    face, equal, unequal = Var("face"), primitives.COMPARISONS["="], primitives.COMPARISONS["!="]
+    # An empty pool's total is 0 too. So for 0, the test is that no die shows anything else.
+    body = ir.if_else(value, then=ir.call(equal, face, value), otherwise=ir.call(unequal, face, value))
+    return EarlierReading(ir.Score(pool=keep, face=face, body=body), ir.call(primitives.TRUTH, value))
