@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 from math import inf
 from time import perf_counter, thread_time
 
@@ -48,6 +49,12 @@ def resident_bytes() -> int:
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
+@lru_cache(maxsize=1)
+def _resident_during(_: float) -> int:
+    """The memory in use, read once in each short span of time. A table starts thousands of meters a second."""
+    return resident_bytes()
+
+
 def _seconds(amount: float) -> str:
     if amount >= 1e6:
         return "days"
@@ -59,10 +66,10 @@ class _Meter:
 
     def __init__(self, budget: Budget, error: Callable[[str], Exception], outer: "_Meter | None") -> None:
         self.budget, self.error, self.outer = budget, error, outer
-        self.steps = 0.0
+        self.steps, now = 0.0, perf_counter()
         self.most_steps: float = min(budget.steps, outer.most_steps - outer.steps if outer else inf)
-        self.started, self.resident = thread_time(), resident_bytes()
-        self.next_reading = perf_counter() + _SECONDS_BETWEEN_READINGS
+        self.started, self.resident = thread_time(), _resident_during(now // _SECONDS_BETWEEN_READINGS)
+        self.next_reading = now + _SECONDS_BETWEEN_READINGS
 
     def require(self, now: float, resident: int, seconds: float, size: float) -> None:
         """Raises the error if so many more seconds and bytes would pass this budget, or one around it."""

@@ -4,7 +4,7 @@ A part that is also a roll of the plain notation has a normal form too; `normali
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -59,15 +59,15 @@ class Node:
     @cached_property
     def children(self) -> tuple["Node", ...]:
         """The nodes directly inside it. The body of a definition that it uses is not among them."""
-        return tuple(_nodes_in(tuple(getattr(self, part.name) for part in fields(self))))
+        return tuple(_nodes_in(list(vars(self).values())))
 
 
-def _nodes_in(value: object) -> Iterator[Node]:
-    if isinstance(value, Node):
-        yield value
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _nodes_in(item)
+def _nodes_in(values: Sequence[object]) -> Iterator[Node]:
+    for value in values:
+        if isinstance(value, Node):
+            yield value
+        elif isinstance(value, tuple):
+            yield from _nodes_in(value)
 
 
 def walk(node: Node) -> Iterator[Node]:

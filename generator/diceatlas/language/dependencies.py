@@ -11,6 +11,9 @@ from diceatlas.language.ast import Node, Setting, Variable
 class Randomness(Enum):
     """A kind of chance that a value may depend on."""
 
+    # Enum's own hash is written in Python, and these are looked up at every node.
+    __hash__ = object.__hash__
+
     DICE = auto()
     EXPLOSIONS = auto()
     # Explosions that raise a face of a pool, rather than add dice to it.

@@ -1,6 +1,7 @@
 """Distributions as polynomials: the coefficient of x^t is the ways of outcome t.
 
 FLINT's are dense, and cost by their span. `Sparse` ones cost by their number of terms, for outcomes that lie far apart.
+A short one is *packed* into one of Python's own integers, with its coefficients side by side (Kronecker substitution).
 """
 
 from collections import defaultdict
@@ -14,6 +15,8 @@ from diceatlas.maths.distribution import Distribution
 # A flint.fmpz_poly or a Sparse. One count uses only one of the two.
 Polynomial: TypeAlias = Any
 Ring: TypeAlias = Callable[[Sequence[int]], Polynomial]
+# Python multiplies integers this long in a tenth of the time that FLINT takes to load.
+MOST_PACKED_BITS = 2**18
 
 
 def dense(coefficients: Sequence[int] = ()) -> Polynomial:
@@ -101,3 +104,28 @@ def from_polynomial(counts: Polynomial, lowest: int, total: int, step: int = 1) 
     if isinstance(counts, Sparse):
         return Distribution.from_counts({lowest + step * place: ways for place, ways in counts.terms.items()}, total)
     return Distribution.from_run(lowest, list(map(int, counts.coeffs())), total, step)
+
+
+def slot_bytes(total: int) -> int:
+    """The room that each coefficient takes when it is packed, if none is above this total."""
+    return total.bit_length() // 8 + 1
+
+
+def to_packed(roll: Distribution, step: int, total: int) -> int:
+    """A roll as one integer, with room for the coefficients of a product that has this total."""
+    width, lowest = slot_bytes(total), roll.lowest
+    slots = [bytes(width)] * ((roll.highest - lowest) // step + 1)
+    for outcome, ways in roll:
+        slots[(outcome - lowest) // step] = ways.to_bytes(width, "little")
+    return int.from_bytes(b"".join(slots), "little")
+
+
+def unpacked(packed: int, width: int) -> list[int]:
+    """The coefficients of a packed polynomial, each of which takes `width` bytes."""
+    raw, read = packed.to_bytes((packed.bit_length() + 7) // 8, "little"), int.from_bytes
+    check()
+    return [read(raw[start : start + width], "little") for start in range(0, len(raw), width)]
+
+
+def from_packed(packed: int, lowest: int, total: int, step: int) -> Distribution:
+    return Distribution.from_run(lowest, unpacked(packed, slot_bytes(total)), total, step)

@@ -9,7 +9,7 @@ from math import gcd, inf, log2
 from diceatlas.budget import check, expect, foresee
 from diceatlas.maths import costs
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.polynomials import from_polynomial, to_polynomial
+from diceatlas.maths.polynomials import MOST_PACKED_BITS, from_packed, from_polynomial, to_packed, to_polynomial
 
 # Below this, even choosing a route costs more than visiting every pair.
 _FEW_PAIRS = 300
@@ -80,6 +80,8 @@ def repeated(die: Distribution, dice: int) -> Distribution:
         return dice_sum(dice, len(die), die.lowest)
     size = costs.Size.of(die)
     length, bits = dice * size.span // step, dice * size.bits
+    if length * bits <= MOST_PACKED_BITS and not costs.is_sparse(size.count, size.span // step, dice):
+        return from_packed(to_packed(die, step, total) ** dice, lowest, total, step)
     is_dense = not costs.is_sparse(size.count, size.span // step, dice)
     if is_dense and costs.dense_power(size, dice, step) <= costs.sparse_power(size, dice):
         if costs.dense_bytes(length, bits) > _BYTES_A_PRODUCT:
@@ -112,6 +114,10 @@ def _dense_sum(left: Distribution, right: Distribution, step: int, limit: int | 
     lowest, bits = left.lowest + right.lowest, log2(total)
     top = left.highest + right.highest if limit is None else min(left.highest + right.highest, limit - 1)
     length = (top - lowest) // step + 1
+    if (sizes[0].span + sizes[1].span) // step * bits <= MOST_PACKED_BITS:
+        return from_packed(to_packed(left, step, total) * to_packed(right, step, total), lowest, total, step).below(
+            top + 1
+        )
     foresee(costs.seconds(costs.dense_sum(*sizes, step)))
     expect(0, length * (44 + bits / 7.5) + min(costs.dense_bytes(length, bits), _BYTES_A_PRODUCT))
     width = step * max(int(_BYTES_A_PRODUCT / costs.dense_bytes(2, bits)), 1)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cache
 from itertools import count
-from typing import ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from diceatlas.budget import check
 from diceatlas.engine.closed_form.forms import Form
@@ -44,8 +44,10 @@ class Node:
 
     def __post_init__(self) -> None:
         operands = self.operands
-        is_random = self.throws_dice or any(operand.is_random for operand in operands)
-        size = 1 if is_random else 1 + sum(operand.size for operand in operands)
+        is_random, size = self.throws_dice, 1
+        for operand in operands:
+            is_random, size = is_random or operand.is_random, size + operand.size
+        size = 1 if is_random else size
         if size > _MOST_NODES:
             message = "This is too long once its definitions are written out. Name a part with let."
             raise NotationError(message, "", self.position)
@@ -55,7 +57,8 @@ class Node:
         vars(self).update(free_variables=self._free_variables(), may_fail=self._may_fail())
 
     def _identity(self) -> object:
-        return type(self), *(getattr(self, one.name) for one in fields(self) if one.compare)
+        kind: Any = type(self)
+        return kind, *[getattr(self, name) for name in _compared_fields(kind)]
 
     def _free_variables(self) -> frozenset["Var"]:
         return free_variables_of(self.operands)
@@ -82,6 +85,11 @@ class Node:
     def map(self, rewrite: Rewrite) -> Self:
         """A copy with each operand rewritten."""
         return self
+
+
+@cache
+def _compared_fields(kind: Any) -> list[str]:
+    return [one.name for one in fields(kind) if one.compare]
 
 
 def free_variables_of(nodes: Iterable[Node]) -> frozenset["Var"]:

@@ -132,7 +132,8 @@ class PoolReader:
         body = self._body(expr, row) if isinstance(expr, ir.Score) else None
 
         def score(face: Face) -> Number:
-            value = body(face) if body else face
+            if type(value := body(face) if body else face) in (int, bool):
+                return factor * cast("int", value)
             if value is None or isinstance(value, Symbols):
                 raise NotANumberError
             return factor * (value if type(face) is AtLeast else whole(value))

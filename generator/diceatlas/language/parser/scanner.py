@@ -34,18 +34,14 @@ class Scanner:
     def __init__(self, source: SourceText) -> None:
         self.source, self.position = source, 0
         self._depth = 0
-        self._line_may_end = True
-
-    @property
-    def text(self) -> str:
-        """The text, with line breaks only where one can end a statement."""
-        return self.source.text if self._line_may_end else self.source.one_line
+        # The text, with line breaks only where one can end a statement.
+        self.text = source.text
 
     @contextmanager
     def lines(self, *, may_end: bool) -> Iterator[None]:
-        before, self._line_may_end = self._line_may_end, may_end
+        before, self.text = self.text, self.source.text if may_end else self.source.one_line
         yield
-        self._line_may_end = before
+        self.text = before
 
     @contextmanager
     def deeper(self, start: int) -> Iterator[None]:
@@ -58,8 +54,9 @@ class Scanner:
 
     def ahead(self, *, needed: bool = False) -> int:
         """Where the next thing stands. That is past a line break if something is `needed`, or if the line goes on."""
-        text = self.text
-        here = _SPACES.match(text, self.position).end()  # type: ignore[union-attr]
+        text, here = self.text, self.position
+        if text[here : here + 1] == " ":
+            here = _SPACES.match(text, here).end()  # type: ignore[union-attr]
         if text[here : here + 1] != "\n":
             return here
         beyond = _BLANKS.match(text, here).end()  # type: ignore[union-attr]
@@ -82,11 +79,11 @@ class Scanner:
         return Token(found[0], found.start())
 
     def take_word(self, *words: str, needed: bool = False) -> Token | None:
-        token = self.peek(WORD, needed=needed)
-        if not token or token.text not in words:
+        found = WORD.match(self.text, self.ahead(needed=needed))
+        if not found or found[0] not in words:
             return None
-        self.position = token.end
-        return token
+        self.position = found.end()
+        return Token(found[0], found.start())
 
     def take_mark(self, mark: str, *, needed: bool = False) -> Token | None:
         start = self.ahead(needed=needed)

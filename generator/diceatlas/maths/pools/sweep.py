@@ -8,7 +8,7 @@ of the running totals.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial, reduce
 from itertools import compress, product
 from math import prod
@@ -18,8 +18,11 @@ from typing import Any, Generic, TypeVar
 from diceatlas.budget import check, expect
 from diceatlas.maths import sums
 from diceatlas.maths.distribution import Distribution
+from diceatlas.maths.polynomials import slot_bytes
 from diceatlas.maths.pools.graph import (
     Direction,
+    FaceScore,
+    PoolInput,
     PoolNode,
     Reading,
     ScoreReading,
@@ -44,7 +47,29 @@ _STATES_BETWEEN_CHECKS = 16
 
 def read_pools(sources: Sequence[FaceSource[Any]], readings: Sequence[Reading]) -> Ways[Readout]:
     """The ways of each combination of the readings' values."""
+    groups = [source for source in sources if isinstance(source, DiceGroup)]
+    match readings:
+        case [ScoreReading(((PoolInput() as pool, score),))] if len(groups) == len(sources):
+            if sorted(pool.sources) == list(range(len(groups))):
+                return _one_score(groups, pool, score)
     return _read(sources, readings, {})
+
+
+def _one_score(sources: Sequence[DiceGroup], pool: PoolInput, score: FaceScore) -> Ways[Readout]:
+    """One score of all the dice, such as their successes. It is the commonest reading, and needs no plan."""
+    known = sum(score(face) * count for face, count in pool.known)
+    rows = _sum_of(
+        (count, [(score(face), ways) for face, ways in die.faces]) for one in sources for count, die in one.dice
+    )
+    return Ways({(known + outcome,): ways for outcome, ways in rows}, prod(source.denominator for source in sources))
+
+
+def _sum_of(dice: Iterable[tuple[int, Iterable[tuple[int, int]]]]) -> Distribution:
+    """The total of so many dice of each kind, which is given as scores with their ways."""
+    parts = [sums.repeated(sums.gather(scores), count) for count, scores in dice]
+    rows = reduce(sums.add, sorted(parts, key=len) or [Distribution.certain(0)])
+    expect(len(rows) * 5e-7, len(rows) * 200)
+    return rows
 
 
 def _read(
@@ -61,7 +86,7 @@ def _read(
         return mixture(parts)
     faces, total = faces_of(sources, nodes, direction), prod(source.denominator for source in sources)
     is_a_plain_sum = is_die_by_die(nodes, readings) and all(isinstance(source, DiceGroup) for source in sources)
-    totals = Totals(readings, faces, direction, width=0 if is_a_plain_sum else (total.bit_length() // 8 + 1) * 8)
+    totals = Totals(readings, faces, direction, width=0 if is_a_plain_sum else slot_bytes(total) * 8)
     effects = Effects(nodes, len(sources), faces, totals)
     if is_a_plain_sum:
         return Ways(_added_up(sources, effects, totals), total)
@@ -71,14 +96,12 @@ def _read(
 def _added_up(sources: Sequence[FaceSource[Any]], effects: Effects, totals: Totals) -> dict[Readout, int]:
     """The count where independent dice each score alone. The readings are then one plain sum, in mixed radix."""
     known = sum(effect.gain for effect in effects.of_known) >> LOW_BITS
-    parts = []
+    dice = []
     for source, by_face in zip(sources, effects.of_sources, strict=True):
         assert isinstance(source, DiceGroup)
         gains = {face: effect.gain >> LOW_BITS for face, effect in zip(effects.faces, by_face, strict=True)}
-        for count, die in source.dice:
-            parts.append(sums.repeated(sums.gather((gains[face], ways) for face, ways in die.faces), count))
-    rows = reduce(sums.add, sorted(parts, key=len) or [Distribution.certain(0)])
-    expect(len(rows) * 5e-7, len(rows) * 200)
+        dice += [(count, [(gains[face], ways) for face, ways in die.faces]) for count, die in source.dice]
+    rows = _sum_of(dice)
     return dict(zip(totals.readouts([known + one for one in rows.outcomes], (), {}), rows.ways, strict=True))
 
 

@@ -9,9 +9,11 @@ added to the state.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from operator import add, itemgetter
+from itertools import compress
+from operator import add
 
 from diceatlas.budget import check, expect
+from diceatlas.maths.polynomials import unpacked
 from diceatlas.maths.pools.graph import Direction, FaceScore, PoolNode, PoolReading, Reading, ScoreReading
 from diceatlas.maths.pools.operators import Face, Multiset
 from diceatlas.maths.ways import BYTES_TO_REGROW
@@ -21,6 +23,7 @@ LOW_BITS = 32
 LOW_MASK = 2**LOW_BITS - 1
 _MOST_PACKED_TOTALS = 5000
 _MOST_PACKED_BITS = 2**20
+_ROWS_BETWEEN_CHECKS = 2000
 # The value of each reading.
 Readout = tuple[int | Multiset, ...]
 
@@ -110,23 +113,20 @@ class Totals:
         self, counts: defaultdict[Readout, int], packed: Mapping[int, int], answers: Mapping[int, int]
     ) -> None:
         """Adds some packed ways, which are given by their state's totals, to the counts of the readings."""
-        width = self.width // 8
-        found: list[tuple[int, int, int]] = []
-        for state, ways in packed.items():
-            if self._in_shift.capacity == 1:
-                found.append((state, 0, ways))
-                continue
-            raw = ways.to_bytes(ways.bit_length() // 8 + 1, "little")
-            slots = (int.from_bytes(raw[start : start + width], "little") for start in range(0, len(raw), width))
-            found += [(state, slot, count) for slot, count in enumerate(slots) if count]
-            check()
-        for start in range(0, len(found), _MOST_PACKED_TOTALS):
-            states, slots_taken, some = (
-                list(map(itemgetter(at), found[start : start + _MOST_PACKED_TOTALS])) for at in range(3)
-            )
-            for readout, count in zip(self.readouts(states, slots_taken, answers), some, strict=True):
-                counts[readout] += count
-            expect(0, BYTES_TO_REGROW * len(counts))
+        is_packed, states, slots, ways = self._in_shift.capacity > 1, list[int](), list[int](), list[int]()
+        for number, (state, some) in enumerate(packed.items(), 1):
+            if is_packed:
+                row = unpacked(some, self.width // 8)
+                slots += compress(range(len(row)), row)
+                ways += filter(None, row)
+            else:
+                ways.append(some)
+            states += [state] * (len(ways) - len(states))
+            if len(ways) > _ROWS_BETWEEN_CHECKS or number == len(packed):
+                for readout, count in zip(self.readouts(states, slots or [0] * len(ways), answers), ways, strict=True):
+                    counts[readout] += count
+                expect(0, BYTES_TO_REGROW * len(counts))
+                states, slots, ways = [], [], []
 
     def _unpacker(self, node: PoolNode) -> Callable[[int], Multiset]:
         base, faces = self._direction.most_dice[node] + 1, self._faces
