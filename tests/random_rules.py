@@ -313,6 +313,38 @@ class ChainedReadingsWriter:
         return "\n".join([*lines, self.value()])
 
 
+class FightWriter:
+    """Repeats with several names: some change in turn, one counts the passes, and one only the condition reads."""
+
+    def __init__(self, rng):
+        self.rng = rng
+
+    def blow(self, name, other):
+        forms = [
+            f"max({name} - 1d2, 0)",
+            f"max({name} - (1d3 > 1) * 1d2, 0)",
+            f"if {other} > 0 and 1d4 > 1 then max({name} - 1, 0) else {name}",
+            f"min(max({name} - 1d{{-1,1,1,2}}, 0), 3)",
+            f"max({name} - count(2d2, face > {other}), 0)",
+            f"max({name} - (t > 2), 0)",
+        ]
+        return f"set {name} = {self.rng.choice(forms)}"
+
+    def rule(self):
+        rng = self.rng
+        lines = [self.blow("a", "b"), self.blow("b", "a"), f"set t = t + {rng.choice(['1', '1', '2', '-1', 'n'])}"]
+        lines += [f"set r = {rng.choice(['1d3', '1d3 + a', '2d2', 'only(2d3, face > 1)'])}"]
+        ends = ["a = 0", "b = 0", "r = 3", "match(r) = 2", f"rounds >= {rng.randint(0, 4)}", "t > 3", "rounds = n"]
+        # One of the last three makes sure that it ends, and soon enough for the recount.
+        tests = [*rng.sample(ends, rng.randint(0, 2)), rng.choice(["rounds >= 3", "rounds > n", "1d20 > 1"])]
+        rng.shuffle(tests)
+        head = rng.choice(["repeat n times", *[f"repeat until {' or '.join(tests)}"] * 5])
+        starts = f"let a = {rng.choice(['2', '1d2', 'n'])}; let b = 2; let t = {rng.choice(['0', '1', 'n', '1d2'])}"
+        value = rng.choice(["a", "a - b", "t", "r", "rounds", "rounds <= 2", "10 * t + a", "size(r) + 10 * rounds"])
+        body = "; ".join(rng.sample(lines, rng.randint(1, 4)))
+        return f"setting n = 0..2; {starts}; let r = {rng.choice(['0', '1d3'])}; {head}; {body}; end; {value}"
+
+
 def exploding_term(rng, dice):
     """Dice that explode on their top face, or their top two."""
     sides = rng.choice([6, 6, 8])

@@ -95,7 +95,7 @@ def test_a_repeat_that_may_never_end_is_refused(rule):
 @pytest.mark.parametrize(
     ("rule", "mean"),
     [
-        ("let n = 0; repeat until 1d6 = 6; set n = n + 1; end; n", 5),
+        ("let n = 0; repeat until 1d6 = 6; set n = n + 1d2; end; n", 7.5),
         ("let n = 0; repeat until 1d6 = 6 or n = 50000; set n = n + 1; end; n", 5),
         ("let n = 1; repeat until 1d6 = 6; set n = n + n; end; n > 100", (5 / 6) ** 7),
         ("let x = 0; let n = 0; repeat until 1d3 = 1; set n = n + 1; set x = x + n; end; x", 6),
@@ -125,6 +125,34 @@ def test_a_repeat_with_too_many_states_is_approximate_and_says_so(rule, mean):
 def test_far_too_many_passes_are_refused_without_being_tried(rule, cause):
     with pytest.raises(NotationError, match=cause):
         odds(rule)
+
+
+def test_a_name_that_only_counts_the_passes_is_as_exact_as_rounds():
+    rows = chances("let n = 3; repeat until 1d6 = 6; set n = n + 2; end; n")
+    assert rows == {3 + 2 * made: SIXTH * (1 - SIXTH) ** made for made in range(len(rows))}
+
+
+def test_the_rounds_of_a_d100_are_exact():
+    found = odds("repeat until 1d100 = 1; end; rounds")
+    assert found.is_exact
+    for made in (0, 1, 299, 300, 301, 302, 2700):
+        assert found.at_least(made) == Fraction(99, 100) ** made
+
+
+def test_rounds_too_long_to_be_exact_are_within_the_promise():
+    found = odds("repeat until 1d1000 = 1; end; rounds")
+    assert not found.is_exact
+    assert "no exact fractions" in found.notes[0]
+    assert sum(abs(float(row.probability) - 0.999**row.outcome / 1000) for row in found.outcomes) < 1e-12
+    assert 0.999 ** len(found.outcomes) < 1e-12
+
+
+@pytest.mark.parametrize("sides", [6, 1000, 1_000_000])
+@pytest.mark.parametrize(
+    ("repeat", "tests"), [("repeat until 1d{} = 1; end", 11), ("let r = 0; repeat until r = 1; set r = 1d{}; end", 10)]
+)
+def test_a_question_about_the_first_rounds_is_exact_for_any_die(repeat, tests, sides):
+    assert odds(f"{repeat.format(sides)}; rounds <= 10").chance.fraction == 1 - Fraction(sides - 1, sides) ** tests
 
 
 def chances(text):

@@ -19,10 +19,11 @@ from diceatlas.engine.runtime import rereading
 from diceatlas.language.errors import OverBudgetError
 from diceatlas.language.parser import parse_rule
 from diceatlas.language.rule_spelling import spell_rule
+from diceatlas.maths import passes
 from diceatlas.maths.pools import splitting
 from diceatlas.recount.builtins import ImpossibleError
 from diceatlas.recount.rules import RuleRecount
-from random_rules import ChainedReadingsWriter, RuleWriter, pool_reading, random_roll
+from random_rules import ChainedReadingsWriter, FightWriter, RuleWriter, pool_reading, random_roll
 
 PROMISED = Fraction(1, 10**12)
 RECOUNT_BITS = 30
@@ -106,6 +107,28 @@ def test_readings_that_feed_each_other_agree_with_the_recount(monkeypatch, batch
             assert explosions or (listing.is_exact and not listing.rows.tail), text
             compared += 1
     assert compared >= least
+
+
+# Repeats short enough to recount never have long numbers, so any number is made to pass for long.
+LENGTHS = {
+    "short": {},
+    "long": {"_LONG_BITS": 0, "_LONG_BITS_FOR_ANY_PASS": 0},
+    "too long": {"_LONG_BITS": 0, "_LONG_BITS_FOR_ANY_PASS": 0, "_MOST_EXACT_BITS": 0},
+}
+
+
+@each_batch
+@pytest.mark.parametrize("length", LENGTHS)
+def test_fights_agree_with_the_recount(monkeypatch, batch, length):
+    for name, bits in LENGTHS[length].items():
+        monkeypatch.setattr(passes, name, bits)
+    compared = 0
+    for rng in generators(batch * len(LENGTHS) + list(LENGTHS).index(length), 80):
+        text = FightWriter(rng).rule()
+        if listing := checked(text, (rng.randint(0, 2),)):
+            assert "1d20" in text or (listing.is_exact and not listing.rows.tail), text
+            compared += 1
+    assert compared >= 60
 
 
 def recounted(text, n, place=0):

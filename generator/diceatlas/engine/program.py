@@ -76,6 +76,7 @@ class Program:
             self._evaluator.compile(lowered.value, self._layout),
             self._evaluator.cache,
             lowered.ranks_explosions,
+            lowered.caps_rounds,
             self._mixes_explosions and Dependencies(body).mixes_explosions(),
         )
 

@@ -21,7 +21,7 @@ from diceatlas.maths.joint import JointListing
 from diceatlas.maths.listing import DEPTH_BITS, Listing, rows_to_list
 from diceatlas.maths.ways import Ways
 
-# A question about an exploding roll is often settled by its first few outcomes.
+# A question about an exploding roll, or about a repeat's passes, is often settled by its first few outcomes.
 _SHALLOW_BITS = 6
 _MOST_RETRIES = 8
 # Rows that would need an exploding roll followed much further than this to be exact are given as approximate.
@@ -35,6 +35,7 @@ class CompiledValue(NamedTuple):
     ways: Getter[Ways[Value]]
     cache: Cache
     ranks_explosions: bool
+    caps_rounds: bool
     mixes_explosions: bool
 
 
@@ -79,7 +80,8 @@ class _Counter:
         raise NotImplementedError
 
     def _with_retries(self, settings: Row, through: int | None) -> tuple[Listing, _Attempt]:
-        precision, retries = Precision(DEPTH_BITS if self._has_mean else _SHALLOW_BITS), 0
+        starts_deep = self._has_mean and not self._compiled.caps_rounds
+        precision, retries = Precision(DEPTH_BITS if starts_deep else _SHALLOW_BITS), 0
         while True:
             attempt = self._best_attempt(precision, settings)
             known, shortfall = attempt.known, attempt.shortfall if attempt.is_lost else 0

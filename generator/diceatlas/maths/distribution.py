@@ -4,8 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import gcd
 from typing import Self
+
+from diceatlas.maths.ways import common_factor
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class Distribution:
 
     def reduced(self) -> "Distribution":
         """The same probabilities on their least common denominator."""
-        factor = gcd(self.total, *self.ways)
+        factor = common_factor(self.total, self.ways)
         if factor == 1:
             return self
         return Distribution(self.outcomes, [ways // factor for ways in self.ways], self.total // factor)

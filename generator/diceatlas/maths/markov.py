@@ -1,13 +1,12 @@
 """A repeat as an absorbing Markov chain: from each state, a pass leads to other states or to an exit."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import partial
 from math import inf, lcm, log2
 from operator import itemgetter, mul, truediv
-from typing import Any, NamedTuple
+from typing import Any
 
 from diceatlas.budget import check, expect
 from diceatlas.maths.listing import LISTED_UNTIL_ONE_IN
@@ -22,10 +21,13 @@ _PASSES_IN_A_LONG_TAIL = 500
 _MOST_BITS_FOR_A_LONG_TAIL = 10**8
 _NO_EDGES: tuple[list[int], list[int], int] = ([], [], 1)
 _MOST_DENSE = 400
+_FEW_STATES = 8
 _SPARSE_TERMS_A_ROW = 4
 
 State = tuple[Any, ...]
 Pass = Callable[[State], Ways[State]]
+# One pass of many states at once. It gives those that go on, and the exits taken, out of one total.
+Step = Callable[[Ways[Any]], tuple[Ways[Any], Ways[State]]]
 # Makes a number, exact or a float, from a numerator and a denominator.
 Ratio = Callable[[int, int], Any]
 
@@ -41,14 +43,6 @@ class Exit(tuple[Any, ...]):
     @staticmethod
     def values(exit_state: State) -> State:
         return exit_state[1:]
-
-
-class PassResult(NamedTuple):
-    """What one pass leaves: a function that lists the `states` that go on, their ways in all, and the exits taken."""
-
-    states: Callable[[], Ways[State]]
-    going: int
-    exits: Ways[State]
 
 
 def advance(states: Ways[State], one_pass: Pass) -> tuple[Ways[State], Ways[State]]:
@@ -247,8 +241,12 @@ class AbsorbingChain:
         is_dense = ratio is not truediv and size <= _MOST_DENSE and terms > _SPARSE_TERMS_A_ROW * size
         return (_solved_densely if is_dense else _solved)(rows, {member: mass[member] for member in members})
 
-    def passes(self, start: Ways[State]) -> Iterator[PassResult]:
-        """Follows these states, one pass at a time."""
+    def numbered(self, states: Ways[State]) -> Ways[int]:
+        """These states by their places, as `step` takes them."""
+        return Ways({self.places[state]: ways for state, ways in states.counts.items()}, states.total)
+
+    def step(self) -> Step:
+        """The function that makes one pass of some numbered states. It multiplies their total by the same each time."""
         common = lcm(*{total for _, _, total in self.edges})
         scaled = [(targets, [count * (common // total) for count in ways]) for targets, ways, total in self.edges]
         arriving: list[tuple[list[int], list[int]]] = [([], []) for _ in self.states]
@@ -258,12 +256,12 @@ class AbsorbingChain:
                 arriving[target][1].append(count)
         # Two more sources than there are, so that the getter always gives a tuple.
         pulls = [(itemgetter(*sources, 0, 0), ways) for sources, ways in arriving]
-        exits = [place for place, state in enumerate(self.states) if type(state) is Exit]
-        active, total = {self.places[state]: ways for state, ways in start.counts.items()}, start.total
-        while active:
-            total *= common
+        exits = {place for place, state in enumerate(self.states) if type(state) is Exit}
+
+        def step(states: Ways[int]) -> tuple[Ways[int], Ways[State]]:
+            active, total = states.counts, states.total * common
             reached: dict[int, int] = defaultdict(int)
-            if 3 * len(active) > len(self.states):
+            if 3 * len(active) > len(self.states) > _FEW_STATES:
                 mass = [active.get(place, 0) for place in range(len(self.states))]
                 sums = [sum(map(mul, ways, pull(mass))) for pull, ways in pulls]
                 reached = {place: ways for place, ways in enumerate(sums) if ways}
@@ -271,13 +269,11 @@ class AbsorbingChain:
                 for source, weight in active.items():
                     for target, count in zip(*scaled[source], strict=True):
                         reached[target] += weight * count
-            taken = {self.states[place]: reached.pop(place) for place in exits if place in reached}
-            active = reached
+            taken = {self.states[place]: reached.pop(place) for place in sorted(exits.intersection(reached))}
             check()
-            yield PassResult(partial(self._named, active, total), sum(active.values()), Ways(taken, total))
+            return Ways(reached, total), Ways(taken, total)
 
-    def _named(self, active: dict[int, int], total: int) -> Ways[State]:
-        return Ways({self.states[place]: ways for place, ways in active.items()}, total)
+        return step
 
 
 def _solved(rows: dict[int, dict[int, Any]], right: dict[int, Any]) -> list[Any]:

@@ -46,6 +46,8 @@ def lowest_sums(dice: int, sides: int, length: int) -> list[int]:
 def dice_sum(dice: int, sides: int, lowest_face: int = 1) -> Distribution:
     """The total of dice with consecutive faces: half is counted, half mirrored."""
     length = dice * (sides - 1) + 1
+    if dice == 1:
+        return Distribution(range(lowest_face, lowest_face + sides), [1] * sides, sides)
     half = lowest_sums(dice, sides, (length + 1) // 2)
     return Distribution.from_run(dice * lowest_face, mirror(half, length), sides**dice)
 

@@ -1,8 +1,9 @@
 """Ways: the weights of values of any kind, in no order. The parts of a rule are counted as these."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Reversible
 from fractions import Fraction
+from itertools import islice
 from math import gcd, lcm
 from typing import Generic, NamedTuple, TypeVar
 
@@ -24,10 +25,16 @@ class Ways(NamedTuple, Generic[V]):
         return sum(self.counts.values()) == self.total
 
     def reduced(self) -> "Ways[V]":
-        factor = gcd(self.total, *self.counts.values())
+        factor = common_factor(self.total, self.counts.values())
         if factor == 1:
             return self
         return Ways({value: ways // factor for value, ways in self.counts.items()}, self.total // factor)
+
+
+def common_factor(total: int, counts: Reversible[int]) -> int:
+    """The greatest common divisor of a total and its ways."""
+    # In a long listing, the rows at one end share little with the total. Once the factor is short, each step is quick.
+    return gcd(total, *islice(reversed(counts), 1), *counts)
 
 
 def certain(value: V) -> Ways[V]:

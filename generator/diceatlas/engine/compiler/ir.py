@@ -128,7 +128,7 @@ class Const(Expr):
 
 
 ZERO, ONE, EMPTY_POOL = Const(0), Const(1), Const(NO_DICE)
-# The face of a die that `Each` takes out of its pool.
+# No value: the face of a die that `Each` takes out of its pool, or a variable that has been forgotten.
 ABSENT = Const(None)
 # Holds the Precision. Whatever has no end reads it, so that its counts are cached apart for each.
 PRECISION = Var("precision")
@@ -564,17 +564,27 @@ class Observe(Stmt):
         return replace(self, condition=rewrite(self.condition))
 
 
+class PassPart(NamedTuple):
+    """A part of a pass that throws its own dice. Its `row` gives values to its variables."""
+
+    variables: tuple[Var, ...]
+    row: Expr
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Loop(Stmt):
     """A `repeat`. Its `state` variables start from `initial`, and each pass gives them the row `next_state`.
 
-    `limit` is the condition that ends it if `is_until`, and otherwise the number of passes. Afterwards, `results` hold
-    the last values of the first so many state variables, and `rounds` the passes made.
+    A pass may have `parts` that come first, and then that row throws nothing. Every pass adds the same to each of the
+    `counters`. `limit` is the condition that ends it if `is_until`, and otherwise the number of passes.
+    Afterwards, `results` hold the last values of the first so many state variables, and `rounds` the passes made.
     """
 
     state: tuple[Var, ...]
     initial: tuple[Expr, ...]
+    parts: tuple[PassPart, ...]
     next_state: Expr
+    counters: Mapping[Var, int]
     is_until: bool
     limit: Expr
     results: tuple[Var, ...]
@@ -583,25 +593,30 @@ class Loop(Stmt):
 
     @property
     def operands(self) -> tuple[Expr, ...]:
-        return self.limit, self.next_state, *self.initial
+        return *self.repeated_operands, *self.initial
 
     @property
     def repeated_operands(self) -> tuple[Expr, ...]:
-        return self.limit, self.next_state
+        return self.limit, *(part.row for part in self.parts), self.next_state
 
     @property
     def defines(self) -> tuple[Var, ...]:
         return *self.results, self.rounds
 
+    @property
+    def own_variables(self) -> tuple[Var, ...]:
+        return *self.state, *(variable for part in self.parts for variable in part.variables)
+
     def _free_variables(self) -> frozenset[Var]:
-        return super()._free_variables().difference(self.state) | {PRECISION}
+        return super()._free_variables().difference(self.own_variables) | {PRECISION}
 
     def _may_fail(self) -> bool:
         return True
 
     def map(self, rewrite: Rewrite) -> Self:
         limit, next_state = rewrite(self.limit), rewrite(self.next_state)
-        return replace(self, limit=limit, next_state=next_state, initial=tuple(map(rewrite, self.initial)))
+        parts = tuple(PassPart(part.variables, rewrite(part.row)) for part in self.parts)
+        return replace(self, limit=limit, parts=parts, next_state=next_state, initial=tuple(map(rewrite, self.initial)))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

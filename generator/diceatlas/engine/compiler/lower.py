@@ -16,6 +16,7 @@ from diceatlas.engine.closed_form.lower import lower as lower_roll
 from diceatlas.engine.closed_form.pools import SummedPool
 from diceatlas.engine.compiler import ir
 from diceatlas.engine.compiler.ir import ONE, ZERO, Branch, Const, Expr, Let, Stmt, Var, call, if_else, linear
+from diceatlas.engine.compiler.loops import Repeat, make_loop
 from diceatlas.engine.compiler.optimise import optimise
 from diceatlas.engine.compiler.slicing import Slicer, assigned_by
 from diceatlas.engine.compiler.usage import variables_read_as_pools
@@ -37,10 +38,12 @@ class LoweredValue(NamedTuple):
     """A value of a rule in the IR.
 
     It `ranks_explosions` if it ranks one exploding value against another, which may take a loose count; see Precision.
+    It `caps_rounds` if it compares the passes of a repeat with something, so that the first few may settle it.
     """
 
     value: Expr
     ranks_explosions: bool
+    caps_rounds: bool
 
 
 class _Binding(NamedTuple):
@@ -78,13 +81,15 @@ class RuleLowerer:
         self.settings = {setting: Var(setting.name) for setting in rule.heading.settings}
         self.numbers = {setting: Var(setting.name) for setting in self.settings if setting.numbers}
         self.shared: dict[object, _LoweredStatement] = {}
+        # Every variable so far that names dice which are not yet thrown, and every one that holds a repeat's passes.
         self.sources: set[Var] = set()
+        self.rounds: set[Var] = set()
 
     def lower(self, body: ast.Block) -> LoweredValue:
         """Lowers the whole rule, or a slice of it."""
         lowering = _Lowering(self, body)
         value = lowering.scalar(body) if body is self.rule.body else lowering.slice(body)
-        return LoweredValue(value, lowering.ranks_explosions)
+        return LoweredValue(value, lowering.ranks_explosions, bool(self.rounds) and _caps(self.rounds, value))
 
 
 class _Lowering:
@@ -103,8 +108,6 @@ class _Lowering:
         self._statements: list[Stmt] = []
         # The conditions under which this place is reached, in its block, outermost first.
         self._guards: list[_Guard] = []
-        # Every variable so far that names dice which are not yet thrown.
-        self._sources: set[Var] = lowerer.sources
         # How many functions of `face` this place is inside.
         self._face_depth = 0
         self._definitions: dict[tuple[object, ...], Expr] = {}
@@ -147,7 +150,7 @@ class _Lowering:
         In a block of their own, that pool's every throw would have to be listed and handed in.
         """
         local = ir.defined_by(statements)
-        outer_sources = (ir.free_variables_of([*statements, value]) - local) & self._sources
+        outer_sources = (ir.free_variables_of([*statements, value]) - local) & self._lowerer.sources
         parts = list(ir.parts_reading(local, [*statements, value])) if outer_sources else []
         if not any(isinstance(part, ir.PoolOp) and part.free_variables & outer_sources for part in parts):
             return optimise(statements, value)
@@ -182,7 +185,7 @@ class _Lowering:
             return value
         self._statements.append(Let(variable=(variable := Var(name)), value=value, position=position or value.position))
         if isinstance(value, ir.DiceSource):
-            self._sources.add(variable)
+            self._lowerer.sources.add(variable)
         return variable
 
     def _pure(self, value: Expr) -> Expr:
@@ -263,38 +266,23 @@ class _Lowering:
                 for variable in changed
             ]
 
-        def new_variables() -> tuple[list[Var], Var]:
-            variables, rounds = [Var(variable.name) for variable in changed], Var("rounds")
-            for name, variable in zip(changed, variables, strict=True):
-                self._bindings[name] = _Binding(variable, is_pool=name in self._read_as_pools)
-            self._bindings[repeat.rounds] = _Binding(rounds)
+        def bind(values: Sequence[Expr]) -> None:
+            for name, value in zip([*changed, repeat.rounds], values, strict=True):
+                self._bindings[name] = _Binding(value, is_pool=name in changed and name in self._read_as_pools)
             self._changes += 1
-            return variables, rounds
 
         limit: Expr = ZERO if repeat.is_until else self._let(self._checked(primitives.CHECK_PASSES, repeat.limit))
-        initial = current_state()
-        state, rounds = new_variables()
+        state = [*(Var(variable.name) for variable in changed), rounds := Var("rounds")]
+        initial = dict(zip(state, [*current_state(), ZERO], strict=True))
+        bind(state)
         if repeat.is_until:
             limit = self._block(lambda: _truth(repeat.limit, self.scalar(repeat.limit)))
         with self._new_block() as statements:
             self._lower_statements(repeat.body)
-            following = current_state()
-        # `rounds` is part of the state only if a pass reads it.
-        if rounds in ir.free_variables_of([limit, *statements, *following]):
-            state, initial, following = [*state, rounds], [*initial, ZERO], [*following, linear([(1, rounds)], 1)]
-        row = ir.Call(primitive=primitives.ROW, arguments=tuple(following), position=position)
-        next_state = optimise(statements, row)
-        results, final_rounds = new_variables()
-        loop = ir.Loop(
-            state=tuple(state),
-            initial=tuple(initial),
-            next_state=next_state,
-            is_until=repeat.is_until,
-            limit=limit,
-            results=tuple(results),
-            rounds=final_rounds,
-            position=position,
-        )
+            following = dict(zip(state, [*current_state(), linear([(1, rounds)], 1)], strict=True))
+        loop, ends = make_loop(Repeat(initial, statements, following, repeat.is_until, limit), position)
+        bind(ends)
+        self._lowerer.rounds.add(loop.rounds)
         self._statements.append(loop)
 
     # Scalars
@@ -704,3 +692,10 @@ def _only_if(condition: Expr, value: Expr) -> Expr:
         return replace(value, count=if_else(condition, then=value.count, otherwise=ZERO))
     is_pool = isinstance(value, ir.If) and value.otherwise is ir.EMPTY_POOL
     return if_else(condition, then=value, otherwise=ir.EMPTY_POOL if is_pool else ZERO, position=value.position)
+
+
+def _caps(variables: set[Var], value: Expr) -> bool:
+    """Whether a value that is a block compares any of these variables, or takes a `min` of one."""
+    capping = {*COMPARISONS.values(), NUMBER_FUNCTIONS["min"]}
+    parts = ir.parts_reading(variables, value.all_statements if isinstance(value, ir.Block) else ())
+    return any(isinstance(part, ir.Call) and part.primitive in capping for part in parts)

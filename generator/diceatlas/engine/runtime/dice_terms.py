@@ -1,10 +1,13 @@
 """Counts a dice term whose numbers are known only as the rule runs: as a total, or as the dice that it ends with."""
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import accumulate
 from math import ceil, comb
+from typing import NamedTuple, Self
 
 from diceatlas.budget import check
 from diceatlas.engine.closed_form.bounds import Cutoff
@@ -18,10 +21,11 @@ from diceatlas.engine.truncation import AtLeast, Precision, whole
 from diceatlas.engine.values import Row, Value
 from diceatlas.language.errors import NotationError
 from diceatlas.language.limits import MAX_SIDES
-from diceatlas.language.normal_form import PICK_KINDS, Condition, Die, Explode, Pick, Pool, Reroll
+from diceatlas.language.normal_form import PICK_KINDS, Condition, Die, Explode, Pick, Pool, Reroll, kept_ranks
+from diceatlas.maths import sums
+from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.explosions import explosions_within
 from diceatlas.maths.pools.sources import WeightedDie
-from diceatlas.maths.sums import binomial
 from diceatlas.maths.ways import Ways
 
 # So many of each kind of die. Past the explosions that are followed, a count or a face is an AtLeast.
@@ -30,6 +34,7 @@ BoundedDice = tuple[tuple[int | AtLeast, WeightedDie], ...]
 DiceMixture = list[tuple[Fraction | int, BoundedDice]]
 # A further die adds 1 to a count and its face to a sum. Taking it to add a little spares dice, and few retries.
 _MOST_GAIN_EXPECTED = 4
+_FEW_FACES = 5000
 
 
 def compile_term(term: ir.DiceTerm, layout: Layout) -> Getter[Pool | None]:
@@ -81,6 +86,41 @@ def ways_of(form: Form, precision: Precision | None) -> Ways[Value]:
     return Ways({AtLeast(limit) if outcome == limit else outcome: ways for outcome, ways in rows}, rows.total)
 
 
+def total_of(pool: Pool | None) -> Distribution:
+    """The total of a term that does not explode, or that keeps no dice."""
+    if not pool or not range(*kept_ranks(pool.picks, pool.dice)):
+        return Distribution.certain(0)
+    if not pool.picks and pool.dice * pool.die.sides <= _FEW_FACES:
+        # Too small to be worth an estimate, which would cost more than the count.
+        die = _one_die(pool.die, pool.reroll, pool.count)
+        if pool.dice * max(-die.lowest, die.highest) <= _FEW_FACES:
+            return sums.repeated(die, pool.dice)
+    return counted(form_of(pool), Cutoff(0))
+
+
+@lru_cache(maxsize=16)
+def _one_die(die: Die, reroll: Reroll | None, test: Condition | None) -> Distribution:
+    return form_of(Pool(1, die, reroll, count=test)).count(Cutoff(0))
+
+
+class RunningTotals(NamedTuple):
+    """A roll's outcomes, with the ways of all those below each, and last of them all."""
+
+    outcomes: Sequence[int]
+    counts: Sequence[int]
+    total: int
+
+    @classmethod
+    def of(cls, rows: Distribution) -> Self:
+        is_one_die = rows.total == len(rows)
+        return cls(rows.outcomes, range(len(rows) + 1) if is_one_die else [0, *accumulate(rows.ways)], rows.total)
+
+    def around(self, target: int) -> tuple[int, int, int]:
+        """The ways of the outcomes below, at and above a number."""
+        below, through = (self.counts[find(self.outcomes, target)] for find in (bisect_left, bisect_right))
+        return below, through - below, self.total - through
+
+
 def dice_of(pool: Pool, precision: Precision | None) -> DiceMixture:
     """The dice that a term ends with, before any keep."""
     faces, none = FaceRuns.of(pool), FaceRuns(())
@@ -120,7 +160,7 @@ def _many_exploded(
         higher, lower = _die(going.faces[:place]), _die(going.faces[place + 1 :])
         further: BoundedDice = ((AtLeast(0), lower),) if lower.faces else ()
         # There are n or more of this face if it is that many of the first so many throws of it or a better one.
-        throws = binomial(dice + least - 1, ways, stopped.total + higher.total)
+        throws = sums.binomial(dice + least - 1, ways, stopped.total + higher.total)
         at_least = list(accumulate(reversed(throws)))[::-1]
         for count, (chance, known) in enumerate(_few_exploded(dice, stopped, higher, least - 1)):
             here = (AtLeast(least - count), _die(((face, 1),)))

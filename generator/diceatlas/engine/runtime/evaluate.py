@@ -5,9 +5,10 @@ forwards: a table of states goes through its statements, and states that become 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
-from functools import lru_cache, partial, reduce
+from functools import partial, reduce
 from itertools import islice, product
 from math import prod
 from operator import add, mul
@@ -16,13 +17,14 @@ from typing import Any, NamedTuple, cast
 from diceatlas.budget import BudgetSpentError, check, expect, foresee
 from diceatlas.engine import primitives
 from diceatlas.engine.closed_form.bounds import Cutoff
+from diceatlas.engine.closed_form.evaluate import counted
 from diceatlas.engine.closed_form.forms import Form
 from diceatlas.engine.closed_form.pools import form_of
 from diceatlas.engine.compiler import ir
 from diceatlas.engine.compiler.ir import Expr, Let, Stmt, Var
 from diceatlas.engine.metering import SpentAtError
 from diceatlas.engine.runtime.cache import Cache
-from diceatlas.engine.runtime.dice_terms import compile_term, ways_of
+from diceatlas.engine.runtime.dice_terms import RunningTotals, compile_term, total_of, ways_of
 from diceatlas.engine.runtime.loops import LoopCounter, LoopStart
 from diceatlas.engine.runtime.pools import compile_read_pools
 from diceatlas.engine.runtime.pure import Getter, Layout, function_of, in_order, or_failure
@@ -30,14 +32,13 @@ from diceatlas.engine.runtime.rereading import Rereader
 from diceatlas.engine.truncation import UndecidedError
 from diceatlas.engine.values import Mark, Row, Value
 from diceatlas.language.errors import NotationError
-from diceatlas.language.normal_form import Condition, Die, Pool, Reroll, kept_ranks
+from diceatlas.language.normal_form import kept_ranks
 from diceatlas.maths import sums
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, certain, mixture
 
 Counting = Getter[Ways[Value]]
 _FEW_PAIRS = 500
-_FEW_FACES = 5000
 _SECONDS_A_COMBINATION = 4e-7
 _ROWS_BETWEEN_CHECKS = 256
 
@@ -84,10 +85,8 @@ class Evaluator:
         precision = layout.precision()
 
         def count(row: Row) -> Ways[Value]:
-            try:
+            with _placed_at(expr.position):
                 return self._noting_truncation(ways_of(expr.form, precision(row)))
-            except NotationError as error:
-                raise NotationError(error.message, "", error.position or expr.position) from None
 
         # The same roll may be written in several places.
         return self._rolls.setdefault(expr.form, self.cache.memoize(count))
@@ -99,20 +98,49 @@ class Evaluator:
     def _term_total(self, expr: ir.TermTotal, layout: Layout) -> Counting:
         term, precision = compile_term(expr, layout), layout.precision()
 
-        @lru_cache(maxsize=1)
-        def one_die(die: Die, reroll: Reroll | None, test: Condition | None) -> Distribution:
-            return form_of(Pool(1, die, reroll, count=test)).count(Cutoff(0))
+        def count(row: Row) -> Ways[Value]:
+            pool = term(row)
+            if pool and pool.explode and range(*kept_ranks(pool.picks, pool.dice)):
+                return self._noting_truncation(ways_of(form_of(pool), precision(row)))
+            return _as_ways(total_of(pool))
+
+        return count
+
+    def _plain_roll(self, expr: Expr, layout: Layout) -> Getter[RunningTotals] | None:
+        """The function that gives the running totals of a term or a roll that does not explode. None for any other."""
+        if not isinstance(expr, ir.ClosedForm | ir.TermTotal) or ir.PRECISION in expr.free_variables:
+            return None
+        variables = in_order(expr.free_variables)
+        term = compile_term(expr, Layout(variables)) if isinstance(expr, ir.TermTotal) else None
+
+        def count(row: Row) -> RunningTotals:
+            if isinstance(expr, ir.ClosedForm):
+                with _placed_at(expr.position):
+                    return RunningTotals.of(counted(expr.form, Cutoff(0)))
+            assert term
+            return RunningTotals.of(total_of(term(row)))
+
+        cached = self.cache.memoize(count, (RunningTotals, expr.form if isinstance(expr, ir.ClosedForm) else expr))
+        project = layout.projection(variables)
+        return lambda row: cached(project(row))
+
+    def _against_a_number(self, expr: ir.Call, layout: Layout, otherwise: Counting) -> Counting:
+        """A comparison of a plain roll with a number, which need not go through the roll's outcomes."""
+        is_flipped = not expr.arguments[0].is_random
+        first, second = expr.arguments[::-1] if is_flipped else expr.arguments
+        if second.is_random or not (roll := self._plain_roll(first, layout)):
+            return otherwise
+        number = layout.value(second)
+        holds = [expr.primitive.call(*((0, sign) if is_flipped else (sign, 0))) for sign in (-1, 0, 1)]
 
         def count(row: Row) -> Ways[Value]:
-            if not (pool := term(row)) or not range(*kept_ranks(pool.picks, pool.dice)):
-                return certain(0)
-            if not (pool.picks or pool.explode) and pool.dice * pool.die.sides <= _FEW_FACES:
-                # Too small to be worth an estimate, which would cost more than the count.
-                die = one_die(pool.die, pool.reroll, pool.count)
-                if pool.dice * max(-die.lowest, die.highest) <= _FEW_FACES:
-                    return _as_ways(sums.repeated(die, pool.dice))
-            ways = ways_of(form_of(pool), precision(row))
-            return self._noting_truncation(ways) if pool.explode else ways
+            totals = roll(row)
+            if not isinstance(target := number(row), int):
+                return otherwise(row)
+            counts: Counter[Value] = Counter()
+            for truth, ways in zip(holds, totals.around(target), strict=True):
+                counts[truth] += ways
+            return Ways(+counts, totals.total)
 
         return count
 
@@ -169,7 +197,7 @@ class Evaluator:
                 return self._combined(lambda second, first: function(first, second), parts[::-1])
             return self._combined(function, parts)
 
-        return count
+        return self._against_a_number(expr, layout, count) if is_comparison else count
 
     def _if(self, expr: ir.If, layout: Layout) -> Counting:
         *values, otherwise = [self.compile(value, layout) for value in expr.values]
@@ -214,6 +242,15 @@ _COMPILERS: dict[type[ir.Node], Callable[[Evaluator, Any, Layout], Counting]] = 
     ir.ReadPools: Evaluator._read_pools,
     ir.Block: Evaluator._block,
 }
+
+
+@contextmanager
+def _placed_at(position: int) -> Iterator[None]:
+    """A context whose errors are at this place in the text, unless they have their own."""
+    try:
+        yield
+    except NotationError as error:
+        raise NotationError(error.message, "", error.position or position) from None
 
 
 def _as_ways(rows: Distribution) -> Ways[Value]:

@@ -1,29 +1,36 @@
 """Counts a Loop as a Markov chain, from its first states to the values that it ends with."""
 
-from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
+from collections import Counter
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from diceatlas.budget import BudgetSpentError, foresee
 from diceatlas.engine.compiler import ir
 from diceatlas.engine.compiler.ir import Var
-from diceatlas.engine.primitives import Primitive
 from diceatlas.engine.runtime.cache import Cache
+from diceatlas.engine.runtime.one_pass import OnePass
 from diceatlas.engine.runtime.progressions import Drift
 from diceatlas.engine.runtime.pure import CompileWays, Layout, in_order
 from diceatlas.engine.truncation import AtLeast, Precision
 from diceatlas.engine.values import Row, Symbols, Value
 from diceatlas.language.errors import NotationError
-from diceatlas.maths.markov import AbsorbingChain, Exit, Pass, PassResult, State, advance
+from diceatlas.maths.markov import MOST_STATES, AbsorbingChain, Exit, Pass, State, Step
+from diceatlas.maths.passes import (
+    Followed,
+    by_passes,
+    follow_listed,
+    follow_to_the_end,
+    follow_unlisted,
+    without_passes,
+)
 from diceatlas.maths.pools.operators import Multiset
-from diceatlas.maths.ways import Ways, mixture
+from diceatlas.maths.ways import Ways
 
 _LEAST_SECONDS_A_PASS = 8e-6
 _PASSES_PAST_ANY_BUDGET = 10**7
 # A number that has grown this far is taken to go on growing.
 _MOST_BITS_IN_A_STATE = 1000
-_EXIT = Primitive(lambda *values: Exit(values))
 
 
 class LoopStart(NamedTuple):
@@ -38,37 +45,34 @@ class LoopCounter:
 
     def __init__(self, loop: ir.Loop, wanted: Sequence[Var], compile_ways: CompileWays, cache: Cache) -> None:
         self._loop, self._cache, self._wants_rounds = loop, cache, loop.rounds in wanted
-        self.fixed = in_order((ir.free_variables_of(loop.repeated_operands) | {ir.PRECISION}).difference(loop.state))
+        read = ir.free_variables_of(loop.repeated_operands) | {ir.PRECISION}
+        self.fixed = in_order(read.difference(loop.own_variables))
         outside = Layout(self.fixed)
         self._precision = outside.precision()
         ending = tuple(variable for variable, result in zip(loop.state, loop.results, strict=False) if result in wanted)
         self._ending = Layout(loop.state).projection(ending)
-        one_pass = loop.next_state
-        if loop.is_until:
-            one_pass = ir.if_else(loop.limit, then=ir.Call(primitive=_EXIT, arguments=ending), otherwise=one_pass)
-        else:
+        if not loop.is_until:
             self._passes = outside.amount(loop.limit)
-        self._one_pass: Callable[[Row], Ways[Any]] = compile_ways(one_pass, outside.extended(*loop.state))
+        self._pass = OnePass(loop, self.fixed, ending, compile_ways, cache)
         self.count = cache.memoize(self._count, (loop, *wanted))
 
     def _count(self, key: LoopStart) -> Ways[Row]:
         fixed, start = key.fixed, Ways(dict(key.states), sum(ways for _, ways in key.states))
-
-        def one_pass(state: State) -> Ways[State]:
-            return self._one_pass(fixed + state)
-
+        one_pass, step = partial(self._pass.of_state, fixed), partial(self._pass.of_states, fixed)
         if not self._loop.is_until:
-            return self._after_passes(start, one_pass, self._passes(fixed))
+            return self._after_passes(start, step, self._passes(fixed))
+        if self._pass.is_cut_off(fixed, list(start.counts)):
+            # No state can come round again, so there is nothing to gain by listing them.
+            return self._as_followed(follow_to_the_end(step, start, MOST_STATES))
         precision = self._precision(fixed)
+        assert precision
         chain = AbsorbingChain.explored(start, one_pass, partial(self._has_too_many_states, one_pass))
         components = chain.components()
         self._refuse_trap(chain.trap(components))
         if chain.is_whole:
             return self._solved(chain, components, start, precision)
-        ends, going_on, _ = self._followed(_pass_by_pass(start, one_pass), precision)
-        if going_on:
-            self._cache.record_truncation()
-        return mixture(ends)
+        any_pass = None if self._wants_rounds else one_pass
+        return self._as_followed(follow_unlisted(step, start, precision.depth, precision.further, any_pass))
 
     def _has_too_many_states(self, one_pass: Pass, path: list[State]) -> bool:
         """Whether these passes show that the states cannot all be listed. Refuses the repeat if they show worse."""
@@ -83,60 +87,57 @@ class LoopCounter:
         return True
 
     def _solved(
-        self, chain: AbsorbingChain, components: Sequence[list[int]], start: Ways[State], precision: Precision | None
+        self, chain: AbsorbingChain, components: Sequence[list[int]], start: Ways[State], precision: Precision
     ) -> Ways[Row]:
         """The exact ends of a whole chain. If `rounds` is wanted, it is listed pass by pass, and then as a bound."""
         if not self._wants_rounds:
-            return self._with_rounds(chain.absorbed(start, components), 0)
-        is_listed_whole = chain.can_list_every_pass(components)
-        ends, going_on, passes = self._followed(chain.passes(start), None if is_listed_whole else precision)
-        if going_on:
-            ends.append((1, self._with_rounds(chain.absorbed(going_on, components), AtLeast(passes))))
-        return mixture(ends)
+            return _as_rows(chain.absorbed(start, components))
+        if chain.can_list_every_pass(components):
+            return self._as_followed(follow_to_the_end(chain.step(), chain.numbered(start)))
+        followed = follow_listed(chain.step(), chain.numbered(start), precision.depth, precision.further)
+        if followed.is_finished:
+            return self._as_followed(followed)
+        every = chain.absorbed(start, components)
+        listed = by_passes(followed.exits, every.total)
+        counts, taken = _with_rounds(listed), without_passes(listed).counts
+        for end, ways in every.counts.items():
+            # What has been rounded off lies past the exact passes too, so the bound holds for it.
+            if rest := ways * (listed.total // every.total) - taken.get(end, 0):
+                counts[*Exit.values(end), AtLeast(followed.exact_passes)] = rest
+        return Ways(counts, listed.total)
 
-    def _after_passes(self, states: Ways[State], one_pass: Pass, passes: int) -> Ways[Row]:
+    def _after_passes(self, states: Ways[State], step: Step, passes: int) -> Ways[Row]:
         foresee(passes * _LEAST_SECONDS_A_PASS)
         for _ in range(passes):
-            states = advance(states, one_pass)[0].reduced()
-        ends: Iterator[Ways[State]] = (
-            Ways({Exit(self._ending(state)): ways}, states.total) for state, ways in states.counts.items()
-        )
-        return self._with_rounds(mixture((1, end) for end in ends), passes)
+            states = step(states)[0].reduced()
+        last, counts = (passes,) * self._wants_rounds, Counter[Row]()
+        for state, ways in states.counts.items():
+            counts[self._ending(state) + last] += ways
+        return Ways(counts, states.total)
 
-    def _with_rounds(self, exits: Ways[State], rounds: int | AtLeast) -> Ways[Row]:
-        last = (rounds,) if self._wants_rounds else ()
-        return Ways({Exit.values(end) + last: ways for end, ways in exits.counts.items()}, exits.total)
-
-    def _followed(
-        self, passes: Iterator[PassResult], precision: Precision | None
-    ) -> tuple[list[tuple[Fraction | int, Ways[Row]]], Ways[State] | None, int]:
-        """Follows the passes until next to nothing goes on. Gives the ends, any states left, and the passes made."""
-        ends: list[tuple[Fraction | int, Ways[Row]]] = []
-        last = None
-        for rounds, (states, going, exits) in enumerate(passes):
-            if exits.counts:
-                ends.append((1, self._with_rounds(exits, rounds)))
-            if precision and last is None and going << precision.depth < exits.total:
-                last = rounds + precision.further
-            if going and rounds == last:
-                return ends, states(), rounds + 1
-        return ends, None, 0
+    def _as_followed(self, followed: Followed) -> Ways[Row]:
+        """The ends that have been reached. Any throws that go on are left out."""
+        if not followed.is_finished:
+            self._cache.record_truncation()
+        listed = by_passes(followed.exits)
+        return Ways(_with_rounds(listed), listed.total) if self._wants_rounds else _as_rows(without_passes(listed))
 
     def _refuse_trap(self, state: State | None) -> None:
         if state is None:
             return
         pairs = zip(self._loop.state, state, strict=True)
-        values = " and ".join(f"{variable.name} is {_in_words(value)}" for variable, value in pairs)
-        once = f"Once {values}, no pass" if state else "No pass"
+        values = " and ".join(f"{variable.name} is {_in_words(value)}" for variable, value in pairs if variable.name)
+        once = f"Once {values}, no pass" if values else "No pass"
         message = f"This repeat may never end. {once} can bring it to an end. Change what it sets, or its condition."
         raise NotationError(message, "", self._loop.position)
 
 
-def _pass_by_pass(states: Ways[State], one_pass: Pass) -> Iterator[PassResult]:
-    """The passes of a chain whose states have not been listed."""
-    while states.counts:
-        states, exits = advance(states, one_pass)
-        yield PassResult(partial(Ways, *states), sum(states.counts.values()), exits)
+def _as_rows(exits: Ways[State]) -> Ways[Row]:
+    return Ways({Exit.values(end): ways for end, ways in exits.counts.items()}, exits.total)
+
+
+def _with_rounds(listed: Ways[tuple[State, int]]) -> dict[Row, int]:
+    return {(*Exit.values(end), rounds): ways for (end, rounds), ways in listed.counts.items()}
 
 
 def _in_words(value: Value) -> str:
