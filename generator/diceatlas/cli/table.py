@@ -1,6 +1,7 @@
 """diceatlas table"""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING
@@ -8,10 +9,12 @@ from typing import TYPE_CHECKING
 import click
 
 from diceatlas.cli import options, rule_options
+from diceatlas.cli.progress import shown_time_left
 from diceatlas.render.sheets import aligned
 from diceatlas.render.terminal import terminal_width
 
 if TYPE_CHECKING:
+    from diceatlas.answers.batches import Evaluate
     from diceatlas.answers.table import RuleTable
     from diceatlas.dataset.write.small_tables import Rolls, SmallTable
 
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
 )
 @options.given_once("--by", metavar="NAME[,NAME]", help="The one or two settings that a chart runs along.")
 @rule_options.view
+@options.jobs
 def table(
     rule: tuple[str, ...],
     file: str | None,
@@ -56,6 +60,7 @@ def table(
     chart: str | None,
     by: str | None,
     view: str | None,
+    jobs: int | None,
 ) -> None:
     """Count a rule or a game at every combination of its settings, or several rolls. Needs no dataset.
 
@@ -67,10 +72,12 @@ def table(
               diceatlas table --file attack.dice --by armor --out chart.png
               diceatlas table 3d6 4d6kh3 2d20kh1 --out odds.parquet
     """
+    from diceatlas.answers.batches import evaluate_tables
     from diceatlas.answers.nearest import USUAL_ROWS
     from diceatlas.cli.out_files import kind_of, write_picture
     from diceatlas.dataset.write.small_files import TABLE_FORMATS
     from diceatlas.dataset.write.small_tables import SummaryRequest, counted
+    from diceatlas.processes.batch import available_cores
     from diceatlas.render.charts.files import CHART_FORMATS
 
     options.refuse_together(json=as_json, csv=as_csv, md=as_markdown)
@@ -87,16 +94,17 @@ def table(
     if kind not in (None, "json"):
         options.refuse("is a form of JSON. Print it, or write it to a .json.", compact=compact)
     given = rule_options.read_settings(settings)
-    with rule_options.naming_the_file(file):
-        asked = _read(rule, file, game, given, dialect, output)
+    with rule_options.naming_the_file(file), shown_time_left("Counting") as progress:
+        evaluate = partial(evaluate_tables, jobs=jobs or available_cores(), progress=progress)
+        asked = _read(rule, file, game, given, dialect, output, evaluate)
         if out and kind in CHART_FORMATS:
             from diceatlas.cli.table_charts import ChartRequest, picture_of
 
-            write_picture(out, picture_of(asked, given, ChartRequest(chart, by, view, target)), kind)
+            write_picture(out, picture_of(asked, given, ChartRequest(chart, by, view, target), evaluate), kind)
         else:
             is_summary = summary or compact or target is not None or near is not None
             request = SummaryRequest(target, near, top or USUAL_ROWS) if is_summary else None
-            _give(counted(asked, request), "compact" if compact else kind, out)
+            _give(counted(asked, request, evaluate), "compact" if compact else kind, out)
 
 
 def _give(found: "SmallTable", kind: str | None, out: Path | None) -> None:
@@ -123,6 +131,7 @@ def _read(
     settings: Mapping[str, str],
     dialect: str | None,
     output: str | None,
+    evaluate: "Evaluate",
 ) -> "RuleTable | Rolls":
     from diceatlas.answers.table import RuleTable
     from diceatlas.dataset.write.small_tables import Rolls
@@ -143,5 +152,5 @@ def _read(
         )
         if lone := next((word for word in words if not any(map(str.isalpha, word)) or word[0] in "+*/<>="), None):
             raise click.UsageError(f"Each argument is a roll of its own, and '{lone}' has no dice. Put each in quotes.")
-        return Rolls([RuleTable.of(read_user_text(word, dialect)) for word in words])
+        return Rolls([RuleTable.of(read_user_text(word, dialect)) for word in words], evaluate)
     return RuleTable.of(read_user_text(text, dialect), settings).with_output(output)

@@ -1,11 +1,13 @@
 """The chart that `diceatlas table --out chart.svg` draws."""
 
 from collections.abc import Mapping
+from itertools import groupby
 from typing import NamedTuple
 
 import click
 
 from diceatlas.answers.answer import Answer
+from diceatlas.answers.batches import Evaluate
 from diceatlas.answers.summary import read_target
 from diceatlas.answers.table import RuleTable
 from diceatlas.cli import options
@@ -29,9 +31,13 @@ class ChartRequest(NamedTuple):
     target: str | None
 
 
-def picture_of(asked: RuleTable | Rolls, given: Mapping[str, str], request: ChartRequest) -> Picture:
+def picture_of(
+    asked: RuleTable | Rolls, given: Mapping[str, str], request: ChartRequest, evaluate: Evaluate
+) -> Picture:
     """The picture of a rule or some rolls. `given` are the settings that --set names, the first choice for its axes."""
-    return _rolls_picture(asked, request) if isinstance(asked, Rolls) else _rule_picture(asked, given, request)
+    if isinstance(asked, Rolls):
+        return _rolls_picture(asked, request)
+    return _rule_picture(asked, given, request, evaluate)
 
 
 def _rolls_picture(rolls: Rolls, request: ChartRequest) -> Picture:
@@ -40,7 +46,7 @@ def _rolls_picture(rolls: Rolls, request: ChartRequest) -> Picture:
     return Picture([compared(named, request.view or "exactly")], " vs ".join(rolls.tables), notes=rolls.notes())
 
 
-def _rule_picture(table: RuleTable, given: Mapping[str, str], request: ChartRequest) -> Picture:
+def _rule_picture(table: RuleTable, given: Mapping[str, str], request: ChartRequest, evaluate: Evaluate) -> Picture:
     chosen = {
         one.name: one.default if one.default in table.ranges[one.name] else table.ranges[one.name][0]
         for one in table.model.settings
@@ -63,7 +69,9 @@ def _rule_picture(table: RuleTable, given: Mapping[str, str], request: ChartRequ
     if held := {name: value for name, value in pivot.fixed.items() if table.ranges[name][1:]}:
         options.print_notes([f"The chart is at {in_words(held)}. --set chooses other values, and --by other axes."])
     options.print_notes(pivot.notes())
-    return pivot_picture(pivot, kind, table.model.evaluate, request.view or "exactly")
+    drawn = RuleTable(table.model, {name: pivot.values(name) if name in axes else [chosen[name]] for name in chosen})
+    counted = {values: tuple(some) for values, some in groupby(evaluate([drawn]), lambda result: result.values)}
+    return pivot_picture(pivot, kind, counted.__getitem__, request.view or "exactly")
 
 
 def _refuse_all_but_an_overlay(request: ChartRequest, subject: str) -> None:

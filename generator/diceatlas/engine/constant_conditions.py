@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice, product
+from typing import NamedTuple
 
 from diceatlas.budget import BudgetSpentError, metered
 from diceatlas.engine.metering import NOTES_BUDGET
@@ -39,6 +40,18 @@ def _conditions(body: ast.Block) -> Iterator[tuple[Node, set[bool]]]:
                 yield from ((test, {False} if word == "and" else {True, False}) for test in operands)
         if isinstance(node, ast.CONDITIONS):
             yield node, {True, False}
+
+
+class Observations(NamedTuple):
+    """What a watcher has seen, in a form that can go to another process.
+
+    That is each condition's truth values, the outcomes of each output that has not varied, by its place, and whether
+    each count was exact.
+    """
+
+    truths: list[set[bool]]
+    outcomes: dict[int, set[int | None]]
+    was_exact: dict[Values, bool]
 
 
 class ConditionWatcher:
@@ -87,6 +100,22 @@ class ConditionWatcher:
                 outcomes.add(listing.min_outcome)
         if len(self._was_exact) < _MOST_REMEMBERED:
             self._was_exact[chosen] = all(listing.is_exact for listing in listings)
+
+    def observations(self) -> Observations:
+        outcomes = {place: self._constant[one] for place, one in enumerate(self._outputs) if one in self._constant}
+        return Observations([seen for seen, _ in self._watches.values()], outcomes, self._was_exact)
+
+    def add(self, other: Observations) -> None:
+        """Records what another watcher of the same outputs has seen."""
+        for (seen, _), truths in zip(self._watches.values(), other.truths, strict=True):
+            seen.update(truths)
+        for place, output in enumerate(self._outputs):
+            if place not in other.outcomes:
+                self._constant.pop(output, None)
+            elif output in self._constant:
+                self._constant[output] |= other.outcomes[place]
+        if len(self._was_exact) < _MOST_REMEMBERED:
+            self._was_exact |= other.was_exact
 
     def notes(
         self,

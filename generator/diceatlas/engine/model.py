@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import Any, Protocol
 
 from diceatlas.budget import Budget
 from diceatlas.dialects.user_text import UserText
@@ -98,6 +98,12 @@ class Model(Protocol):
 
     def notes(self, ranges: Mapping[str, Sequence[SettingValue]], result: Result | None = None) -> list[str]:
         """What its reader should be told at these values of its settings. A `result` at hand may spare a count."""
+
+    def observations(self) -> object:
+        """What its counts so far have shown that bears on its notes."""
+
+    def add_observations(self, observations: Any) -> None:
+        """Takes in those of a copy in another process, so that its notes are as if it had made those counts itself."""
 
     def estimate(self) -> RollEstimate | None:
         """Its size, if that can be known without counting. Refuses one that is plainly past every budget."""

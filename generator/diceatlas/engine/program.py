@@ -29,17 +29,17 @@ class Program:
 
     def __init__(self, rule: Rule, outputs: Sequence[CheckedOutput] = ()) -> None:
         self._rule, self._outputs, self._slicer = rule, outputs or rule.outputs, Slicer(rule.body)
-        self._watcher = ConditionWatcher(rule, self._outputs, self._body_for(self._outputs))
-        self._lowerer, self._evaluator = RuleLowerer(rule, self._watcher, self._slicer), Evaluator()
+        self.watcher = ConditionWatcher(rule, self._outputs, self._body_for(self._outputs))
+        self._lowerer, self._evaluator = RuleLowerer(rule, self.watcher, self._slicer), Evaluator()
         self._layout = Layout([ir.PRECISION, *self._lowerer.settings.values(), *self._lowerer.numbers.values()])
-        self._mixes_explosions = self._watcher.dependencies.mixes_explosions()
+        self._mixes_explosions = self.watcher.dependencies.mixes_explosions()
         self._counters = [OutputCounter(self._compiled([output]), output) for output in self._outputs]
 
     def count(self, values: Values) -> list[Counted]:
         """Counts each output. Earlier counts never change the answer."""
         settings = self._row(values)
         counts = [counter.count(settings) for counter in self._counters]
-        self._watcher.counted(values, [counted.listing for counted in counts])
+        self.watcher.counted(values, [counted.listing for counted in counts])
         return counts
 
     def count_through(self, values: Values, place: int, through: int) -> Listing:
@@ -59,7 +59,7 @@ class Program:
         self, ranges: Mapping[str, Sequence[SettingValue]], noted: Sequence[ast.Node]
     ) -> list[Caution]:
         """A note for each condition on dice that cannot vary, or else for each output that cannot."""
-        return self._watcher.notes(ranges, lambda values: [counted.listing for counted in self.count(values)], noted)
+        return self.watcher.notes(ranges, lambda values: [counted.listing for counted in self.count(values)], noted)
 
     def _body_for(self, outputs: Sequence[CheckedOutput]) -> ast.Block:
         """The part of the rule that gives these outputs. A rule with a last value is always counted whole."""

@@ -75,6 +75,12 @@ class RollModel:
     def metered(self, budget: Budget = FULL_BUDGET) -> AbstractContextManager[None]:
         return counting(self.text, budget)
 
+    def observations(self) -> object:
+        return self._result
+
+    def add_observations(self, observations: Any) -> None:
+        self._result = observations
+
     def estimate(self) -> RollEstimate:
         with self.metered():
             size, bounds = closed_form.refuse_if_plainly_too_big(self._form).size, self._form.bounds

@@ -84,6 +84,13 @@ class RuleModel:
         chosen = {setting.name: value for setting, value in zip(self.settings, values, strict=False)}
         return counting(self.text, budget, chosen, self._checked[0].value.start)
 
+    def observations(self) -> object:
+        return self._program.watcher.observations()
+
+    def add_observations(self, observations: Any) -> None:
+        with self.metered():
+            self._program.watcher.add(observations)
+
     def estimate(self) -> None:
         return None
 

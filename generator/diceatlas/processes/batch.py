@@ -30,8 +30,8 @@ def available_cores() -> int:
 class _Batch:
     """Some tasks, and the workers that run them."""
 
-    def __init__(self, tasks: Iterable[Callable[[], Any]], jobs: int) -> None:
-        self._tasks, self._jobs = iter(tasks), jobs
+    def __init__(self, tasks: Iterable[Callable[[], Any]], jobs: int, on_part: Callable[[Any], None]) -> None:
+        self._tasks, self._jobs, self._on_part = iter(tasks), jobs, on_part
         self.queues: dict[Worker, deque[int]] = {}
         self._finished: dict[int, Message] = {}
         self._sent = self._yielded = 0
@@ -62,8 +62,12 @@ class _Batch:
     def _collect(self, timeout: float | None) -> None:
         ready = wait([worker.connection for worker, queue in self.queues.items() if queue], timeout)
         for worker, queue in self.queues.items():
-            if worker.connection in ready:
-                self._finished[queue.popleft()] = worker.receive()
+            if worker.connection not in ready:
+                continue
+            if (message := worker.receive()).kind is MessageKind.PART:
+                self._on_part(message.value)
+            else:
+                self._finished[queue.popleft()] = message
 
     def results(self) -> Iterator[Any]:
         while self._yielded < self._sent:
@@ -78,12 +82,17 @@ class _Batch:
 
 
 @contextmanager
-def results_in_order(tasks: Iterable[Callable[[], T]], jobs: int) -> Iterator[Iterator[T]]:
-    """A context that gives the tasks' results in order. The first tasks start at once."""
+def results_in_order(
+    tasks: Iterable[Callable[[], T]], jobs: int, on_part: Callable[[Any], None] = lambda part: None
+) -> Iterator[Iterator[T]]:
+    """A context that gives the tasks' results in order. The first tasks start at once.
+
+    On several workers, a task may return an iterator. Each item goes to `on_part` as it comes, and the result is None.
+    """
     if jobs == 1:
         yield (task() for task in tasks)
         return
-    batch = _Batch(tasks, min(jobs, _MOST_ON_WINDOWS) if os.name == "nt" else jobs)
+    batch = _Batch(tasks, min(jobs, _MOST_ON_WINDOWS) if os.name == "nt" else jobs, on_part)
     try:
         batch.send_more()
         yield batch.results()

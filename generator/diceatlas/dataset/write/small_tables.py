@@ -1,11 +1,13 @@
 """One table that stands alone: the rows or the summary of a rule at each combination of settings, or of some rolls."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from diceatlas.about import credits
+from diceatlas.answers.batches import Evaluate, evaluate_tables
 from diceatlas.answers.nearest import USUAL_ROWS, nearest, read_goal
 from diceatlas.answers.summary import SummaryTable, TargetValue, read_target, summary_row
 from diceatlas.answers.table import RuleTable
@@ -138,15 +140,15 @@ def _of_summary(
 class Rolls:
     """Several rolls that share a table. One that is given twice has its rows once, and the notes of each spelling."""
 
-    def __init__(self, given: Sequence[RuleTable]) -> None:
+    def __init__(self, given: Sequence[RuleTable], evaluate: Evaluate = evaluate_tables) -> None:
         if any(table.ranges or table.model.lists_outputs for table in given):
             raise NotationError("A rule with settings or outputs needs a table of its own. Give it alone.")
         self._given = [(table.output.question or table.model.label, table) for table in given]
-        self.tables = dict(self._given)
+        self.tables, self._evaluate = dict(self._given), evaluate
 
     @cached_property
     def results(self) -> dict[str, Result]:
-        return {label: table.evaluate(()) for label, table in self.tables.items()}
+        return dict(zip(self.tables, self._evaluate(list(self.tables.values())), strict=True))
 
     def notes(self, *, with_exactness: bool = True) -> list[str]:
         notes = (
@@ -191,9 +193,11 @@ class Rolls:
         return _of_summary(summary, _SUMMARY_OF_ROLLS, request, about, Heading())
 
 
-def counted(asked: RuleTable | Rolls, summary: SummaryRequest | None) -> SmallTable:
+def counted(
+    asked: RuleTable | Rolls, summary: SummaryRequest | None, evaluate: Evaluate = evaluate_tables
+) -> SmallTable:
     """The summary of a rule or some rolls if one is asked for, and otherwise the outcome rows."""
     if isinstance(asked, Rolls):
         return asked.outcome_rows() if summary is None else asked.summary(summary)
-    results = asked.evaluate_all()
-    return of_rule(asked, results) if summary is None else summary_of_rule(asked, results, summary)
+    with closing(evaluate([asked])) as results:
+        return of_rule(asked, results) if summary is None else summary_of_rule(asked, results, summary)
