@@ -5,11 +5,19 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import build, notation, outputs, rules, site
+from tests.benchmarks import build, cliffs, notation, outputs, rules, site, tables
 
 from diceatlas.processes.batch import available_cores
 
-PARTS = {"notation": notation.run, "rules": rules.run, "outputs": outputs.run, "build": build.run, "site": site.run}
+PARTS = {
+    "notation": notation.run,
+    "rules": rules.run,
+    "cliffs": cliffs.run,
+    "tables": tables.run,
+    "outputs": outputs.run,
+    "build": build.run,
+    "site": site.run,
+}
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"No benchmark is called {', '.join(unknown)}. Choose from {', '.join(PARTS)}.")

@@ -1,7 +1,10 @@
 import os
+import re
+import resource
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 from diceatlas.render.sheets import aligned
@@ -23,6 +26,13 @@ def whole_process(*command):
     if process.returncode:
         raise RuntimeError(f"{command} failed")
     return Cost(time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def peak_megabytes():
+    """The most memory that this process has used. On Linux, getrusage would count what its parent had."""
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
 
 def in_a_new_process(setup, statement):

@@ -1,18 +1,13 @@
 """Rules against icepool, each written as its users would. Both sides are warmed up on a smaller case first."""
 
 import json
-import subprocess
-import sys
-import time
 from collections import Counter
-from fractions import Fraction
 from statistics import geometric_mean
 
 import icepool
 from icepool import Die, Pool, Vector, d
 from tests.benchmarks.measuring import report, verdict
-
-import diceatlas
+from tests.benchmarks.side_by_side import HEADINGS, Case, compared
 
 SYMBOL_DICE = {
     "ability": ["", "s", "s", "s s", "a", "a", "s a", "a a"],
@@ -86,34 +81,52 @@ def vampire(n):
     return (n @ regular + 5 @ hunger).map(lambda hits, tens, ones: hits + tens // 2 * 2 - (ones > 0))
 
 
-# Name: the rule and icepool's code, each for a size; then the size to warm up on, and the one to time.
+def fight(hp):
+    def blow(least, sides):
+        return (d(20) >= least).if_else(d(sides), 0)
+
+    to_ogre, to_hero = blow(9, 8), blow(12, 10)
+
+    def hero_strikes(both, damage):
+        return (both[0], max(both[1] - damage, 0)) if both[0] else both
+
+    def ogre_strikes(both, damage):
+        return (max(both[0] - damage, 0), both[1]) if both[1] else both
+
+    # A blow at a time, which is four times as fast as one map of a whole round.
+    both = Die([(hp, hp)])
+    for _ in range(10):
+        both = icepool.map(ogre_strikes, icepool.map(hero_strikes, both, to_ogre, star=False), to_hero, star=False)
+    return both.marginals[0]
+
+
 CASES = {
-    "Sets and runs of 15d10": ("let p = {n}d10; 100 * match(p) + straight(p)", sets_and_runs, 3, 15),
-    "Best 5 of 60 mixed dice": (
+    "Sets and runs of 15d10": Case("let p = {n}d10; 100 * match(p) + straight(p)", sets_and_runs, 3, 15),
+    "Best 5 of 60 mixed dice": Case(
         "highest(pool({n}d6, {n}d8, {n}d12), 5)",
         lambda n: Pool([d(6)] * n + [d(8)] * n + [d(12)] * n).highest(5).sum(),
         2,
         20,
     ),
-    "12d6 cancelled by 12d6": (
+    "12d6 cancelled by 12d6": Case(
         "highest(cancel({n}d6, {n}d6))",
         lambda n: (d(6).pool(n) - d(6).pool(n)).highest(1).sum(),
         2,
         12,
     ),
-    "12d10 paired with 12d10": (
+    "12d10 paired with 12d10": Case(
         "wins({n}d10, {n}d10)",
         lambda n: d(10).pool(n).sort_pair(">", d(10).pool(n)).size(),
         2,
         12,
     ),
-    "Hit, wound, save from 100 dice": (
+    "Hit, wound, save from 100 dice": Case(
         "let hits = {n}d6cs>=3; let wounds = (hits)d6cs>=4; let lost = (wounds)d6cs<5; (lost)d3",
         chain,
         3,
         100,
     ),
-    "18 symbol dice": (
+    "18 symbol dice": Case(
         DEFINED.replace("{", "{{").replace("}", "}}")
         + "; let p = pool({n} of ability, {n} of proficiency, {n} of difficulty)"
         + '; count(p, "s") - count(p, "f") >= 1 and count(p, "a") - count(p, "t") >= 2',
@@ -121,42 +134,50 @@ CASES = {
         1,
         6,
     ),
-    "Risk, 30 against 30": (
+    "Risk, 30 against 30": Case(
         "let a = {n}; let b = {n}; repeat until a = 0 or b = 0; let won = wins((min(a, 3))d6, (min(b, 2))d6)"
         "; let fights = min(a, b, 2); set a = a - fights + won; set b = b - won; end; a",
         risk,
         3,
         30,
     ),
-    "Rounds to bring down 150 hit points": (
+    "Rounds to bring down 150 hit points": Case(
         "let hp = {n}; define hit = (let r = 1d20; if r = 20 then 2d8+4 else if r >= 8 then 1d8+4 else 0)"
         "; repeat until hp <= 0; set hp = hp - hit; end; rounds",
         rounds_to_kill,
         10,
         150,
     ),
-    "Full house or better in 20d6": ("let p = {n}d6; match(p) >= 3 and sets(p, 2) >= 2", yahtzee, 5, 20),
-    "Best of 12 ability scores": (
+    "A fight cut off after ten rounds": Case(
+        "let hero = {n}; let ogre = {n}; repeat until hero = 0 or ogre = 0 or rounds >= 10"
+        "; set ogre = max(ogre - (if 1d20 >= 9 then 1d8 else 0), 0)"
+        "; set hero = max(hero - (if ogre > 0 and 1d20 >= 12 then 1d10 else 0), 0); end; hero",
+        fight,
+        3,
+        40,
+    ),
+    "Full house or better in 20d6": Case("let p = {n}d6; match(p) >= 3 and sets(p, 2) >= 2", yahtzee, 5, 20),
+    "Best of 12 ability scores": Case(
         "highest({n} of 4d6kh3, 6)",
         lambda n: d(6).highest(4, 3).highest(n, 6),
         7,
         12,
     ),
-    "Vampire pool of 20": (
+    "Vampire pool of 20": Case(
         "let p = {n}d10; let h = 5d10; let all = pool(p, h)"
         "; count(all, face >= 6) + count(all, face = 10) / 2 * 2 - (count(h, face = 1) > 0)",
         vampire,
         2,
         15,
     ),
-    "20 attacks with criticals": (
+    "20 attacks with criticals": Case(
         "define attack = (let r = 2d20kh1; if r = 20 then 4d6+5 else if r >= 9 then 2d6+5 else 0); {n} of attack",
         lambda n: n @ d(20).highest(2, 1).map(lambda r: 4 @ d(6) + 5 if r == 20 else 2 @ d(6) + 5 if r >= 9 else 0),
         2,
         20,
     ),
-    "A rolled number of dice": ("({n}d6)d10", lambda n: (n @ d(6)) @ d(10), 1, 10),
-    "Highest less lowest of 30d20": (
+    "A rolled number of dice": Case("({n}d6)d10", lambda n: (n @ d(6)) @ d(10), 1, 10),
+    "Highest less lowest of 30d20": Case(
         "let p = {n}d20; highest(p) - lowest(p)",
         lambda n: d(20).pool(n)[(-1, ..., 1)].sum(),
         3,
@@ -165,38 +186,12 @@ CASES = {
 }
 
 
-def timed(name, side):
-    """Run in a process of its own, so that neither side finds the answer in a cache."""
-    rule, peer, small, size = CASES[name]
-
-    def mean(n):
-        if side == "ours":
-            return diceatlas.odds(rule.format(n=n)).mean
-        counted = peer(n)
-        return counted if isinstance(counted, Fraction) else counted.mean()
-
-    mean(small)
-    start = time.perf_counter()
-    found = mean(size)
-    print(json.dumps([time.perf_counter() - start, float(found)]))
-
-
-def _best_of_three(name, side):
-    command = [sys.executable, "-c", f"from tests.benchmarks.rules import timed; timed({name!r}, {side!r})"]
-    runs = [json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)]
-    while len(runs) < 3 and runs[0][0] < 2:
-        runs.append(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout))
-    return min(runs)
-
-
 def run(scratch):
-    rows, ratios = [], []
-    for name in CASES:
-        (ours, our_mean), (theirs, their_mean) = (_best_of_three(name, side) for side in ("ours", "icepool"))
-        if abs(our_mean - their_mean) > 1e-9 * abs(their_mean):
-            raise RuntimeError(f"{name}: the means are {our_mean} and {their_mean}, so these are different rules")
-        ratios.append(theirs / ours)
-        rows.append((name, f"{ours * 1000:.1f}", f"{theirs * 1000:.1f}", f"{ratios[-1]:.1f}x", verdict(ours < theirs)))
-    mean = geometric_mean(ratios)
-    rows.append(("Geometric mean; goal 3x", "", "", f"{mean:.1f}x", verdict(mean >= 3)))
-    report("Rules, in process after a warm-up (ms)", ("rule", "ours", "icepool", "faster by", ""), *rows)
+    rows = [compared(__name__, name) for name in CASES]
+    mean = geometric_mean(ratio for ratio, _ in rows)
+    report(
+        "Rules, in process after a warm-up (ms); goal 2x",
+        HEADINGS,
+        *((*row, verdict(ratio >= 2)) for ratio, row in rows),
+        ("Geometric mean; goal 10x", "", "", f"{mean:.1f}x", "", "", verdict(mean >= 10)),
+    )

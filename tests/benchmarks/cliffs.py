@@ -1,0 +1,171 @@
+"""Rules that are short to write and hard to count, against icepool; and how the time for `rounds` grows."""
+
+from itertools import pairwise
+
+import icepool
+from icepool import Die, Pool, d
+from tests.benchmarks.measuring import in_a_new_process, report, verdict
+from tests.benchmarks.side_by_side import HEADINGS, Case, compared
+
+import diceatlas
+
+
+def split(n, die, holds, read):
+    """`read` of a pool of n dice, and of how many of them show a face that `holds`."""
+    inside, outside = (Die([face for face in die.outcomes() if holds(face) is wanted]) for wanted in (True, False))
+    return (n @ die.map(holds)).map(lambda met: read([inside] * met, [outside] * (n - met)))
+
+
+def ranked(dice, end, amount):
+    """So many of the highest or lowest of a list of dice."""
+    return getattr(Pool(dice), end)(amount)
+
+
+def rerolled(n, is_missed, end):
+    return split(n, d(10), is_missed, lambda missed, kept: ranked(kept + [d(10)] * len(missed), end, 4).sum())
+
+
+def cancelled(n, bad, end, is_hit):
+    def hits(bads, others):
+        return ranked(bads + others, end, len(others)).keep_outcomes(is_hit).size() if others else 0
+
+    return split(n, d(10), lambda face: face == bad, hits)
+
+
+def as_many_as(n, holds, end):
+    return split(n, d(10), holds, lambda met, others: ranked(met + others, end, len(met)).sum() if met else 0)
+
+
+def face_to_face(n, faces, sign):
+    @icepool.multiset_function
+    def both(a, b):
+        return a.versus_all(sign, b).size(), b.versus_all(sign, a).size()
+
+    pool = d(20).pool(n).keep_outcomes(faces)
+    return both(pool, pool).map(lambda first, second: first - second)
+
+
+CASES = {
+    "Dice that tie for highest, of 10d12": Case(
+        "let p = {n}d12; count(p, face = highest(p))",
+        lambda n: d(12).pool(n).highest_outcome_and_count().marginals[1],
+        2,
+        10,
+    ),
+    "Dice that tie for lowest": Case(
+        "let p = {n}d12; count(p, face = lowest(p))",
+        lambda n: (-d(12)).pool(n).highest_outcome_and_count().marginals[1],
+        2,
+        10,
+    ),
+    "7d10 above the highest of 7d10": Case(
+        "let p = {n}d10; let q = {n}d10; count(p, face > highest(q))",
+        lambda n: d(10).highest(n).map(lambda top: n @ (d(10) > top)),
+        2,
+        7,
+    ),
+    "7d10 below the lowest of 7d10": Case(
+        "let p = {n}d10; let q = {n}d10; count(p, face < lowest(q))",
+        lambda n: d(10).lowest(n).map(lambda bottom: n @ (d(10) < bottom)),
+        2,
+        7,
+    ),
+    "Reroll the low dice of 8d10, keep the highest 4": Case(
+        "let p = {n}d10; let miss = count(p, face < 6); highest(pool(only(p, face >= 6), (miss)d10), 4)",
+        lambda n: rerolled(n, lambda face: face < 6, "highest"),
+        2,
+        8,
+    ),
+    "Reroll the high dice, keep the lowest 4": Case(
+        "let p = {n}d10; let miss = count(p, face > 5); lowest(pool(only(p, face <= 5), (miss)d10), 4)",
+        lambda n: rerolled(n, lambda face: face > 5, "lowest"),
+        2,
+        8,
+    ),
+    "Ones cancel the highest of 12d10": Case(
+        "let p = {n}d10; let ones = count(p, face = 1); count(lowest(p, size(p) - ones), face >= 7)",
+        lambda n: cancelled(n, 1, "lowest", range(7, 11)),
+        2,
+        12,
+    ),
+    "Tens cancel the lowest": Case(
+        "let p = {n}d10; let tens = count(p, face = 10); count(highest(p, size(p) - tens), face <= 4)",
+        lambda n: cancelled(n, 10, "highest", range(1, 5)),
+        2,
+        12,
+    ),
+    "A low die for each 8 or more in 10d10": Case(
+        "let p = {n}d10; sum(lowest(p, count(p, face >= 8)))",
+        lambda n: as_many_as(n, lambda face: face >= 8, "lowest"),
+        2,
+        10,
+    ),
+    "A high die for each 3 or less": Case(
+        "let p = {n}d10; sum(highest(p, count(p, face <= 3)))",
+        lambda n: as_many_as(n, lambda face: face <= 3, "highest"),
+        2,
+        10,
+    ),
+    "5d20 face to face with 5d20, high wins": Case(
+        "let a = only({n}d20, face <= 18); let b = only({n}d20, face <= 18)"
+        "; count(a, face > highest(b)) - count(b, face > highest(a))",
+        lambda n: face_to_face(n, range(1, 19), ">"),
+        1,
+        5,
+    ),
+    "The same, low wins": Case(
+        "let a = only({n}d20, face >= 3); let b = only({n}d20, face >= 3)"
+        "; count(a, face < lowest(b)) - count(b, face < lowest(a))",
+        lambda n: face_to_face(n, range(3, 21), "<"),
+        1,
+        5,
+    ),
+    # icepool goes as deep as our rows do, until 1e-12 is left.
+    "Rounds until a d100 shows 1": Case(
+        "repeat until 1d{n} = 1; end; rounds", lambda n: Die({0: 1, 1: n - 1}).explode(depth=round(27.6 * n)), 2, 100
+    ),
+}
+WARM_UP = "from diceatlas import odds; odds('repeat until 1d20 = 1; end; rounds').mean"
+ROUNDS = "repeat until 1d{} = 1; end; rounds"
+
+
+def seconds_for(rule):
+    return min(in_a_new_process(WARM_UP, f"odds({rule!r}).mean") for _ in range(3))
+
+
+def digits_listed(rule):
+    found = diceatlas.odds(rule)
+    return sum(row.ways.bit_length() for row in found.outcomes) * 0.30103
+
+
+def run(scratch):
+    rows = [compared(__name__, name) for name in CASES]
+    title = "Cliffs, in process after a warm-up (ms); goal 1x"
+    report(title, HEADINGS, *((*row, verdict(ratio >= 1)) for ratio, row in rows))
+
+    sizes = [
+        (sides, seconds_for(ROUNDS.format(sides)), digits_listed(ROUNDS.format(sides))) for sides in (25, 50, 100, 200)
+    ]
+    report(
+        "Rounds until a die shows 1; goal: the time grows no faster than the digits listed",
+        *(
+            (
+                f"d{sides}",
+                f"{seconds:.2f} s",
+                f"{seconds / less:.1f}x, for {digits / fewer:.1f}x the digits",
+                verdict(seconds / less <= digits / fewer),
+            )
+            for (_, less, fewer), (sides, seconds, digits) in pairwise(sizes)
+        ),
+        ("d1000, within 1e-12", f"{seconds_for(ROUNDS.format(1000)):.2f} s", "", ""),
+    )
+    floor = seconds_for(f"{ROUNDS.format(6)} <= 10")
+    report(
+        "Whether that takes ten rounds or fewer; goal: no die takes twice as long as a d6",
+        ("d6", f"{floor * 1000:.1f} ms", "", ""),
+        *(
+            (f"d{sides}", f"{seconds * 1000:.1f} ms", f"{seconds / floor:.1f}x", verdict(seconds < 2 * floor))
+            for sides in (1000, 1_000_000)
+            for seconds in [seconds_for(f"{ROUNDS.format(sides)} <= 10")]
+        ),
+    )
