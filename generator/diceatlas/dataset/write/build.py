@@ -1,5 +1,6 @@
 """The batch job: workers count, this process copies their rows into SQLite, and a thread beside it writes Parquet."""
 
+import shutil
 import sqlite3
 from collections import deque
 from collections.abc import Callable
@@ -79,7 +80,7 @@ def build(
 def _write(grid: Grid, staging: Path, jobs: int, progress: Callable[[str, int], None]) -> Manifest:
     catalogue, exported = grid.catalogue, grid.catalogue.exported
     with ExitStack() as stack:
-        chunks = stack.enter_context(results_in_order(chunk_tasks(grid), jobs))
+        chunks = stack.enter_context(results_in_order(chunk_tasks(grid, staging), jobs))
         # SQLAlchemy is slow to load, so the workers are set going first.
         from diceatlas.dataset.schema.ddl import schema_statements
 
@@ -94,11 +95,13 @@ def _write(grid: Grid, staging: Path, jobs: int, progress: Callable[[str, int], 
         writing: deque[Future[None]] = deque()
         done, growing = 0, set[str]()
         for chunk in chunks:
+            batches = {name: chunk.read_batch(exported[name]) for name in chunk.tables if not exported[name].is_shared}
             # A table that has stopped growing need not hold its last rows in memory.
-            writing.extend(beside.submit(parquet[name].finish) for name in growing - set(chunk.batches))
-            writing.extend(beside.submit(parquet[name].write, batch) for name, batch in chunk.batches.items())
-            growing = set(chunk.batches)
+            writing.extend(beside.submit(parquet[name].finish) for name in growing - set(batches))
+            writing.extend(beside.submit(parquet[name].write, batch) for name, batch in batches.items())
+            growing = set(batches)
             done += database.copy(chunk.database, chunk.tables)
+            shutil.rmtree(chunk.folder)
             while len(writing) > 2:
                 writing.popleft().result()
             progress(chunk.source, done)

@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, count
+from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ from diceatlas.catalogue.relations import Relation
 from diceatlas.catalogue.source import ListedSource, Source
 from diceatlas.dataset.grid.blocks import Grid
 from diceatlas.dataset.write.parquet import arrow_schema
-from diceatlas.dataset.write.sqlite_chunks import serialize_chunk
+from diceatlas.dataset.write.sqlite_chunks import write_database
 
 # In rows, where a count's length and an entry's own overhead count as further rows.
 _CHUNK_WEIGHT = 25_000
@@ -24,12 +25,25 @@ _BITS_PER_ROW = 1000
 
 
 class Chunk(NamedTuple):
-    """The rows of one piece of work, twice: as a small SQLite database, and as Arrow batches for Parquet."""
+    """The rows of one piece of work, twice: as a small SQLite database, and as Arrow batches for Parquet.
+
+    They wait in a folder of their own. Through a pipe, each byte would be copied several times more, and a worker
+    would stand idle until the main process had read it.
+    """
 
     source: str
     tables: list[str]
-    database: bytes
-    batches: dict[str, pa.RecordBatch]
+    folder: Path
+
+    @property
+    def database(self) -> Path:
+        return self.folder / "rows.db"
+
+    def batch_file(self, relation: Relation) -> Path:
+        return self.folder / f"{relation.name}.arrow"
+
+    def read_batch(self, relation: Relation) -> pa.RecordBatch:
+        return pa.ipc.read_record_batch(self.batch_file(relation).read_bytes(), arrow_schema(relation))
 
 
 def _cut(grid: Grid, source: Source) -> Iterator[list[Values]]:
@@ -46,7 +60,8 @@ def _cut(grid: Grid, source: Source) -> Iterator[list[Values]]:
         yield entries
 
 
-def chunk_tasks(grid: Grid) -> Iterator[Callable[[], Chunk]]:
+def chunk_tasks(grid: Grid, staging: Path) -> Iterator[Callable[[], Chunk]]:
+    folders = (staging / f"chunk-{number}" for number in count())
     catalogue = grid.catalogue
     owned = {table.name for source in catalogue.sources for table in source.tables if not table.is_shared}
     common = {name: table for name, table in catalogue.tables.items() if name not in owned}
@@ -54,27 +69,32 @@ def chunk_tasks(grid: Grid) -> Iterator[Callable[[], Chunk]]:
     for source in sorted(catalogue.sources, key=lambda source: not isinstance(source, ListedSource)):
         tables = common | {table.name: table for table in source.tables}
         for entries in _cut(grid, source):
-            yield partial(_counted, source.for_a_worker(entries), entries, tables)
+            yield partial(_counted, source.for_a_worker(entries), entries, tables, next(folders))
     texts = RowBuffer()
     for source in catalogue.sources:
         for row in source.texts() if isinstance(source, ListedSource) else ():
             texts.add_row("rules", row)
-    yield partial(_as_chunk, "rules", texts, common)
+    yield partial(_as_chunk, "rules", texts, common, next(folders))
 
 
-def _counted(source: Source, entries: Sequence[Values], tables: Mapping[str, Relation]) -> Chunk:
+def _counted(source: Source, entries: Sequence[Values], tables: Mapping[str, Relation], folder: Path) -> Chunk:
     records = RowBuffer()
     source.count(entries, records)
-    return _as_chunk(source.name, records, tables)
+    return _as_chunk(source.name, records, tables, folder)
 
 
-def _as_chunk(source: str, records: RowBuffer, tables: Mapping[str, Relation]) -> Chunk:
+def _as_chunk(source: str, records: RowBuffer, tables: Mapping[str, Relation], folder: Path) -> Chunk:
     runs = records.by_table()
     for name, (first, *_) in runs.items():
         if odd := {*first.shared, *first.columns} ^ set(tables[name].column_names):
             raise ValueError(f"The rows made for {name} do not match its declaration, in {', '.join(sorted(odd))}.")
-    batches = {name: to_batch(runs[name], tables[name]) for name in runs if not tables[name].is_shared}
-    return Chunk(source, list(runs), serialize_chunk({tables[name]: runs[name] for name in runs}), batches)
+    chunk = Chunk(source, list(runs), folder)
+    folder.mkdir()
+    write_database(chunk.database, {tables[name]: runs[name] for name in runs})
+    for name in runs:
+        if not tables[name].is_shared:
+            chunk.batch_file(tables[name]).write_bytes(to_batch(runs[name], tables[name]).serialize())
+    return chunk
 
 
 def to_batch(runs: Sequence[RowRun], relation: Relation) -> pa.RecordBatch:

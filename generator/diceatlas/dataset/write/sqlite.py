@@ -1,5 +1,6 @@
 """Writes dice.db."""
 
+import os
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,8 +21,7 @@ class SqliteWriter:
 
     def __init__(self, path: Path, schema: Sequence[str]) -> None:
         self._rows: Counter[str] = Counter()
-        # A statement kept from one piece would read the next by the old one's page numbers.
-        self._connection = sqlite3.connect(path.absolute(), isolation_level=None, cached_statements=0)
+        self._connection = sqlite3.connect(path.absolute(), isolation_level=None)
         stamps = (f"application_id = {APPLICATION_ID}", f"user_version = {FORMAT_VERSION}")
         try:
             for statement in (
@@ -30,24 +30,22 @@ class SqliteWriter:
                 *schema,
                 "COMMIT",
                 "PRAGMA main.locking_mode = EXCLUSIVE",
-                "ATTACH ':memory:' AS piece",
             ):
                 self._connection.execute(statement)
         except BaseException:
             self.close()
             raise
 
-    def copy(self, piece: bytes, tables: Sequence[str]) -> int:
+    def copy(self, chunk: Path, tables: Sequence[str]) -> int:
         """Adds the rows of a chunk's own small database, and returns how many."""
-        if not tables:
-            return 0
         before = self._rows.total()
-        self._connection.deserialize(piece, name="piece")
+        self._connection.execute("ATTACH ? AS chunk", [os.fsencode(chunk.absolute())])
         for table in tables:
             # A single die may be both a roll and listed under [[entropy]].
             conflict = "IGNORE" if table == "entropy" else "FAIL"
-            statement = f"INSERT OR {conflict} INTO main.{quoted(table)} SELECT * FROM piece.{quoted(table)}"
+            statement = f"INSERT OR {conflict} INTO main.{quoted(table)} SELECT * FROM chunk.{quoted(table)}"
             self._rows[table] += self._connection.execute(statement).rowcount
+        self._connection.execute("DETACH chunk")
         return self._rows.total() - before
 
     def read_runs(self, relation: Relation) -> Iterator[RowRun]:

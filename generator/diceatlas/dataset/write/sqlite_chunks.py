@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from diceatlas.catalogue.records import RowRun
@@ -31,13 +32,12 @@ def _insert_run(connection: sqlite3.Connection, table: str, run: RowRun) -> None
         connection.execute(_insert(table, shared, others, len(part) // len(others)), [*run.shared.values(), *part])
 
 
-def serialize_chunk(tables: Mapping[Relation, Sequence[RowRun]]) -> bytes:
-    """The bytes of a database with these rows. Its tables have no keys or types, so rows are only appended."""
-    with closing(sqlite3.connect(":memory:", isolation_level=None, cached_statements=512)) as connection:
-        connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN")
+def write_database(path: Path, tables: Mapping[Relation, Sequence[RowRun]]) -> None:
+    """Writes a database with these rows. Its tables have no keys or types, so rows are only appended."""
+    with closing(sqlite3.connect(path.absolute(), isolation_level=None, cached_statements=512)) as connection:
+        connection.executescript("PRAGMA page_size = 65536; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
         for table, runs in tables.items():
             connection.execute(f"CREATE TABLE {quoted(table.name)} ({','.join(map(quoted, table.column_names))})")
             for run in runs:
                 _insert_run(connection, table.name, run)
         connection.execute("COMMIT")
-        return connection.serialize() if tables else b""
