@@ -1,5 +1,6 @@
 """diceatlas build"""
 
+import atexit
 import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -55,8 +56,9 @@ def build(
     from diceatlas.dataset.write import build as builder
     from diceatlas.processes.batch import available_cores
 
-    # The collector need not walk the libraries' objects again, here or in a forked worker.
+    # The collector need not walk the libraries' objects again: here, in a forked worker, or as Python exits.
     gc.freeze()
+    atexit.register(gc.freeze)
     kept_grid = builder.grid_of(out) if if_stale and grid_name is None else None
     grid = kept_grid or load_grid("default" if grid_name is None else grid_name)
     if dry_run:

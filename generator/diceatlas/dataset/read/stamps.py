@@ -8,9 +8,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from diceatlas.catalogue.contents import STANDARD
 from diceatlas.dataset import layout
 from diceatlas.dataset.manifest import read_manifest
@@ -33,6 +30,10 @@ def database_stamp(connection: sqlite3.Connection, path: Path) -> BuildStamp | N
 
 
 def parquet_stamp(file: BinaryIO, path: Path) -> BuildStamp | None:
+    # Loaded on first use, so that a build can set a worker going first.
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
         metadata = pq.read_metadata(file).metadata or {}
         stamp = BuildStamp(int(metadata[b"format_version"]), metadata[b"diceatlas_build_id"].decode())

@@ -1,10 +1,11 @@
 """The declarations as SQLite statements."""
 
+from collections.abc import Collection
+
 from sqlalchemy import REAL, Column, Index, Integer, MetaData, PrimaryKeyConstraint, Table, Text, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable, ExecutableDDLElement
 
-from diceatlas.catalogue.contents import Catalogue
 from diceatlas.catalogue.relations import Relation
 from diceatlas.catalogue.rule_relations import is_of_a_rule
 
@@ -34,9 +35,11 @@ def table_statements(relation: Relation) -> list[str]:
     return [_text(CreateTable(table)), *(_text(CreateIndex(index)) for index in indexes)]
 
 
-def schema_statements(catalogue: Catalogue, build_id: str) -> list[str]:
-    views = (view for view in catalogue.relations.values() if view.select)
+def schema_statements(relations: Collection[Relation], build_id: str) -> list[str]:
+    """The statements for the tables among these, and then for the views."""
+    tables = (relation for relation in relations if not relation.select)
+    views = (relation for relation in relations if relation.select)
     return [
-        *(statement for table in catalogue.tables.values() for statement in table_statements(table)),
+        *(statement for table in tables for statement in table_statements(table)),
         *(f"CREATE VIEW {view.name} AS\n{view.select}".format(build_id=build_id) for view in views),
     ]

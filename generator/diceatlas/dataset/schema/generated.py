@@ -68,7 +68,9 @@ def _query_file(query: CannedQuery) -> str:
 
 def generated_files() -> dict[str, str]:
     return {
-        "schema/schema.sql": f"-- {_NOTICE}\n\n" + ";\n\n".join(schema_statements(STANDARD, "<build id>")) + ";\n",
+        "schema/schema.sql": f"-- {_NOTICE}\n\n"
+        + ";\n\n".join(schema_statements(STANDARD.relations.values(), "<build id>"))
+        + ";\n",
         "schema/metadata.json": json.dumps(datasette_metadata(STANDARD), indent=2) + "\n",
         **{f"schema/queries/{name}.sql": _query_file(query) for name, query in QUERIES.items()},
         "docs/data-dictionary.md": _dictionary(),

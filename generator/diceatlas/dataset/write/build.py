@@ -1,25 +1,19 @@
-"""The batch job: workers count, this process copies their rows into SQLite, and a thread beside it writes Parquet."""
+"""The batch job: checks a grid and a folder, has the dataset written, and swaps it in."""
 
-import shutil
 import sqlite3
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-from diceatlas.about import version
+from diceatlas.catalogue.relations import Relation
 from diceatlas.dataset import layout
 from diceatlas.dataset.grid.blocks import Grid
 from diceatlas.dataset.grid.estimate import DEFAULT_MAX_ROWS, TableEstimate, estimate
 from diceatlas.dataset.grid.file import read_grid
-from diceatlas.dataset.manifest import Manifest, Resource, file_sha256, read_manifest
+from diceatlas.dataset.manifest import Manifest, read_manifest
 from diceatlas.dataset.read.stamps import describe_mixed_builds, read_stamps
 from diceatlas.dataset.write.build_id import build_id_of
-from diceatlas.dataset.write.chunks import chunk_tasks, to_batch
-from diceatlas.dataset.write.folder import check_folder, flush_to_disk, staging_in, swap_in
-from diceatlas.dataset.write.parquet import ParquetWriter
-from diceatlas.dataset.write.sqlite import SqliteWriter
+from diceatlas.dataset.write.folder import check_folder, staging_in, swap_in
 from diceatlas.errors import BadInputError, FailedError
 from diceatlas.processes.batch import results_in_order
 
@@ -64,10 +58,18 @@ def build(
     progress: Progress = lambda *_: None,
     max_rows: int = DEFAULT_MAX_ROWS,
 ) -> Manifest:
-    expected_rows = sum(size.rows for size in preflight(grid, folder, max_rows).values())
+    build_id = build_id_of(grid)
+    # SQLAlchemy and pyarrow are both slow to load, so a worker loads one while this process loads the other.
+    with results_in_order([partial(_schema, list(grid.catalogue.relations.values()), build_id)], jobs) as schemas:
+        expected_rows = sum(size.rows for size in preflight(grid, folder, max_rows).values())
+        from diceatlas.dataset.write.files import write_files
+
+        (schema,) = schemas
     try:
         with staging_in(folder) as staging:
-            manifest = _write(grid, staging, jobs, lambda stage, done: progress(stage, done, expected_rows))
+            manifest = write_files(
+                grid, staging, build_id, schema, jobs, lambda stage, done: progress(stage, done, expected_rows)
+            )
             swap_in(staging, folder, grid.catalogue.exported)
     except (OSError, sqlite3.Error, MemoryError) as error:
         raise FailedError(
@@ -77,59 +79,7 @@ def build(
     return manifest
 
 
-def _write(grid: Grid, staging: Path, jobs: int, progress: Callable[[str, int], None]) -> Manifest:
-    catalogue, exported = grid.catalogue, grid.catalogue.exported
-    with ExitStack() as stack:
-        chunks = stack.enter_context(results_in_order(chunk_tasks(grid, staging), jobs))
-        # SQLAlchemy is slow to load, so the workers are set going first.
-        from diceatlas.dataset.schema.ddl import schema_statements
+def _schema(relations: Sequence[Relation], build_id: str) -> list[str]:
+    from diceatlas.dataset.schema.ddl import schema_statements
 
-        build_id = build_id_of(grid)
-        schema = schema_statements(catalogue, build_id)
-        database = stack.enter_context(closing(SqliteWriter(staging / layout.DATABASE, schema)))
-        parquet = {
-            name: stack.enter_context(closing(ParquetWriter(staging / layout.parquet_file(name), relation, build_id)))
-            for name, relation in exported.items()
-        }
-        beside = stack.enter_context(ThreadPoolExecutor(1))
-        writing: deque[Future[None]] = deque()
-        done, growing = 0, set[str]()
-        for chunk in chunks:
-            batches = {name: chunk.read_batch(exported[name]) for name in chunk.tables if not exported[name].is_shared}
-            # A table that has stopped growing need not hold its last rows in memory.
-            writing.extend(beside.submit(parquet[name].finish) for name in growing - set(batches))
-            writing.extend(beside.submit(parquet[name].write, batch) for name, batch in batches.items())
-            growing = set(batches)
-            done += database.copy(chunk.database, chunk.tables)
-            shutil.rmtree(chunk.folder)
-            while len(writing) > 2:
-                writing.popleft().result()
-            progress(chunk.source, done)
-        progress("finishing", done)
-        # Their rows arrive out of key order, so their Parquet files are made from SQLite.
-        for relation in (relation for relation in exported.values() if relation.is_shared):
-            for run in database.read_runs(relation):
-                parquet[relation.name].write(to_batch([run], relation))
-        sealing = [beside.submit(_seal_parquet, staging, name, writer) for name, writer in parquet.items()]
-        database.finish()
-        flushing = beside.submit(flush_to_disk, staging / layout.DATABASE)
-        digest = file_sha256(staging / layout.DATABASE)
-        for future in (*writing, flushing):
-            future.result()
-        sealed = [future.result() for future in sealing]
-    rows = sum(resource.rows for resource in sealed if resource.table in catalogue.tables)
-    resources = [
-        Resource(layout.DATABASE, (staging / layout.DATABASE).stat().st_size, digest, rows),
-        *sealed,
-    ]
-    manifest = Manifest(layout.FORMAT_VERSION, build_id, grid.as_data(), {r.path: r for r in resources}, version())
-    (staging / layout.MANIFEST).write_bytes(manifest.to_json(catalogue).encode())
-    flush_to_disk(staging / layout.MANIFEST)
-    return manifest
-
-
-def _seal_parquet(staging: Path, table: str, writer: ParquetWriter) -> Resource:
-    writer.finish()
-    name = layout.parquet_file(table)
-    flush_to_disk(path := staging / name)
-    return Resource(name, path.stat().st_size, file_sha256(path), writer.rows, writer.content_hash.hexdigest())
+    return schema_statements(relations, build_id)
