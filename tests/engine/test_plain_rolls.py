@@ -214,3 +214,14 @@ def test_the_figures_of_an_unbounded_roll(sides):
 def test_a_spread_that_lies_wholly_in_the_far_tail():
     # Past 600, which one roll in 6^100 reaches, the excess is another exploding d6.
     assert odds("max(1d6!,600)").stdev == pytest.approx(sqrt((10.64 + 4.2**2) / 6**100), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(("again", "cap"), [(10, 30), (9, 30), (8, 40)])
+def test_a_large_exploding_pool_counts_its_successes(again, cap):
+    """Long enough to be added as packed polynomials. A die scores k by exploding k times, or by a last success."""
+    explodes, succeeds = Fraction(11 - again, 10), Fraction(again - 8, 10)
+    die = [Fraction(7, 10), *(explodes ** (k - 1) * (explodes * Fraction(7, 10) + succeeds) for k in range(1, cap))]
+    pool = [1] + [0] * (cap - 1)
+    for dice in range(1, 26):
+        pool = [sum(pool[total - k] * die[k] for k in range(total + 1)) for total in range(cap)]
+        assert chances(f"min({dice}d10!>={again}cs>=8, {cap})") == dict(enumerate([*pool, 1 - sum(pool)]))

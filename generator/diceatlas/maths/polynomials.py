@@ -106,14 +106,14 @@ def from_polynomial(counts: Polynomial, lowest: int, total: int, step: int = 1) 
     return Distribution.from_run(lowest, list(map(int, counts.coeffs())), total, step)
 
 
-def slot_bytes(total: int) -> int:
-    """The room that each coefficient takes when it is packed, if none is above this total."""
-    return total.bit_length() // 8 + 1
+def slot_bytes(most: int) -> int:
+    """The room that each coefficient takes when it is packed, if none is above this."""
+    return most.bit_length() // 8 + 1
 
 
-def to_packed(roll: Distribution, step: int, total: int) -> int:
-    """A roll as one integer, with room for the coefficients of a product that has this total."""
-    width, lowest = slot_bytes(total), roll.lowest
+def to_packed(roll: Distribution, step: int, width: int) -> int:
+    """A roll as one integer, in which each coefficient takes `width` bytes."""
+    lowest = roll.lowest
     slots = [bytes(width)] * ((roll.highest - lowest) // step + 1)
     for outcome, ways in roll:
         slots[(outcome - lowest) // step] = ways.to_bytes(width, "little")
@@ -125,7 +125,3 @@ def unpacked(packed: int, width: int) -> list[int]:
     raw, read = packed.to_bytes((packed.bit_length() + 7) // 8, "little"), int.from_bytes
     check()
     return [read(raw[start : start + width], "little") for start in range(0, len(raw), width)]
-
-
-def from_packed(packed: int, lowest: int, total: int, step: int) -> Distribution:
-    return Distribution.from_run(lowest, unpacked(packed, slot_bytes(total)), total, step)

@@ -4,12 +4,19 @@ import operator
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from math import gcd, inf, log2
+from math import gcd, inf, log2, prod
 
 from diceatlas.budget import check, expect, foresee
 from diceatlas.maths import costs
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.polynomials import MOST_PACKED_BITS, from_packed, from_polynomial, to_packed, to_polynomial
+from diceatlas.maths.polynomials import (
+    MOST_PACKED_BITS,
+    from_polynomial,
+    slot_bytes,
+    to_packed,
+    to_polynomial,
+    unpacked,
+)
 
 # Below this, even choosing a route costs more than visiting every pair.
 _FEW_PAIRS = 300
@@ -83,7 +90,7 @@ def repeated(die: Distribution, dice: int) -> Distribution:
     size = costs.Size.of(die)
     length, bits = dice * size.span // step, dice * size.bits
     if length * bits <= MOST_PACKED_BITS and not costs.is_sparse(size.count, size.span // step, dice):
-        return from_packed(to_packed(die, step, total) ** dice, lowest, total, step)
+        return _packed_sum([(die, dice)], step)
     is_dense = not costs.is_sparse(size.count, size.span // step, dice)
     if is_dense and costs.dense_power(size, dice, step) <= costs.sparse_power(size, dice):
         if costs.dense_bytes(length, bits) > _BYTES_A_PRODUCT:
@@ -110,6 +117,16 @@ def add(left: Distribution, right: Distribution, limit: int | None = None) -> Di
     return _pairs(short, long, operator.add, None if limit is None else lambda x: limit - x)
 
 
+def _packed_sum(rolls: Sequence[tuple[Distribution, int]], step: int) -> Distribution:
+    """The total of so many throws of each roll, as a product of packed polynomials."""
+    # By the ways and not the totals: those of an exploding die's series add up to more than its total.
+    width = slot_bytes(prod(sum(roll.ways) ** throws for roll, throws in rolls))
+    product = prod(to_packed(roll, step, width) ** throws for roll, throws in rolls)
+    lowest = sum(roll.lowest * throws for roll, throws in rolls)
+    total = prod(roll.total**throws for roll, throws in rolls)
+    return Distribution.from_run(lowest, unpacked(product, width), total, step)
+
+
 def _dense_sum(left: Distribution, right: Distribution, step: int, limit: int | None) -> Distribution:
     """The total, as a product of polynomials. Long ones go in slices, so that no step takes much memory or time."""
     sizes, total = (costs.Size.of(left), costs.Size.of(right)), left.total * right.total
@@ -117,9 +134,7 @@ def _dense_sum(left: Distribution, right: Distribution, step: int, limit: int | 
     top = left.highest + right.highest if limit is None else min(left.highest + right.highest, limit - 1)
     length = (top - lowest) // step + 1
     if (sizes[0].span + sizes[1].span) // step * bits <= MOST_PACKED_BITS:
-        return from_packed(to_packed(left, step, total) * to_packed(right, step, total), lowest, total, step).below(
-            top + 1
-        )
+        return _packed_sum([(left, 1), (right, 1)], step).below(top + 1)
     foresee(costs.seconds(costs.dense_sum(*sizes, step)))
     expect(0, length * (44 + bits / 7.5) + min(costs.dense_bytes(length, bits), _BYTES_A_PRODUCT))
     width = step * max(int(_BYTES_A_PRODUCT / costs.dense_bytes(2, bits)), 1)
