@@ -3,7 +3,7 @@
 The chance of new values is that of them and the earlier ones together, over that of the earlier ones. There are three
 ways to find it, and each is exact. The cheapest is taken:
 
-- Split the dice. If the earlier readings only count kinds of face, they say how many dice are of each kind.
+- Split the dice. If the earlier readings tell few kinds of face apart, they may say how many dice are of each kind.
 - Sweep for the earlier readings and the new ones at once, and keep the throws that bear the earlier ones out.
 - List the throws once, by their earlier readings. That suits a few dice, where a sweep for each value would cost more.
 """
@@ -33,17 +33,24 @@ from diceatlas.maths.ways import Ways
 # Rough costs, in microseconds. They only choose the method.
 _LISTING_A_THROW = 20
 _SWEEP, _SWEEPING_A_FACE, _SWEEPING_A_ROW = 150, 8, 3
+# With more cases than this, one sweep of the whole is quicker than one for each.
+_MOST_CASES = 3
 # The kinds of pick that leave one die, if that is their count.
 _KEEPS = ("kh", "kl")
 
 
 class _Earlier(NamedTuple):
-    """The ways of the earlier readings. `splits` are the dice that give each row of them, if they can be split."""
+    """The ways of the earlier readings."""
 
     counts: dict[Row, int]
     total: int
-    splits: Mapping[Row, list[DiceCase]] | None
     is_worth_listing: bool
+
+
+class _Splits(NamedTuple):
+    """The dice that give each row of some readings, where those can be split into few enough cases."""
+
+    counts: Mapping[Row, list[DiceCase]]
 
 
 class _ByEarlier(NamedTuple):
@@ -66,10 +73,13 @@ class Rereader:
         self._values = _compile_row([one.value for one in statement.earlier], layout)
         tests = [_as_test(one) if statement.follows_from_earlier else one for one in statement.earlier]
         self._has_only_tests = not set(tests).intersection(statement.earlier)
+        # Otherwise one sweep serves every value, or the tests leave the number of dice on each side open.
+        self._may_split = statement.follows_from_earlier and not self._has_only_tests
         self._test_values = _compile_row([one.value for one in tests], layout)
         readings = list(statement.readings.values())
 
         self._earlier = self._cached(self._reading(self._old, earlier), self._compile_earlier)
+        self._splits = self._cached(self._reading(self._old, [one.reading for one in tests]), self._compile_splits)
         self._together = self._by_earlier(self._old | self._new, [*(one.reading for one in tests), *readings])
         self._listed = self._by_earlier(self._old, [*earlier, *self._old])
         self._reader = PoolReader(self._reading(self._old | self._new, readings), cache)
@@ -81,9 +91,9 @@ class Rereader:
         if earlier.is_worth_listing:
             listed = self._listed(row)
             counts, total = self._reader.read_each_throw(Ways(listed.rows[values], listed.total), self._outer(row))
-        elif earlier.splits is not None:
+        elif self._may_split and (splits := self._splits(row).counts.get(self._test_values(row))):
             new = list(self._new_cases(row))
-            cases = ((chance * share, dice + more) for chance, dice in earlier.splits[values] for share, more in new)
+            cases = ((chance * share, dice + more) for chance, dice in splits for share, more in new)
             counts, total = self._reader.count(cases, self._outer(row))
         else:
             together = self._together(row)
@@ -127,24 +137,23 @@ class Rereader:
         return cast("Getter[_ByEarlier]", self._cached(self._reading(sources, readings), compile_count))
 
     def _compile_earlier(self, statement: ir.ReadPools, layout: Layout) -> Getter[_Earlier]:
-        cases_of, reader = (
-            compile_sources(statement.sources.values(), layout, self._compile_ways),
-            PoolReader(statement, self._cache),
-        )
-        project = layout.projection(reader.outer)
+        cases_of = compile_sources(statement.sources.values(), layout, self._compile_ways)
+        reader = PoolReader(statement, self._cache)
+        project, may_list = layout.projection(reader.outer), self._statement.follows_from_earlier and not self._new
 
         def count(row: Row) -> _Earlier:
             cases = list(cases_of(row))
             counts, total = reader.count(cases, project(row))
-            if not self._statement.follows_from_earlier:
-                # Then one sweep serves every value of the earlier readings.
-                return _Earlier(counts, total, None, False)
-            known = [(chance, groups) for chance, dice in cases if (groups := known_dice(dice)) is not None]
-            if not self._new and self._is_worth_listing([groups for _, groups in known], len(counts)):
-                return _Earlier(counts, total, None, True)
-            return _Earlier(counts, total, _splits(known, reader, project(row)), False)
+            known = [groups for _, dice in cases if (groups := known_dice(dice)) is not None]
+            return _Earlier(counts, total, may_list and self._is_worth_listing(known, len(counts)))
 
         return count
+
+    def _compile_splits(self, statement: ir.ReadPools, layout: Layout) -> Getter[_Splits]:
+        cases_of = compile_sources(statement.sources.values(), layout, self._compile_ways)
+        reader = PoolReader(statement, self._cache)
+        project = layout.projection(reader.outer)
+        return lambda row: _Splits(_splits(cases_of(row), reader, project(row)))
 
     def _is_worth_listing(self, cases: Sequence[Sequence[DiceGroup]], values: int) -> bool:
         """Whether listing these dice costs less than a sweep for each of so many values."""
@@ -158,21 +167,23 @@ class Rereader:
         return listing <= values * sweeping
 
 
-def _splits(
-    cases: Sequence[tuple[Fraction | int, Sequence[DiceGroup]]], reader: PoolReader, row: Row
-) -> dict[Row, list[DiceCase]] | None:
-    """The dice that give each row of a reader's readings. None if they cannot be split."""
+def _splits(cases: Iterable[DiceCase], reader: PoolReader, row: Row) -> dict[Row, list[DiceCase]]:
+    """The dice that give each row of a reader's readings, for the rows that have few cases."""
     found: defaultdict[Row, list[DiceCase]] = defaultdict(list)
-    for chance, groups in cases:
+    too_many: set[Row] = set()
+    for chance, dice in cases:
+        if (groups := known_dice(dice)) is None:
+            continue
         try:
             splits = split_by_readings(groups, reader.graph(row))
         except (NotANumberError, NotationError, UndecidedError):
-            return None
+            return {}
         if splits is None:
-            return None
+            return {}
         for values, some in splits.items():
             found[values] += [(chance * split.chance, split.dice) for split in some]
-    return found
+            too_many.update([values] if some[_MOST_CASES:] else [])
+    return {values: some for values, some in found.items() if values not in too_many}
 
 
 def _compile_row(exprs: Sequence[Expr], layout: Layout) -> Getter[Row]:

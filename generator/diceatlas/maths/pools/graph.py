@@ -81,6 +81,20 @@ class PoolSize(NamedTuple):
     is_exact: bool
 
 
+def pools_of_a_throw(nodes: Sequence[PoolNode], dice: Sequence[Multiset]) -> dict[PoolNode, Multiset]:
+    """The dice of each pool, when those of each source are known."""
+    pools: dict[PoolNode, Any] = {}
+    for node in nodes:
+        if isinstance(node, PoolInput):
+            pools[node] = UNION.apply(None, [node.known, *map(dice.__getitem__, node.sources)])
+            continue
+        inputs, argument = [pools[one] for one in node.inputs], node.argument
+        if node.operator is KEEP:
+            argument = argument(PoolSize(inputs[0].size, True), True)
+        pools[node] = node.operator.apply(argument, inputs)
+    return pools
+
+
 class Direction(NamedTuple):
     """The order that a sweep takes the faces in, and what follows from it.
 

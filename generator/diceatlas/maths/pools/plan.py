@@ -23,10 +23,10 @@ def is_die_by_die(nodes: Sequence[PoolNode], readings: Sequence[Reading]) -> boo
     )
 
 
-def faces_of(sources: Sequence[FaceSource[Any]], nodes: Sequence[PoolNode], direction: Direction) -> list[Face]:
+def faces_of(sources: Sequence[FaceSource[Any]], nodes: Sequence[PoolNode], *, is_descending: bool) -> list[Face]:
     """Every face that a die can show or is known to, in the order of the sweep."""
     known = (dict(node.known) for node in nodes if isinstance(node, PoolInput))
-    return sorted(set[Face]().union(*(source.faces for source in sources), *known), reverse=direction.is_descending)
+    return sorted(set[Face]().union(*(source.faces for source in sources), *known), reverse=is_descending)
 
 
 class Effect(NamedTuple):
