@@ -313,6 +313,46 @@ class ChainedReadingsWriter:
         return "\n".join([*lines, self.value()])
 
 
+class EachWriter(ChainedReadingsWriter):
+    """Rules that change or test each die of a pool, and mostly read the pool as it was too."""
+
+    def body(self, depth):
+        rng, die = self.rng, f"1d{self.sides}"
+        plain = ["face", "face", "face + 1", "3 - face", "max(face, 2)", "2 * face - n", "0", die, die, f"face + {die}"]
+        if depth <= 0 or rng.random() < 0.3:
+            return rng.choice(plain)
+        return f"if {self.die_test()} then ({self.body(depth - 1)}) else {self.body(depth - 1)}"
+
+    def die_test(self):
+        rng, plain = self.rng, self.test(self.rng.randint(0, 1))
+        mixed = [f"{plain} {rng.choice(['and', 'or'])} {other}" for other in ("1d2 = 1", self.test(0))]
+        return rng.choice([plain, plain, "face = 2", "1d3 > 1", "face > 1d3", f"1d2 + ({plain}) > 1", *mixed])
+
+    def changed(self):
+        rng, pool = self.rng, self.pool(self.rng.randint(0, 1))
+        return rng.choice([f"each({pool}, {self.body(2)})"] * 2 + [f"only({pool}, {self.die_test()})"])
+
+    def rule(self):
+        rng, lines, self.pools = self.rng, ["setting n = 0..2", f"let p = {self.term()}"], ["p"]
+        for name in "qr"[: rng.choice([0, 1, 1, 2])]:
+            lines.append(f"let {name} = {self.changed()}")
+            self.pools += [name, name]
+        last = rng.choice([self.pools[-1], self.pools[-1], self.changed()])
+        readings = [
+            "sum({})",
+            "size({})",
+            "highest({})",
+            "lowest({}, 2)",
+            "match({})",
+            "count(highest({}, 2), face > 2)",
+        ]
+        first = rng.choice([rng.choice(readings).format(last)] * 2 + [f"count({last}, {self.die_test()})"])
+        second = rng.choice(["0", "count(p, face = 1)", self.reading(0)])
+        return "\n".join(
+            [*lines, rng.choice([f"10 * {first} + {second}"] * 4 + [f"if {second} > 1 then {first} else 9"])]
+        )
+
+
 class FightWriter:
     """Repeats with several names: some change in turn, one counts the passes, and one only the condition reads."""
 

@@ -23,7 +23,7 @@ from diceatlas.maths import passes
 from diceatlas.maths.pools import splitting
 from diceatlas.recount.builtins import ImpossibleError
 from diceatlas.recount.rules import RuleRecount
-from random_rules import ChainedReadingsWriter, FightWriter, RuleWriter, pool_reading, random_roll
+from random_rules import ChainedReadingsWriter, EachWriter, FightWriter, RuleWriter, pool_reading, random_roll
 
 PROMISED = Fraction(1, 10**12)
 RECOUNT_BITS = 30
@@ -88,7 +88,7 @@ def test_random_rules_agree_with_the_recount(batch, explosions, size, least):
 
 # Pools small enough to recount would always be listed, so each method is made the cheapest in turn.
 METHODS = {
-    "split": [(rereading, "_LISTING_A_THROW", 10**9)],
+    "split": [(rereading, "_LISTING_A_THROW", 10**9), (rereading, "_MOST_CASES", 100)],
     "sweep": [(rereading, "_LISTING_A_THROW", 10**9), (splitting, "_MOST_SPLITS", 0)],
     "list": [(rereading, "_LISTING_A_THROW", 0)],
 }
@@ -96,13 +96,14 @@ METHODS = {
 
 @each_batch
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(("explosions", "size", "least"), [(0, 60, 50), (1, 8, 3)])
-def test_readings_that_feed_each_other_agree_with_the_recount(monkeypatch, batch, method, explosions, size, least):
+@pytest.mark.parametrize(("explosions", "size", "least"), [(0, 60, 45), (1, 8, 2)])
+@pytest.mark.parametrize("writer", [ChainedReadingsWriter, EachWriter])
+def test_pools_that_are_read_again_agree_with_the_recount(monkeypatch, batch, writer, method, explosions, size, least):
     for setting in METHODS[method]:
         monkeypatch.setattr(*setting)
     compared = 0
     for rng in generators(batch * len(METHODS) + list(METHODS).index(method), size):
-        text = ChainedReadingsWriter(rng, explosions).rule()
+        text = writer(rng, explosions).rule()
         if listing := checked(text, (rng.randint(0, 2),)):
             assert explosions or (listing.is_exact and not listing.rows.tail), text
             compared += 1

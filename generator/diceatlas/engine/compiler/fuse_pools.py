@@ -7,24 +7,21 @@ once it is. Only where that cannot be done are the dice themselves a reading, so
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from diceatlas.engine.compiler import ir
-from diceatlas.engine.compiler.ir import DiceSource, Expr, Let, PoolOp, Rewriter, Stmt, Var
-from diceatlas.maths.pools.operators import UNION
+from diceatlas.engine.compiler.ir import DiceSource, Expr, PoolOp, Rewriter, Stmt, Var
 
 
 def fuse_pools(statements: list[Stmt]) -> list[Stmt]:
-    statements = _fuse_each(statements)
     # What the block defines and has not yet thrown or worked out.
     unknown = ir.defined_by(statements)
     history = _History()
     done: list[Stmt] = []
     while statements:
         # The first statement that is not a source. The last never is.
-        place = next(index for index, statement in enumerate(statements) if not _sources_in([statement]))
-        statement, pending = statements[place], _sources_in(statements[:place])
+        place = next(index for index, statement in enumerate(statements) if not ir.sources_in([statement]))
+        statement, pending = statements[place], ir.sources_in(statements[:place])
         is_last = place == len(statements) - 1
         # A source that may fail must get the chance to, even if nothing reads it.
         must_try = is_last or isinstance(statement, ir.Observe)
@@ -87,29 +84,6 @@ class _Fused(NamedTuple):
     rest: list[Stmt]
 
 
-def _sources_in(statements: Iterable[Stmt]) -> dict[Var, DiceSource]:
-    return {let.variable: let.value for let in statements if isinstance(let, Let) and isinstance(let.value, DiceSource)}
-
-
-def _fuse_each(statements: list[Stmt]) -> list[Stmt]:
-    """Merges each `each` with the dice that only it reads, so that those dice are never listed."""
-    sources = _sources_in(statements)
-
-    def as_source(pool: Expr) -> DiceSource | None:
-        if isinstance(pool, ir.PoolCall) and pool.operator is UNION:
-            parts = tuple(part for part in map(as_source, pool.inputs) if part)
-            return ir.Together(sources=parts, position=parts[0].position) if len(parts) == len(pool.inputs) else None
-        if isinstance(pool, Var) and pool in sources and ir.times_read(pool, statements) == 1:
-            return sources[pool]
-        return None
-
-    for index, let in enumerate(statements):
-        if isinstance(let, Let) and isinstance(each := let.value, ir.Each) and (source := as_source(each.pool)):
-            statements[index] = replace(let, value=replace(each, pool=source))
-            return _fuse_each([one for one in statements if each.pool.free_variables.isdisjoint(one.defines)])
-    return statements
-
-
 class _Scope:
     """What can be worked out before one statement of a block. `ready` are the sources that can be thrown."""
 
@@ -117,7 +91,7 @@ class _Scope:
         observes = (index for index, statement in enumerate(statements) if isinstance(statement, ir.Observe))
         # A later source may be thrown now, unless a `given` between may be what keeps it from failing.
         safe_before = max(place, next(observes, len(statements)))
-        self.ready = _sources_in(
+        self.ready = ir.sources_in(
             statement
             for index, statement in enumerate(statements)
             if not statement.free_variables & unknown and (index < safe_before or not statement.may_fail)
@@ -167,12 +141,8 @@ class _Scope:
             return None
         sources = frozenset(expr.free_variables & self.ready.keys())
         if not self.can_read(expr, die_by_die=True):
-            return None if any(_may_explode(self.ready[name]) for name in sources) else ("in order", sources)
+            return None if any(ir.may_explode(self.ready[name]) for name in sources) else ("in order", sources)
         return "numbers" if any(isinstance(self.ready[name], ir.TermDice) for name in sources) else sources
-
-
-def _may_explode(source: DiceSource) -> bool:
-    return ir.PRECISION in source.free_variables
 
 
 class _Group(NamedTuple):
@@ -260,8 +230,8 @@ class _Fusion:
     def _stays_as_exact(self, fused: _Fused, readings: _Readings) -> bool:
         """Whether reading twice is as exact as listing. It leaves out far explosions, as listing a whole term does."""
         listed = [self._scope.ready[pool] for pool in readings.postponed if isinstance(pool, Var)]
-        return not any(map(_may_explode, fused.read_pools.sources.values())) or any(
-            isinstance(source, ir.TermDice) and _may_explode(source) for source in listed
+        return not any(map(ir.may_explode, fused.read_pools.sources.values())) or any(
+            isinstance(source, ir.TermDice) and ir.may_explode(source) for source in listed
         )
 
     def _fuse(self, first: Var, *, may_postpone: bool) -> tuple[_Fused, _Readings]:

@@ -654,6 +654,14 @@ def defined_by(statements: Iterable[Stmt]) -> set[Var]:
     return {variable for statement in statements for variable in statement.defines}
 
 
+def sources_in(statements: Iterable[Stmt]) -> dict[Var, DiceSource]:
+    return {let.variable: let.value for let in statements if isinstance(let, Let) and isinstance(let.value, DiceSource)}
+
+
+def may_explode(source: DiceSource) -> bool:
+    return PRECISION in source.free_variables
+
+
 def call(primitive: Primitive, *arguments: Expr, position: int = 0) -> Expr:
     """A Call, or its value if all the arguments are constants."""
     values = [argument.value for argument in arguments if isinstance(argument, Const)]

@@ -163,7 +163,7 @@ def _runs(statements: Sequence[Stmt], repeat: Repeat) -> list[list[Stmt]]:
     values = list(repeat.following.values())
     state_like = set(repeat.following).union(value for value in values if isinstance(value, Var))
     own = ir.defined_by(statements).union(repeat.following)
-    sources = {one.variable for one in statements if isinstance(one, Let) and isinstance(one.value, ir.DiceSource)}
+    sources = set(ir.sources_in(statements))
     runs: list[list[Stmt]] = [[]]
     for place, statement in enumerate(statements):
         runs[-1].append(statement)

@@ -152,7 +152,9 @@ class _Lowering:
         local = ir.defined_by(statements)
         outer_sources = (ir.free_variables_of([*statements, value]) - local) & self._lowerer.sources
         parts = list(ir.parts_reading(local, [*statements, value])) if outer_sources else []
-        if not any(isinstance(part, ir.PoolOp) and part.free_variables & outer_sources for part in parts):
+        pools: list[Expr] = [part for part in parts if isinstance(part, ir.PoolOp)]
+        pools += [source.pool for source in ir.sources_in(statements).values() if isinstance(source, ir.Each)]
+        if outer_sources.isdisjoint(ir.free_variables_of(pools)):
             return optimise(statements, value)
         if not self._guards:
             self._statements += statements
@@ -176,8 +178,7 @@ class _Lowering:
         return is_reached
 
     def _reads_a_source(self, value: Expr) -> bool:
-        lets = (let for let in self._statements if isinstance(let, Let) and isinstance(let.value, ir.DiceSource))
-        return any(let.variable in value.free_variables for let in lets)
+        return not value.free_variables.isdisjoint(ir.sources_in(self._statements))
 
     def _let(self, value: Expr, name: str = "", position: int = 0) -> Expr:
         """The same value as a variable, so that it is evaluated here, and once."""

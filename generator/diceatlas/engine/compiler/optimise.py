@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from diceatlas.budget import check
 from diceatlas.engine.compiler import ir
+from diceatlas.engine.compiler.each import rewrite_each
 from diceatlas.engine.compiler.fuse_pools import fuse_pools
 from diceatlas.engine.compiler.ir import Expr, Let, Rewriter, Stmt, Var
 
@@ -16,9 +17,8 @@ def optimise(statements: Sequence[Stmt], value: Expr) -> Expr:
     """The block of these statements and this value, or just a value if no statement is left."""
     if not statements:
         return value
-    *others, result = _hoist(
-        fuse_pools(_inline([*statements, Let(variable=Var(), value=value, position=value.position)]))
-    )
+    whole = [*statements, Let(variable=Var(), value=value, position=value.position)]
+    *others, result = _hoist(fuse_pools(rewrite_each(_inline(whole))))
     assert isinstance(result, Let)
     return ir.Block(statements=tuple(others), result=result, position=others[0].position) if others else result.value
 
