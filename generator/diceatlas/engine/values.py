@@ -1,7 +1,8 @@
 """The values that a rule has as it runs."""
 
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from diceatlas.engine.truncation import Number, Precision
 from diceatlas.maths.pools.operators import Multiset
@@ -13,11 +14,13 @@ class Symbols(tuple[str, ...]):
     __slots__ = ()
 
 
-class Failure(NamedTuple):
+@dataclass(frozen=True)
+class Failure:
     """An error that is held back, because the value that met it may turn out not to be needed."""
 
     message: str
-    position: int | None
+    # Like parts of a rule are compiled once, so two counts of one reading may meet its fault at different places.
+    position: int | None = field(compare=False)
 
 
 class Mark(Enum):

@@ -5,12 +5,16 @@ ways to find it, and each is exact. The cheapest is taken:
 
 - Split the dice. If the earlier readings tell few kinds of face apart, they may say how many dice are of each kind.
 - Sweep for the earlier readings and the new ones at once, and keep the throws that bear the earlier ones out.
-- List the throws once, by their earlier readings. That suits a few dice, where a sweep for each value would cost more.
+- List the throws once, and sort them by each earlier reading in turn. That suits a few dice or a long chain of
+  readings, where a sweep for each row of values would cost more.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
+from itertools import chain
 from math import comb, prod
 from typing import Any, NamedTuple, cast
 
@@ -22,29 +26,29 @@ from diceatlas.engine.runtime.cache import Cache
 from diceatlas.engine.runtime.dice_sources import DiceCase, compile_sources
 from diceatlas.engine.runtime.exploding_pools import known_dice
 from diceatlas.engine.runtime.pools import NotANumberError, PoolReader, compile_read_pools
-from diceatlas.engine.runtime.pure import CompileWays, Getter, Layout, in_order
+from diceatlas.engine.runtime.pure import CompileWays, Getter, Layout, in_order, or_failure
 from diceatlas.engine.truncation import UndecidedError
-from diceatlas.engine.values import Row
+from diceatlas.engine.values import Row, Value
 from diceatlas.language.errors import NotationError
-from diceatlas.maths.pools.sources import DiceGroup
+from diceatlas.maths.pools.operators import Multiset
+from diceatlas.maths.pools.sources import DiceCounts, DiceGroup, WeightedDie
 from diceatlas.maths.pools.splitting import split_by_readings
 from diceatlas.maths.ways import Ways
 
-# Rough costs, in microseconds. They only choose the method.
-_LISTING_A_THROW = 20
-_SWEEP, _SWEEPING_A_FACE, _SWEEPING_A_ROW = 150, 8, 3
+# Rough costs, in microseconds, and how many values a reading may be expected to have. They only choose the method.
+_LISTING_A_THROW, _SWEEP, _SWEEPING_A_FACE = 20, 150, 8
+_VALUES_A_READING = 8
 # With more cases than this, one sweep of the whole is quicker than one for each.
 _MOST_CASES = 3
 # The kinds of pick that leave one die, if that is their count.
 _KEEPS = ("kh", "kl")
 
 
-class _Earlier(NamedTuple):
-    """The ways of the earlier readings."""
+class _Method(NamedTuple):
+    """Whether some dice are worth listing. It has `counts` only so that it can be cached."""
 
-    counts: dict[Row, int]
-    total: int
     is_worth_listing: bool
+    counts: tuple[()] = ()
 
 
 class _Splits(NamedTuple):
@@ -78,28 +82,67 @@ class Rereader:
         self._test_values = _compile_row([one.value for one in tests], layout)
         readings = list(statement.readings.values())
 
-        self._earlier = self._cached(self._reading(self._old, earlier), self._compile_earlier)
+        self._method = self._cached(self._reading(self._old, []), self._compile_method)
+        self._earlier = self._cached(self._reading(self._old, earlier), self._compile_reading)
         self._splits = self._cached(self._reading(self._old, [one.reading for one in tests]), self._compile_splits)
-        self._together = self._by_earlier(self._old | self._new, [*(one.reading for one in tests), *readings])
-        self._listed = self._by_earlier(self._old, [*earlier, *self._old])
+        self._together = self._cached(
+            self._reading(self._old | self._new, [*(one.reading for one in tests), *readings]), self._compile_together
+        )
         self._reader = PoolReader(self._reading(self._old | self._new, readings), cache)
         self._outer = layout.projection(self._reader.outer)
         self._new_cases = compile_sources(self._new.values(), layout, compile_ways)
 
     def count(self, row: Row) -> Ways[Row]:
-        earlier, values = self._earlier(row), self._values(row)
-        if earlier.is_worth_listing:
-            listed = self._listed(row)
-            counts, total = self._reader.read_each_throw(Ways(listed.rows[values], listed.total), self._outer(row))
-        elif self._may_split and (splits := self._splits(row).counts.get(self._test_values(row))):
-            new = list(self._new_cases(row))
-            cases = ((chance * share, dice + more) for chance, dice in splits for share, more in new)
-            counts, total = self._reader.count(cases, self._outer(row))
-        else:
-            together = self._together(row)
-            counts, total = together.rows.get(self._test_values(row), {}), together.total
-        scale = Fraction(earlier.total, total * earlier.counts[values])
+        if self._method(row).is_worth_listing:
+            return self._count_listed(row)
+        if self._may_split and (splits := self._splits(row).counts.get(self._test_values(row))):
+            whole = sum(chance for chance, _ in splits)
+            return self._count_cases([(Fraction(chance, whole), dice) for chance, dice in splits], row)
+        earlier, together = self._earlier(row), self._together(row)
+        scale = Fraction(earlier.total, together.total * earlier.counts[self._values(row)])
+        counts = together.rows.get(self._test_values(row), {})
         return Ways({found: ways * scale.numerator for found, ways in counts.items()}, scale.denominator).reduced()
+
+    def _count_cases(self, old: Iterable[DiceCase], row: Row) -> Ways[Row]:
+        new = list(self._new_cases(row))
+        cases = ((chance * share, dice + more) for chance, dice in old for share, more in new)
+        return self._reader.count(cases, self._outer(row)).reduced()
+
+    def _count_listed(self, row: Row) -> Ways[Row]:
+        throws = self._bearing_out(row)
+        total = sum(throws.values())
+        if not self._new:
+            return self._reader.read_each_throw(Ways(throws, total), self._outer(row)).reduced()
+        cases = ((Fraction(ways, total), tuple(map(_as_dice, pools))) for pools, ways in throws.items())
+        return self._count_cases(cases, row)
+
+    @cached_property
+    def _bearing_out(self) -> Getter[dict[Row, int]]:
+        return self._compile_listing(self._statement.earlier, self._layout)
+
+    def _compile_listing(self, earlier: Sequence[EarlierReading], layout: Layout) -> Getter[dict[Row, int]]:
+        """The function that lists the throws which bear out these readings, each as the dice of every source."""
+        if not earlier:
+            listed = self._compile_reading(self._reading(self._old, self._old), layout)
+            return lambda row: listed(row).counts
+        *before, last = earlier
+        needed = ir.free_variables_of([*self._old.values(), *chain.from_iterable(before), last.reading])
+        inner = Layout(in_order(needed - self._old.keys()))
+        throws = self._compile_listing(before, inner)
+        reading = or_failure(inner.extended(*self._old).value(last.reading))
+
+        def sort(row: Row) -> _ByEarlier:
+            rows: defaultdict[Row, dict[Row, int]] = defaultdict(dict)
+            for pools, ways in (some := throws(row)).items():
+                with suppress(UndecidedError):
+                    rows[(reading(row + pools),)][pools] = ways
+                check()
+            return _ByEarlier(range(len(some)), dict(rows), sum(some.values()))
+
+        # Later statements of the chain share it.
+        cached = self._cache.memoize(sort, (Rereader, tuple(self._old), inner.variables, *earlier))
+        project, value = layout.projection(inner.variables), layout.value(last.value)
+        return lambda row: cached(project(row)).rows[(value(row),)]
 
     def _reading(self, sources: Mapping[Var, ir.DiceSource], readings: Iterable[Expr]) -> ir.ReadPools:
         """A ReadPools of some of the sources, which takes no account of earlier readings."""
@@ -117,37 +160,31 @@ class Rereader:
         )
         return lambda row: cached(project(row))
 
-    def _by_earlier(self, sources: Mapping[Var, ir.DiceSource], readings: Sequence[Expr]) -> Getter[_ByEarlier]:
+    def _compile_reading(self, statement: ir.ReadPools, layout: Layout) -> Getter[Ways[Row]]:
+        return compile_read_pools(statement, layout, self._compile_ways, self._cache)
+
+    def _compile_together(self, statement: ir.ReadPools, layout: Layout) -> Getter[_ByEarlier]:
         """The function that counts some readings, of which the first stand for the earlier ones."""
-        first = len(self._statement.earlier)
+        read, first = self._compile_reading(statement, layout), len(self._statement.earlier)
 
-        def compile_count(statement: ir.ReadPools, layout: Layout) -> Getter[_ByEarlier]:
-            read = compile_read_pools(statement, layout, self._compile_ways, self._cache)
-
-            def count(row: Row) -> _ByEarlier:
-                counts, total = read(row)
-                rows: defaultdict[Row, dict[Row, int]] = defaultdict(dict)
-                for found, ways in counts.items():
-                    rows[found[:first]][found[first:]] = ways
-                check()
-                return _ByEarlier(range(len(counts)), rows, total)
-
-            return count
-
-        return cast("Getter[_ByEarlier]", self._cached(self._reading(sources, readings), compile_count))
-
-    def _compile_earlier(self, statement: ir.ReadPools, layout: Layout) -> Getter[_Earlier]:
-        cases_of = compile_sources(statement.sources.values(), layout, self._compile_ways)
-        reader = PoolReader(statement, self._cache)
-        project, may_list = layout.projection(reader.outer), self._statement.follows_from_earlier and not self._new
-
-        def count(row: Row) -> _Earlier:
-            cases = list(cases_of(row))
-            counts, total = reader.count(cases, project(row))
-            known = [groups for _, dice in cases if (groups := known_dice(dice)) is not None]
-            return _Earlier(counts, total, may_list and self._is_worth_listing(known, len(counts)))
+        def count(row: Row) -> _ByEarlier:
+            counts, total = read(row)
+            rows: defaultdict[Row, dict[Row, int]] = defaultdict(dict)
+            for found, ways in counts.items():
+                rows[found[:first]][found[first:]] = ways
+            check()
+            return _ByEarlier(range(len(counts)), rows, total)
 
         return count
+
+    def _compile_method(self, statement: ir.ReadPools, layout: Layout) -> Getter[_Method]:
+        if not (self._statement.follows_from_earlier or self._statement.earlier[1:]):
+            # One sweep serves every value of the earlier reading.
+            return lambda row: _Method(False)
+        cases_of = compile_sources(statement.sources.values(), layout, self._compile_ways)
+        return lambda row: _Method(
+            self._is_worth_listing(filter(None, (known_dice(dice) for _, dice in cases_of(row))))
+        )
 
     def _compile_splits(self, statement: ir.ReadPools, layout: Layout) -> Getter[_Splits]:
         cases_of = compile_sources(statement.sources.values(), layout, self._compile_ways)
@@ -155,16 +192,31 @@ class Rereader:
         project = layout.projection(reader.outer)
         return lambda row: _Splits(_splits(cases_of(row), reader, project(row)))
 
-    def _is_worth_listing(self, cases: Sequence[Sequence[DiceGroup]], values: int) -> bool:
-        """Whether listing these dice costs less than a sweep for each of so many values."""
-        listing = sweeping = 0
+    def _is_worth_listing(self, cases: Iterable[Sequence[DiceGroup]]) -> bool:
+        """Whether listing these dice costs less than a sweep for each row of the earlier readings' values."""
+        throws = sweeping = 0
         for groups in cases:
             faces, dice = max(len(group.faces) for group in groups), sum(group.size for group in groups)
-            throws = prod(comb(group.size + max(len(group.faces), 1) - 1, group.size) for group in groups)
-            listing += _LISTING_A_THROW * throws
-            sweeping += _SWEEP + faces * _SWEEPING_A_FACE
-            sweeping += 0 if self._has_only_tests else faces * dice**2 // 6 + 2 * values * _SWEEPING_A_ROW
-        return listing <= values * sweeping
+            throws += prod(map(_most_throws, groups))
+            sweeping += _SWEEP + faces * _SWEEPING_A_FACE + (0 if self._has_only_tests else faces * dice**2 // 6)
+        readings = len(self._statement.earlier)
+        # With new dice, each throw needs a sweep of its own.
+        listing = throws * _LISTING_A_THROW * (_SWEEP // 10 if self._new else 1)
+        return listing <= min(throws, _VALUES_A_READING**readings) * readings * sweeping
+
+
+def _as_dice(pool: Value) -> DiceCounts:
+    """Dice that have been thrown, as dice with one face each."""
+    return tuple((count, WeightedDie(((face, 1),), 1)) for face, count in cast("Multiset", pool))
+
+
+def _most_throws(group: DiceGroup) -> int:
+    """A bound on how many different throws some dice have."""
+
+    def throws(dice: int, faces: int) -> int:
+        return comb(dice + max(faces, 1) - 1, dice)
+
+    return min(throws(group.size, len(group.faces)), prod(throws(count, len(die.faces)) for count, die in group.dice))
 
 
 def _splits(cases: Iterable[DiceCase], reader: PoolReader, row: Row) -> dict[Row, list[DiceCase]]:
