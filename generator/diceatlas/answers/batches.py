@@ -23,7 +23,7 @@ Evaluate = Callable[[Sequence[RuleTable]], Generator[Result, None, None]]
 # Counting goes in spells of this length. After each, progress is reported, and workers are started if they would pay.
 _SPELL_SECONDS = 0.2
 # A combination that takes less is counted sooner than its results could be fetched from a worker.
-_SECONDS_WORTH_A_WORKER = 2e-4
+_SECONDS_WORTH_A_WORKER = 5e-4
 _CHUNKS_A_WORKER = 8
 _LARGEST_CHUNK = 2000
 
@@ -69,7 +69,7 @@ def evaluate_tables(
         done += len(results)
         progress(done, total)
         is_slow = len(results) * _SECONDS_WORTH_A_WORKER <= _SPELL_SECONDS
-        if entry and can_share and is_slow and total - done > 1:
+        if entry and can_share and is_slow and total - done > max(len(results), 1):
             yield from _on_workers(tables, chain([entry], entries), done, jobs, progress)
             return
 
