@@ -75,11 +75,14 @@ class SummaryTable:
 
 
 def _as_stored(figure: Fraction | float | None) -> float | None:
-    return float(figure) if isinstance(figure, Fraction) else int(figure) if isinstance(figure, bool) else figure
+    if figure is None or isinstance(figure, float):
+        return figure
+    return int(figure) if isinstance(figure, int) else figure.numerator / figure.denominator
 
 
 def summary_row(model: Model, result: Result, target: TargetValue | None, budget: Budget = FULL_BUDGET) -> SummaryRow:
-    summary, output = result.listing.summary(), result.output
+    listing, output = result.listing, result.output
+    mean, stdev, median = listing.mean_stdev_and_median()
     own_target = target_in(output, target)
     chance = model.chance(result, own_target, budget) if own_target else result.chance
     has_no_figure = output.result_names and not chance
@@ -87,12 +90,12 @@ def summary_row(model: Model, result: Result, target: TargetValue | None, budget
         result.values,
         output,
         chance.value if chance else None,
-        None if output.result_names else summary.mean,
-        None if output.result_names else summary.stdev,
-        summary.median,
-        summary.min_outcome,
-        summary.max_outcome,
-        result.listing.is_exact and (not chance or chance.is_exact),
+        None if output.result_names else mean,
+        None if output.result_names else stdev,
+        median,
+        listing.min_outcome,
+        listing.max_outcome,
+        listing.is_exact and (not chance or chance.is_exact),
         tuple(Fraction(ways, result.rows.total) for ways in result.rows.ways) if has_no_figure else (),
     )
 

@@ -68,22 +68,35 @@ class Listing:
     def mean(self) -> Fraction | float:
         """Its mean alone, which for a short table is much quicker than its summary."""
         if self.deep:
-            return self.summary().mean
+            return self._settled(figures.moments(self.deep))
         return Fraction(sum(map(mul, self.rows.outcomes, self.rows.ways)), self.rows.total - self.rows.tail)
+
+    def mean_stdev_and_median(self) -> tuple[Fraction | float, float, int]:
+        """Those figures alone, which are all that a row of a summary table needs."""
+        moments = figures.moments(self.deep or self.rows)
+        return self._settled(moments), moments.stdev, figures.median(*self._ranked())
+
+    def _settled(self, moments: figures.Moments) -> Fraction | float:
+        """The mean, as a float if there is a tail."""
+        if not self.deep:
+            return moments.mean
+        # Where the two sides cancel, the tail's pull on a mean of zero is noise, not a figure.
+        cancels = self.deep.lowest < 0 < self.deep.highest and abs(moments.mean) < moments.stdev * 1e-15
+        return 0.0 if cancels else float(moments.mean)
+
+    def _ranked(self) -> tuple[Distribution, int]:
+        """The rows that give the median and the mode, and by how many ways each may be short."""
+        whole = self.deep or self.rows
+        return (self.rows, 0) if self.is_exact else (whole, whole.tail)
 
     def summary(self, columns: figures.Columns | None = None) -> Summary:
         """Its summary figures. Pass the `columns` of the rows, if they are at hand, to save their logarithms."""
         whole = self.deep or self.rows
-        moments = figures.moments(whole)
-        ranked = self.rows if self.is_exact else whole
-        doubt = 0 if self.is_exact else whole.tail
-        # Where the two sides cancel, the tail's pull on a mean of zero is noise, not a figure.
-        cancels = whole.lowest < 0 < whole.highest and abs(moments.mean) < moments.stdev * 1e-15
-        settled_mean = 0.0 if cancels else float(moments.mean)
+        moments, (ranked, doubt) = figures.moments(whole), self._ranked()
         return Summary(
             self.min_outcome,
             self.max_outcome,
-            settled_mean if self.deep else moments.mean,
+            self._settled(moments),
             moments.stdev,
             moments.skewness,
             figures.median(ranked, doubt),
