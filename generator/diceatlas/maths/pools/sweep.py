@@ -24,15 +24,19 @@ from diceatlas.maths.pools.graph import (
     FaceScore,
     PoolInput,
     PoolNode,
+    PoolSize,
+    PoolStep,
     Reading,
     ScoreReading,
     StateReading,
     direction_for,
     topological_order,
 )
+from diceatlas.maths.pools.operators import KEEP
 from diceatlas.maths.pools.plan import Effects, FaceView, Plan, Stage, faces_of, is_die_by_die
 from diceatlas.maths.pools.sources import DiceGroup, FaceSource
 from diceatlas.maths.pools.totals import LOW_BITS, LOW_MASK, Readout, Totals
+from diceatlas.maths.ranks import kept_total
 from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, mixture
 
 K = TypeVar("K")
@@ -52,6 +56,9 @@ def read_pools(sources: Sequence[FaceSource[Any]], readings: Sequence[Reading]) 
         case [ScoreReading(((PoolInput() as pool, score),))] if len(groups) == len(sources):
             if sorted(pool.sources) == list(range(len(groups))):
                 return _one_score(groups, pool, score)
+        case [ScoreReading(((PoolStep(operator, (PoolInput((0,), ()),), ranks), score),))] if operator is KEEP:
+            if len(groups) == len(sources) == 1 and (ways := _one_rank(groups[0], ranks, score)):
+                return ways
     return _read(sources, readings, {})
 
 
@@ -62,6 +69,18 @@ def _one_score(sources: Sequence[DiceGroup], pool: PoolInput, score: FaceScore) 
         (count, [(score(face), ways) for face, ways in die.faces]) for one in sources for count, die in one.dice
     )
     return Ways({(known + outcome,): ways for outcome, ways in rows}, prod(source.denominator for source in sources))
+
+
+def _one_rank(
+    source: DiceGroup, ranks: Callable[[PoolSize, bool], tuple[int, int]], score: FaceScore
+) -> Ways[Readout] | None:
+    """The score of one die among like ones, such as the highest, which has a closed form. None for any other keep."""
+    first, stop = ranks(PoolSize(source.size, True), True)
+    if len(source.dice) != 1 or stop - first != 1:
+        return None
+    ((dice, die),) = source.dice
+    rows = kept_total([(score(face), ways) for face, ways in die.faces], dice, first, stop)
+    return Ways({(outcome,): ways for outcome, ways in rows}, source.denominator)
 
 
 def _sum_of(dice: Iterable[tuple[int, Iterable[tuple[int, int]]]]) -> Distribution:
