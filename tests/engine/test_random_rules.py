@@ -132,6 +132,15 @@ def test_fights_agree_with_the_recount(monkeypatch, batch, length):
     assert compared >= 60
 
 
+@each_batch
+def test_a_rolled_number_of_dice_agrees_with_the_recount(batch):
+    for rng in generators(batch, 40):
+        number = rng.choice(["1d9", "2d5 - 2", "3 * 1d8", "9d3cs>=2", "1d10 * (1d2 - 1)", "min(1d6!, 11)"])
+        die = rng.choice(["2", "4", "F", "{-3,-1}", "{2,4,4}", "{0}", "3ro1", "4rr2", "4cs>=3", "3cs>3", "(k / 5 + 1)"])
+        text = rng.choice(["(k)d{}", "(k + 1)d{}", "let t = (k)d{}; (abs(t))d2cs=1"]).format(die)
+        assert checked(f"let k = {number}; {text}"), text
+
+
 def recounted(text, n, place=0):
     """None if the rule fails in some throw, or is too big."""
     with suppress(BudgetSpentError, ImpossibleError), metered(RECOUNT_BUDGET):

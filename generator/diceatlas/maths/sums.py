@@ -3,7 +3,7 @@
 import operator
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import gcd, inf, log2, prod
 
 from diceatlas.budget import check, expect, foresee
@@ -20,6 +20,8 @@ from diceatlas.maths.polynomials import (
 
 # Below this, even choosing a route costs more than visiting every pair.
 _FEW_PAIRS = 300
+# A die's faces times the bits of a count. Past this, shifting and adding is slower than a list of counts.
+_MOST_BITS_A_PACKED_STEP = 8000
 _PAIRS_BETWEEN_CHECKS = 2000
 _BYTES_A_PRODUCT = 160e6
 _BYTES_TO_REGROW_AND_SORT = 70
@@ -101,6 +103,28 @@ def repeated(die: Distribution, dice: int) -> Distribution:
     for _ in range(dice - 1):
         result = add(result, die)
     return result
+
+
+def rolled_number_of(die: Distribution, numbers: Mapping[int, int]) -> Distribution | None:
+    """The total of some throws of a die, given the ways of each number of throws. None if it is too long to pack.
+
+    It is a polynomial of the die's, which Horner's rule gives without counting each number of throws apart.
+    """
+    most, scale = max(numbers), 1
+    low, high = min(die.lowest, 0), max(die.highest, 0)
+    bits = most * log2(die.total) + sum(numbers.values()).bit_length()
+    if len(die) * bits > _MOST_BITS_A_PACKED_STEP or most * (high - low) * bits > 4 * MOST_PACKED_BITS:
+        return None
+    total = sum(numbers.values()) * die.total**most
+    width, packed = slot_bytes(total), 0
+    shifts = [(8 * width * (face - low), ways) for face, ways in die]
+    for throws in range(most, -1, -1):
+        # Slots count up from the least that the dice so far can come to.
+        start = numbers.get(throws, 0) * scale << 8 * width * -low * (most - throws)
+        packed = sum((packed << shift if ways == 1 else packed * ways << shift for shift, ways in shifts), start)
+        scale *= die.total
+        check()
+    return Distribution.from_run(low * most, unpacked(packed, width), total)
 
 
 def add(left: Distribution, right: Distribution, limit: int | None = None) -> Distribution:

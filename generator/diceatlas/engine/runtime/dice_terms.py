@@ -1,6 +1,7 @@
 """Counts a dice term whose numbers are known only as the rule runs: as a total, or as the dice that it ends with."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -35,6 +36,7 @@ DiceMixture = list[tuple[Fraction | int, BoundedDice]]
 # A further die adds 1 to a count and its face to a sum. Taking it to add a little spares dice, and few retries.
 _MOST_GAIN_EXPECTED = 4
 _FEW_FACES = 5000
+_MANY_POOLS = 8
 
 
 def compile_term(term: ir.DiceTerm, layout: Layout) -> Getter[Pool | None]:
@@ -98,6 +100,23 @@ def total_of(pool: Pool | None) -> Distribution:
     return counted(form_of(pool), Cutoff(0))
 
 
+def total_of_any(pools: Sequence[tuple[int, Pool | None]]) -> Distribution | None:
+    """The total of a term that is one of these pools, each with its ways. None unless only their sizes differ.
+
+    It is also None where counting them apart is as quick.
+    """
+    kinds = {(pool.die, pool.reroll, pool.count, pool.explode, pool.picks) for _, pool in pools if pool}
+    if len(kinds) != 1 or len(pools) < _MANY_POOLS:
+        return None
+    ((die, reroll, test, explode, picks),) = kinds
+    if explode or picks or die.sides > _FEW_FACES:
+        return None
+    numbers: Counter[int] = Counter()
+    for ways, pool in pools:
+        numbers[pool.dice if pool else 0] += ways
+    return sums.rolled_number_of(_one_die(die, reroll, test).reduced(), numbers)
+
+
 @lru_cache(maxsize=16)
 def _one_die(die: Die, reroll: Reroll | None, test: Condition | None) -> Distribution:
     return form_of(Pool(1, die, reroll, count=test)).count(Cutoff(0))
@@ -112,8 +131,14 @@ class RunningTotals(NamedTuple):
 
     @classmethod
     def of(cls, rows: Distribution) -> Self:
-        is_one_die = rows.total == len(rows)
-        return cls(rows.outcomes, range(len(rows) + 1) if is_one_die else [0, *accumulate(rows.ways)], rows.total)
+        return cls(rows.outcomes, [0, *accumulate(rows.ways)], rows.total)
+
+    @classmethod
+    def of_plain_die(cls, pool: Pool | None) -> Self | None:
+        """Those of one die such as a d1000, whose faces need not be listed. None for any other pool."""
+        if not pool or pool != Pool(1, Die(pool.die.sides)):
+            return None
+        return cls(range(1, pool.die.sides + 1), range(pool.die.sides + 1), pool.die.sides)
 
     def around(self, target: int) -> tuple[int, int, int]:
         """The ways of the outcomes below, at and above a number."""

@@ -6,7 +6,7 @@ forwards: a table of states goes through its statements, and states that become 
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import partial, reduce
 from itertools import islice, product
@@ -19,12 +19,12 @@ from diceatlas.engine import primitives
 from diceatlas.engine.closed_form.bounds import Cutoff
 from diceatlas.engine.closed_form.evaluate import counted
 from diceatlas.engine.closed_form.forms import Form
-from diceatlas.engine.closed_form.pools import form_of
+from diceatlas.engine.closed_form.pools import SummedPool, form_of
 from diceatlas.engine.compiler import ir
 from diceatlas.engine.compiler.ir import Expr, Let, Stmt, Var
 from diceatlas.engine.metering import SpentAtError
 from diceatlas.engine.runtime.cache import Cache
-from diceatlas.engine.runtime.dice_terms import RunningTotals, compile_term, total_of, ways_of
+from diceatlas.engine.runtime.dice_terms import RunningTotals, compile_term, total_of, total_of_any, ways_of
 from diceatlas.engine.runtime.loops import LoopCounter, LoopStart
 from diceatlas.engine.runtime.pools import compile_read_pools
 from diceatlas.engine.runtime.pure import Getter, Layout, function_of, in_order, or_failure
@@ -32,7 +32,7 @@ from diceatlas.engine.runtime.rereading import Rereader
 from diceatlas.engine.truncation import UndecidedError
 from diceatlas.engine.values import Mark, Row, Value
 from diceatlas.language.errors import NotationError
-from diceatlas.language.normal_form import kept_ranks
+from diceatlas.language.normal_form import Pool, kept_ranks
 from diceatlas.maths import sums
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, certain, mixture
@@ -115,10 +115,11 @@ class Evaluator:
 
         def count(row: Row) -> RunningTotals:
             if isinstance(expr, ir.ClosedForm):
+                pool = expr.form.pool if isinstance(expr.form, SummedPool) else None
                 with _placed_at(expr.position):
-                    return RunningTotals.of(counted(expr.form, Cutoff(0)))
+                    return RunningTotals.of_plain_die(pool) or RunningTotals.of(counted(expr.form, Cutoff(0)))
             assert term
-            return RunningTotals.of(total_of(term(row)))
+            return RunningTotals.of_plain_die(pool := term(row)) or RunningTotals.of(total_of(pool))
 
         cached = self.cache.memoize(count, (RunningTotals, expr.form if isinstance(expr, ir.ClosedForm) else expr))
         project = layout.projection(variables)
@@ -320,8 +321,11 @@ class _BlockCompiler:
         throw = self._evaluator.compile(first.value if isinstance(first, Let) else first, layout)
         finish = _compile_lets(statements[1:], layout.extended(*first.defines), kept)
         wanted = ir.free_variables_of(statements[1:]).union(kept if isinstance(kept, list) else [kept])
-        gather = self._thrown_afresh if live and wanted.isdisjoint(live) else self._thrown
-        return partial(gather, throw, isinstance(first, ir.ReadPools), finish)
+        if not (live and wanted.isdisjoint(live)):
+            return partial(self._thrown, throw, isinstance(first, ir.ReadPools), finish)
+        term = _as_term(first.value) if isinstance(first, Let) else None
+        merge = partial(_merged, throw, compile_term(term, layout) if term else None)
+        return partial(self._thrown_afresh, merge, isinstance(first, ir.ReadPools), finish)
 
     def _mapped(self, finish: Getter[Row], states: _States, outer: Row) -> _States:
         rows: defaultdict[Row, int] = defaultdict(int)
@@ -355,10 +359,15 @@ class _BlockCompiler:
         return _States(merged.counts, states.total * merged.total, states.ruled_out)
 
     def _thrown_afresh(
-        self, throw: Getter[Ways[Any]], gives_rows: bool, finish: Getter[Row], states: _States, outer: Row
+        self,
+        merge: Callable[[_States, Row], Ways[Any]],
+        gives_rows: bool,
+        finish: Getter[Row],
+        states: _States,
+        outer: Row,
     ) -> _States:
         """As `_thrown`, where nothing but the throw reads the old states. Its ways can then be merged first."""
-        merged = mixture((weight, throw(row + outer)) for row, weight in states.counts.items())
+        merged = merge(states, outer)
         any_state = states._replace(counts=dict.fromkeys(islice(states.counts, 1), 1))
         return self._thrown(lambda row: merged, gives_rows, finish, any_state, outer)
 
@@ -388,6 +397,25 @@ class _BlockCompiler:
             return _States(*mixture(parts), states.ruled_out)
 
         return stage
+
+
+def _as_term(value: Expr) -> ir.TermTotal | None:
+    """A value as one dice term that does not explode, if it is. Its count may have been named only to be checked."""
+    match value:
+        case ir.Block(statements=(Let() as let,), result=Let(value=ir.TermTotal() as term)):
+            if term.count is let.variable and not (let.is_random or let.is_hoisted):
+                return _as_term(ir.substitute(term, {let.variable: let.value}))
+        case ir.TermTotal() if ir.PRECISION not in value.free_variables:
+            return value
+    return None
+
+
+def _merged(throw: Getter[Ways[Any]], term: Getter[Pool | None] | None, states: _States, outer: Row) -> Ways[Any]:
+    """The ways of a throw from every state, each times that state's ways. It may be known to be a dice `term`."""
+    with suppress(UndecidedError):
+        if term and (rows := total_of_any([(weight, term(row + outer)) for row, weight in states.counts.items()])):
+            return Ways(dict(rows), rows.total // sum(states.counts.values()))
+    return mixture((weight, throw(row + outer)) for row, weight in states.counts.items())
 
 
 def _into_stages(statements: Sequence[Stmt], outer: frozenset[Var]) -> list[list[Stmt]]:
