@@ -385,6 +385,43 @@ class FightWriter:
         return f"setting n = 0..2; {starts}; let r = {rng.choice(['0', '1d3'])}; {head}; {body}; end; {value}"
 
 
+class PoolRepeatWriter:
+    """Repeats that change a pool. Some need its dice from pass to pass, and some only a few readings of it."""
+
+    def __init__(self, rng):
+        self.rng = rng
+
+    def reading(self):
+        forms = ["size(p)", "p", "highest(p)", "match(p)", "count(p, face > n)", "count(p, face = lowest(p))", "2@p"]
+        return self.rng.choice([*forms, "count(p, face = s)", "count(p, 1d2 = 1)", "6 / (size(p) + 1)", "top"])
+
+    def change(self):
+        forms = [
+            "3d3",
+            "only((size(p))d3, face > 1)",
+            "each(p, if face = 1 then 1d3 else face)",
+            "only(p, 1d3 > rounds)",
+            "pool(only(p, face > 2), (count(p, face <= 2))d3)",
+            "pool(highest(p, 2), 1d3)",
+            f"(min({self.reading()}, 3))d2",
+        ]
+        return f"set p = {self.rng.choice(forms)}"
+
+    def repeat(self):
+        rng = self.rng
+        test = f"{self.reading()} {rng.choice(SIGNS)} 2 or {rng.choice(['rounds >= 2', '1d20 > 1'])}"
+        head = rng.choice([f"until {test}"] * 2 + ["n times", f"{rng.randint(0, 3)} times"])
+        others = [f"set s = min(s + {self.reading()}, 4)", self.change(), f"repeat 2 times; {self.change()}; end"]
+        body = [self.change(), *rng.sample(others, rng.choice([0, 0, 1]))]
+        return f"repeat {head}; {'; '.join(rng.sample(body, len(body)))}; end"
+
+    def rule(self):
+        rng = self.rng
+        lines = ["setting n = 0..2", f"let p = {rng.choice(['3d3', '2d3', '0', '(n)d4'])}", "let s = 1"]
+        lines += ["define top = highest(p)", *(self.repeat() for _ in range(rng.choice([1, 1, 2])))]
+        return "\n".join([*lines, f"{self.reading()} + 10 * {rng.choice(['s', 'rounds', '0', self.reading()])}"])
+
+
 def exploding_term(rng, dice):
     """Dice that explode on their top face, or their top two."""
     sides = rng.choice([6, 6, 8])

@@ -23,7 +23,15 @@ from diceatlas.maths import passes
 from diceatlas.maths.pools import splitting
 from diceatlas.recount.builtins import ImpossibleError
 from diceatlas.recount.rules import RuleRecount
-from random_rules import ChainedReadingsWriter, EachWriter, FightWriter, RuleWriter, pool_reading, random_roll
+from random_rules import (
+    ChainedReadingsWriter,
+    EachWriter,
+    FightWriter,
+    PoolRepeatWriter,
+    RuleWriter,
+    pool_reading,
+    random_roll,
+)
 
 PROMISED = Fraction(1, 10**12)
 RECOUNT_BITS = 30
@@ -126,6 +134,17 @@ def test_fights_agree_with_the_recount(monkeypatch, batch, length):
     compared = 0
     for rng in generators(batch * len(LENGTHS) + list(LENGTHS).index(length), 80):
         text = FightWriter(rng).rule()
+        if listing := checked(text, (rng.randint(0, 2),)):
+            assert "1d20" in text or (listing.is_exact and not listing.rows.tail), text
+            compared += 1
+    assert compared >= 60
+
+
+@each_batch
+def test_repeats_that_change_a_pool_agree_with_the_recount(batch):
+    compared = 0
+    for rng in generators(batch, 100):
+        text = PoolRepeatWriter(rng).rule()
         if listing := checked(text, (rng.randint(0, 2),)):
             assert "1d20" in text or (listing.is_exact and not listing.rows.tail), text
             compared += 1

@@ -18,6 +18,7 @@ from diceatlas.engine.compiler import ir
 from diceatlas.engine.compiler.ir import ONE, ZERO, Branch, Const, Expr, Let, Stmt, Var, call, if_else, linear
 from diceatlas.engine.compiler.loops import Repeat, make_loop
 from diceatlas.engine.compiler.optimise import optimise
+from diceatlas.engine.compiler.repeated_pools import DiceNeededError, is_worth_unrolling, readings_of
 from diceatlas.engine.compiler.slicing import Slicer, assigned_by
 from diceatlas.engine.compiler.usage import variables_read_as_pools
 from diceatlas.engine.constant_conditions import ConditionWatcher
@@ -28,6 +29,7 @@ from diceatlas.language.ast import Node, Rule
 from diceatlas.language.builtins import BUILTINS, ROUNDINGS
 from diceatlas.language.normal_form import PICK_KINDS, Die
 from diceatlas.language.normalise import as_roll
+from diceatlas.language.rule_spelling import spell_value
 from diceatlas.maths.pools.operators import POOL_OPERATORS, UNION
 
 # A name for a reading of at most so many nodes is replaced by that reading.
@@ -47,10 +49,11 @@ class LoweredValue(NamedTuple):
 
 
 class _Binding(NamedTuple):
-    """What a name of the rule stands for."""
+    """What a name of the rule stands for. If a repeat has kept only its `readings`, each is under its spelling."""
 
     value: Expr
     is_pool: bool = False
+    readings: tuple[tuple[str, Expr], ...] | None = None
 
 
 @dataclass
@@ -87,15 +90,25 @@ class RuleLowerer:
 
     def lower(self, body: ast.Block) -> LoweredValue:
         """Lowers the whole rule, or a slice of it."""
-        lowering = _Lowering(self, body)
-        value = lowering.scalar(body) if body is self.rule.body else lowering.slice(body)
-        return LoweredValue(value, lowering.ranks_explosions, bool(self.rounds) and _caps(self.rounds, value))
+        listed: set[ast.Variable] = set()
+        while True:
+            lowering = _Lowering(self, body, listed)
+            try:
+                value = lowering.scalar(body) if body is self.rule.body else lowering.slice(body)
+            except DiceNeededError as needed:
+                listed.add(needed.variable)
+            else:
+                return LoweredValue(value, lowering.ranks_explosions, bool(self.rounds) and _caps(self.rounds, value))
 
 
 class _Lowering:
     """The state of one lowering: what each name stands for, and the statements of the block that is being made."""
 
-    def __init__(self, lowerer: RuleLowerer, body: ast.Block) -> None:
+    def __init__(self, lowerer: RuleLowerer, body: ast.Block, listed: set[ast.Variable]) -> None:
+        """`listed` are the pools whose dice a repeat must keep in its states."""
+        self._body, self._listed = body, listed
+        # Each reading that a repeat may keep in place of a pool's dice: the pool, and its spelling.
+        self._readings: dict[Node, tuple[ast.Variable, str]] = {}
         self._lowerer, self._rule, self._watcher = lowerer, lowerer.rule, lowerer.watcher
         self._whole_words, self._read_as_pools = self._rule.heading.words, variables_read_as_pools(body)
         self._explodes = self._watcher.dependencies.depends_on_explosions
@@ -222,6 +235,10 @@ class _Lowering:
         assigned, shared = assigned_by(statement), self._lowerer.shared
         names = self._lowerer.slicer.reads(statement).union(assigned)
         key = statement, frozenset((name, self._bindings.get(name), name in self._read_as_pools) for name in names)
+        if self._may_keep_readings(statement):
+            # What it keeps depends on the rest of this slice.
+            self._lower_statements([statement])
+            return
         if key in shared:
             self._statements += shared[key].statements
             self._bindings.update(shared[key].bindings)
@@ -233,6 +250,11 @@ class _Lowering:
         bindings = {name: self._bindings[name] for name in assigned if name in self._bindings}
         shared[key] = _LoweredStatement(self._statements[start:], bindings, self.ranks_explosions)
         self.ranks_explosions |= ranked_before
+
+    def _may_keep_readings(self, statement: Node) -> bool:
+        return isinstance(statement, ast.Repeat) and bool(
+            self._read_as_pools.intersection(statement.changed) - self._listed
+        )
 
     def _after_statements(self, block: ast.Block) -> Node:
         """Lowers a block's statements, and gives its value."""
@@ -257,23 +279,27 @@ class _Lowering:
         return node.definition.body
 
     def _repeat(self, repeat: ast.Repeat) -> None:
-        changed, position = repeat.changed, repeat.start
+        if is_worth_unrolling(repeat, self._read_as_pools) and not any(map(self._explodes, ast.walk(repeat))):
+            self._unroll(repeat)
+            return
+        position, readings = repeat.start, {name: self._readings_to_keep(name, repeat) for name in repeat.changed}
 
         def current_state() -> list[Expr]:
-            return [
-                (self.pool if variable in self._read_as_pools else self.scalar)(
-                    ast.Name(variable, start=position, end=position)
-                )
-                for variable in changed
-            ]
+            return [value for name, kept in readings.items() for value in self._state_of(name, kept, position)]
 
         def bind(values: Sequence[Expr]) -> None:
-            for name, value in zip([*changed, repeat.rounds], values, strict=True):
-                self._bindings[name] = _Binding(value, is_pool=name in changed and name in self._read_as_pools)
+            left = iter(values)
+            for name, kept in readings.items():
+                if kept is None:
+                    self._bindings[name] = _Binding(next(left), is_pool=name in self._read_as_pools)
+                else:
+                    self._bindings[name] = _Binding(ir.ABSENT, True, tuple(zip(kept, left, strict=False)))
+            self._bindings[repeat.rounds] = _Binding(next(left))
             self._changes += 1
 
         limit: Expr = ZERO if repeat.is_until else self._let(self._checked(primitives.CHECK_PASSES, repeat.limit))
-        state = [*(Var(variable.name) for variable in changed), rounds := Var("rounds")]
+        names = (one for name, kept in readings.items() for one in ([name.name] if kept is None else kept))
+        state = [*map(Var, names), rounds := Var("rounds")]
         initial = dict(zip(state, [*current_state(), ZERO], strict=True))
         bind(state)
         if repeat.is_until:
@@ -286,6 +312,38 @@ class _Lowering:
         self._lowerer.rounds.add(loop.rounds)
         self._statements.append(loop)
 
+    def _unroll(self, repeat: ast.Repeat) -> None:
+        assert isinstance(repeat.limit, ast.Number)
+        for made in range(repeat.limit.value + 1):
+            self._bindings[repeat.rounds] = _Binding(Const(made))
+            self._changes += 1
+            self._lower_statements(repeat.body if made < repeat.limit.value else ())
+
+    def _readings_to_keep(self, variable: ast.Variable, repeat: ast.Repeat) -> dict[str, Node] | None:
+        """The readings of a pool that a repeat's states hold, by spelling. None if they hold the variable itself."""
+        if variable not in self._read_as_pools or variable in self._listed:
+            return None
+        spellings = {node: spell_value(node) for node in readings_of(variable, self._body, repeat.start)}
+        self._readings.update((node, (variable, spelling)) for node, spelling in spellings.items())
+        return {spelling: node for node, spelling in spellings.items()}
+
+    def _state_of(self, variable: ast.Variable, readings: dict[str, Node] | None, position: int) -> list[Expr]:
+        """What a state holds of a variable, as it is now."""
+        if readings is None:
+            name = ast.Name(variable, start=position, end=position)
+            return [self.pool(name) if variable in self._read_as_pools else self.scalar(name)]
+        with self._new_block() as statements:
+            values = list(map(self._unwatched, readings.values()))
+        # A reading is taken whether or not it is reached, so it must not be able to fail.
+        if statements or any(value.is_random or value.may_fail for value in values):
+            raise DiceNeededError(variable)
+        return values
+
+    def _kept_reading(self, node: Node) -> Expr | None:
+        """The value of a reading, if a repeat has kept it in place of the dice."""
+        variable, spelling = self._readings[node]
+        return dict(self._bindings[variable].readings or ()).get(spelling)
+
     # Scalars
 
     def scalar(self, node: Node) -> Expr:
@@ -297,6 +355,8 @@ class _Lowering:
 
     def _unwatched(self, node: Node) -> Expr:
         check()
+        if node in self._readings and (kept := self._kept_reading(node)):
+            return kept
         match node:
             case ast.Number(value):
                 return Const(value)
@@ -454,6 +514,8 @@ class _Lowering:
         if not self._is_pool(node):
             return self._single(self.scalar(node))
         match node:
+            case ast.Name(ast.Variable() as variable) if self._bindings[variable].readings is not None:
+                raise DiceNeededError(variable)
             case ast.Name(declaration):
                 return self._bindings[declaration].value
             case ast.DefinitionCall():
