@@ -1,0 +1,71 @@
+"""Rules at ten dice or more whose throws are too many to list. Each must fit a budget in steps, and match a formula."""
+
+from fractions import Fraction
+from math import comb
+
+import pytest
+
+from diceatlas.answers.table import RuleTable
+from diceatlas.budget import Budget
+
+# Listing the throws of 10d10 takes a step for each of the 92,378.
+BUDGET = Budget(steps=40_000)
+
+
+def mean(text):
+    listing = RuleTable.read(text).evaluate((), BUDGET).listing
+    assert listing.is_exact
+    return listing.mean()
+
+
+def none_above(dice, sides):
+    """The chance that a given die is at least as high as so many others."""
+    return sum(Fraction(face, sides) ** dice for face in range(1, sides + 1)) / sides
+
+
+def binomial(dice, chance):
+    return [comb(dice, hits) * chance**hits * (1 - chance) ** (dice - hits) for hits in range(dice + 1)]
+
+
+def after_ones_cancel(dice):
+    """Each 1 takes a success away, while there is one."""
+    return sum(
+        first * second * max(hits - ones, 0)
+        for ones, first in enumerate(binomial(dice, Fraction(1, 10)))
+        for hits, second in enumerate(binomial(dice - ones, Fraction(4, 9)))
+    )
+
+
+def lowest_rerolled(dice):
+    """A die is rerolled if none of the others is lower."""
+    lowest = {face: Fraction(11 - face, 10) ** (dice - 1) for face in range(1, 11)}
+    return dice * sum(chance * Fraction(11, 2) + (1 - chance) * face for face, chance in lowest.items()) / 10
+
+
+MEANS = {
+    "let p = 10d12; count(p, face = highest(p))": 10 * none_above(9, 12),
+    "let p = 10d12; count(p, face > lowest(p))": 10 - 10 * none_above(9, 12),
+    "let p = 7d10; let q = 7d10; count(p, face >= highest(q))": 7 * none_above(7, 10),
+    "let p = 12d10; let ones = count(p, face = 1); count(lowest(p, size(p) - ones), face >= 7)": after_ones_cancel(12),
+    "let p = 10d10; sum(each(p, if face = lowest(p) then 1d10 else face))": lowest_rerolled(10),
+    "let p = 10d10; count(each(p, if face = 1 then 1d10 else face), face > 5) - count(p, face = 1)": Fraction(9, 2),
+    "let p = 10d10; let r = each(p, face + 1); count(r, face >= 8) - count(p, face = 1)": 3,
+    "let p = 10d10; count(p, face > 1d10)": Fraction(9, 2),
+    "let p = 20d6; count(only(only(p, face >= 3), 1d6 >= 4), 1d6 < 5)": Fraction(20 * 4 * 3 * 4, 6**3),
+    "let p = 20d6; let wounds = only(p, 1d6 >= 4); count(wounds, 1d6 < 5) + count(p, face = 6)": 10,
+    "let p = 10d10; repeat 2 times; set p = each(p, if face < 8 then 1d10 else face); end; count(p, face >= 8)": (
+        10 - 10 * Fraction(7, 10) ** 3
+    ),
+    "let p = 1; repeat until lowest(p) > 1; set p = 10d10; end; count(p, face = 10)": Fraction(10, 9),
+    "let hits = 100d6cs>=3; let wounds = (hits)d6cs>=4; (wounds)d3": Fraction(200, 3),
+    "repeat until 1d1000000 = 1; end; rounds <= 10": 1 - Fraction(999_999, 10**6) ** 11,
+}
+
+
+@pytest.mark.parametrize("text", MEANS)
+def test_a_rule_is_counted_without_listing_its_throws(text):
+    assert mean(text) == MEANS[text]
+
+
+def test_the_formula_for_ones_that_cancel_gives_the_known_mean():
+    assert float(after_ones_cancel(12)) == pytest.approx(3.650544332016, abs=1e-12)
