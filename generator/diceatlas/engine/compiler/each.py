@@ -24,21 +24,33 @@ _RISING = {primitives.NUMBER_FUNCTIONS["min"], primitives.NUMBER_FUNCTIONS["max"
 
 
 def rewrite_each(statements: list[Stmt]) -> list[Stmt]:
-    while rewritten := next(filter(None, _rewrites(statements)), None):
+    rewritten = _rewritten(statements, may_split=True)
+    made = ir.defined_by(rewritten) - ir.defined_by(statements)
+    # If an `each` must list the dice that a split has made, then listing the old dice alone is less work.
+    if any(made & each.listed for each in _eaches(rewritten)):
+        return _rewritten(statements, may_split=False)
+    return rewritten
+
+
+def _rewritten(statements: list[Stmt], *, may_split: bool) -> list[Stmt]:
+    while rewritten := next(filter(None, _rewrites(_eaches(statements), may_split=may_split)), None):
         statements = rewritten
         check()
     return statements
 
 
-def _rewrites(statements: list[Stmt]) -> Iterator[list[Stmt] | None]:
-    """The block after each rewrite that might be made, best first. None for one that cannot."""
+def _eaches(statements: list[Stmt]) -> list["_EachLet"]:
     sources = ir.sources_in(statements)
-    eaches = [_EachLet(statements, sources, name) for name, one in sources.items() if isinstance(one, ir.Each)]
+    return [_EachLet(statements, sources, name) for name, one in sources.items() if isinstance(one, ir.Each)]
+
+
+def _rewrites(eaches: list["_EachLet"], *, may_split: bool) -> Iterator[list[Stmt] | None]:
+    """The block after each rewrite that might be made, best first. None for one that cannot."""
     for each in eaches:
         yield each.merged(may_list=False)
         if each.lists_plain_dice and not (each.reads_face and each.merged(may_list=True)):
             yield each.moved_into_readings()
-            yield each.split()
+            yield each.split() if may_split else None
     for each in eaches:
         yield each.merged(may_list=True)
 
@@ -57,10 +69,15 @@ class _EachLet:
         self.reads_face = self._each.face in self._each.body.free_variables
 
     @property
+    def listed(self) -> set[Var]:
+        """The sources of this block whose faces it needs."""
+        return self._sources.keys() & self._each.pool.free_variables
+
+    @property
     def lists_plain_dice(self) -> bool:
-        """Whether it needs the faces of this block's dice, none of which explodes."""
-        read = [source for name, source in self._sources.items() if name in self._each.pool.free_variables]
-        return bool(read) and not self._each.pool.is_random and not any(map(ir.may_explode, read))
+        """Whether it needs the faces of some of this block's dice, none of which explodes."""
+        may_explode = any(ir.may_explode(self._sources[name]) for name in self.listed)
+        return bool(self.listed) and not (self._each.pool.is_random or may_explode)
 
     def merged(self, *, may_list: bool) -> list[Stmt] | None:
         """The block with this `each` and the dice that only it reads as one source.
