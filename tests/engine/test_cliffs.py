@@ -50,6 +50,8 @@ MEANS = {
     "let p = 10d10; sum(each(p, if face = lowest(p) then 1d10 else face))": lowest_rerolled(10),
     "let p = 10d10; count(each(p, if face = 1 then 1d10 else face), face > 5) - count(p, face = 1)": Fraction(9, 2),
     "let p = 10d10; let r = each(p, face + 1); count(r, face >= 8) - count(p, face = 1)": 3,
+    "let p = 10d10; let k = 1d1; count(p, face >= (k)@p)": 10 * none_above(9, 10),
+    "let p = 10d10; count(p, 3 <= face + 1 <= 16 / 2) - count(p, face = 1)": 5,
     "let p = 10d10; count(p, face > 1d10)": Fraction(9, 2),
     "let p = 20d6; count(only(only(p, face >= 3), 1d6 >= 4), 1d6 < 5)": Fraction(20 * 4 * 3 * 4, 6**3),
     "let p = 20d6; let wounds = only(p, 1d6 >= 4); count(wounds, 1d6 < 5) + count(p, face = 6)": 10,

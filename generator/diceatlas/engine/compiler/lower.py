@@ -17,7 +17,7 @@ from diceatlas.engine.closed_form.pools import SummedPool
 from diceatlas.engine.compiler import ir
 from diceatlas.engine.compiler.ir import ONE, ZERO, Branch, Const, Expr, Let, Stmt, Var, call, if_else, linear
 from diceatlas.engine.compiler.loops import Repeat, make_loop
-from diceatlas.engine.compiler.optimise import optimise
+from diceatlas.engine.compiler.optimise import optimise, without_lets
 from diceatlas.engine.compiler.repeated_pools import DiceNeededError, is_worth_unrolling, readings_of
 from diceatlas.engine.compiler.slicing import Slicer, assigned_by
 from diceatlas.engine.compiler.usage import variables_read_as_pools
@@ -27,7 +27,7 @@ from diceatlas.engine.values import Symbols
 from diceatlas.language import ast
 from diceatlas.language.ast import Node, Rule
 from diceatlas.language.builtins import BUILTINS, ROUNDINGS
-from diceatlas.language.normal_form import PICK_KINDS, Die
+from diceatlas.language.normal_form import PICK_KINDS, Die, pools_in
 from diceatlas.language.normalise import as_roll
 from diceatlas.language.rule_spelling import spell_value
 from diceatlas.maths.pools.operators import POOL_OPERATORS, UNION
@@ -140,7 +140,11 @@ class _Lowering:
         """A value in a block of its own, so that it has new throws each time that it is evaluated."""
         with self._new_block() as statements:
             value = build()
-        return optimise(statements, value)
+        return self._as_a_test(statements, value) or optimise(statements, value)
+
+    def _as_a_test(self, statements: list[Stmt], value: Expr) -> Expr | None:
+        """A block inside a function of `face`, as one expression if it can be. A sweep cannot take a block."""
+        return without_lets(statements, value) if self._face_depth else None
 
     def _reading(self, build: Callable[[], Expr]) -> Expr:
         """A value read from pools. New dice that are read with a named pool's are thrown along with those."""
@@ -162,6 +166,8 @@ class _Lowering:
 
         In a block of their own, that pool's every throw would have to be listed and handed in.
         """
+        if test := self._as_a_test(statements, value):
+            return test
         local = ir.defined_by(statements)
         outer_sources = (ir.free_variables_of([*statements, value]) - local) & self._lowerer.sources
         parts = list(ir.parts_reading(local, [*statements, value])) if outer_sources else []
@@ -362,7 +368,8 @@ class _Lowering:
                 return Const(value)
             case ast.Negation(ast.Number(value)):
                 return Const(-value)
-        if roll := as_roll(node):
+        # A closed form counts as a throw, so a test such as `face > 10 / 2` must not have one.
+        if (roll := as_roll(node)) and (not self._face_depth or any(pools_in(roll))):
             form = lower_roll(roll)
             if form.bounds.is_bounded or isinstance(form, SummedPool):
                 return ir.ClosedForm(form=form, position=node.start)

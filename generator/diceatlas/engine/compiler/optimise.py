@@ -12,6 +12,8 @@ from diceatlas.engine.compiler.each import rewrite_each
 from diceatlas.engine.compiler.fuse_pools import fuse_pools
 from diceatlas.engine.compiler.ir import Expr, Let, Rewriter, Stmt, Var
 
+_MOST_NODES_INLINED = 200
+
 
 def optimise(statements: Sequence[Stmt], value: Expr) -> Expr:
     """The block of these statements and this value, or just a value if no statement is left."""
@@ -21,6 +23,24 @@ def optimise(statements: Sequence[Stmt], value: Expr) -> Expr:
     *others, result = _hoist(fuse_pools(rewrite_each(_inline(whole))))
     assert isinstance(result, Let)
     return ir.Block(statements=tuple(others), result=result, position=others[0].position) if others else result.value
+
+
+def without_lets(statements: Sequence[Stmt], value: Expr) -> Expr | None:
+    """A short block that throws no dice, as one expression. None for any other, or if that could hide a fault."""
+    for let in reversed(statements):
+        if not isinstance(let, Let) or let.is_random or value.is_random:
+            return None
+        if max(let.size, value.size) > _MOST_NODES_INLINED or (let.may_fail and not _always_reads(value, let.variable)):
+            return None
+        value = ir.substitute(value, {let.variable: let.value})
+    return value
+
+
+def _always_reads(expr: Expr, variable: Var) -> bool:
+    if variable not in expr.free_variables:
+        return False
+    is_lazy = isinstance(expr, ir.If | ir.PerDie)
+    return expr is variable or any(_always_reads(one, variable) for one in expr.operands[: 1 if is_lazy else None])
 
 
 def _inline(statements: list[Stmt]) -> list[Stmt]:
