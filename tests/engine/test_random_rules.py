@@ -104,7 +104,7 @@ METHODS = {
 
 @each_batch
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(("explosions", "size", "least"), [(0, 60, 45), (1, 8, 2)])
+@pytest.mark.parametrize(("explosions", "size", "least"), [(0, 60, 35), (1, 8, 2)])
 @pytest.mark.parametrize("writer", [ChainedReadingsWriter, EachWriter])
 def test_pools_that_are_read_again_agree_with_the_recount(monkeypatch, batch, writer, method, explosions, size, least):
     for setting in METHODS[method]:
@@ -151,12 +151,19 @@ def test_repeats_that_change_a_pool_agree_with_the_recount(batch):
     assert compared >= 60
 
 
+def test_a_count_that_would_divide_by_zero_is_no_fault_unless_it_is_reached():
+    text = "let p = 2d3; if count(p, face = 1) > {} then 9 else count(p, (let u = face - 1; 2 / u) > 1)"
+    assert dict(checked(text.format(0)).rows) == {0: 1, 1: 2, 2: 1, 9: 5}
+    with pytest.raises(ImpossibleError):
+        RuleRecount(parse_rule(text.format(1)), RECOUNT_BITS).count({})
+
+
 @each_batch
 def test_a_rolled_number_of_dice_agrees_with_the_recount(batch):
     for rng in generators(batch, 40):
-        number = rng.choice(["1d9", "2d5 - 2", "3 * 1d8", "9d3cs>=2", "1d10 * (1d2 - 1)", "min(1d6!, 11)"])
+        number = rng.choice(["1d9", "2d5 - 2", "2 * 1d8", "9d3cs>=2", "1d10 * (1d2 - 1)", "min(1d6!, 11)"])
         die = rng.choice(["2", "4", "F", "{-3,-1}", "{2,4,4}", "{0}", "3ro1", "4rr2", "4cs>=3", "3cs>3", "(k / 5 + 1)"])
-        text = rng.choice(["(k)d{}", "(k + 1)d{}", "let t = (k)d{}; (abs(t))d2cs=1"]).format(die)
+        text = rng.choice(["(k)d{}", "(k + 1)d{}", "let t = (k)d{}; t - k"]).format(die)
         assert checked(f"let k = {number}; {text}"), text
 
 

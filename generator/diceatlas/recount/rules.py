@@ -378,12 +378,23 @@ class _Run(NamedTuple):
 
     def one_of_each_count(self, pool: Node, counts: Sequence[ast.BuiltinCall]) -> Thrown:
         """A throw of a pool, where the first that is found stands for all those that give the same `counts`."""
-        dice, nothing = self._unthrown(pool), (0,) * len(counts)
+        dice, nothing = self._unthrown(pool), (0, 0) * len(counts)
         examples = {nothing: Thrown()}
+
+        def hits(face: Any, count: ast.BuiltinCall) -> int | None:
+            """None for a fault, which is an error only if that count is ever reached."""
+            try:
+                # In a run of its own, as a bracket with statements takes a turn in its run though it throws nothing.
+                ((met,),) = self._every(lambda run: run._in_place_of(face, count)).counts
+            except ImpossibleError:
+                return None
+            return int(met)
 
         @cache
         def counted(faces: tuple[Any, ...]) -> tuple[int, ...]:
-            return tuple(sum(self._in_place_of(face, count)[0] for face in faces) for count in counts)
+            """Each count's hits, and its faults."""
+            found = ([hits(face, count) for face in faces] for count in counts)
+            return tuple(figure for some in found for figure in (sum(filter(None, some)), some.count(None)))
 
         def add(before: tuple[int, ...], faces: tuple[Any, ...]) -> tuple[int, ...]:
             if (after := tuple(map(operator.add, before, counted(faces)))) not in examples:
