@@ -325,7 +325,7 @@ class EachWriter(ChainedReadingsWriter):
 
     def die_test(self):
         rng, plain = self.rng, self.test(self.rng.randint(0, 1))
-        named = ["1 < face + n <= 7 / 2", "(let u = 4 / (face - n); face > 1 and u > 1) > 0", "face >= (n)@p"]
+        named = ["1 < face + n <= 7 / 2", "(let u = 4 / (face - n); face > 1 and u > 1) > 0", "face >= (n + 1)@p"]
         mixed = [f"{plain} {rng.choice(['and', 'or'])} {other}" for other in ("1d2 = 1", self.test(0))]
         return rng.choice([plain, plain, "face = 2", "1d3 > 1", "face > 1d3", f"1d2 + ({plain}) > 1", *mixed, *named])
 

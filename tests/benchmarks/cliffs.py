@@ -45,7 +45,26 @@ def face_to_face(n, faces, sign):
     return both(pool, pool).map(lambda first, second: first - second)
 
 
-CASES = {
+def lowest_rerolled(n):
+    def total(negated, dice):
+        return dice @ d(10) + ((n - dice) @ (d(10 + negated) - negated) if dice < n else 0)
+
+    return (-d(10)).pool(n).highest_outcome_and_count().map(total)
+
+
+def by_listing(n, read):
+    return d(10).pool(n).expand().map(read, star=False)
+
+
+def beats_a_die(n):
+    def given(top, dice):
+        lower = (n - dice) @ (d(top - 1) > d(10)) if dice < n else 0
+        return top + dice @ (d(10) < top) + lower
+
+    return d(10).pool(n).highest_outcome_and_count().map(given)
+
+
+CLIFFS = {
     "Dice that tie for highest, of 10d12": Case(
         "let p = {n}d12; count(p, face = highest(p))",
         lambda n: d(12).pool(n).highest_outcome_and_count().marginals[1],
@@ -125,6 +144,34 @@ CASES = {
         "repeat until 1d{n} = 1; end; rounds", lambda n: Die({0: 1, 1: n - 1}).explode(depth=round(27.6 * n)), 2, 100
     ),
 }
+# The slowest kinds that `tests.benchmarks.hunt` finds. icepool lists the throws where it has no better way.
+SLOWEST = {
+    "Reroll the lowest of 10d10, and any that tie with it": Case(
+        "let p = {n}d10; sum(each(p, if face = lowest(p) then 1d10 else face))", lowest_rerolled, 2, 10
+    ),
+    "Dice above the mean of 10d10": Case(
+        "let p = {n}d10; count(p, face * size(p) > sum(p))",
+        lambda n: by_listing(n, lambda dice: sum(face * n > sum(dice) for face in dice)),
+        2,
+        10,
+    ),
+    "Dice between the lowest and the highest": Case(
+        "let p = {n}d10; count(p, lowest(p) < face < highest(p))",
+        lambda n: by_listing(n, lambda dice: sum(dice[0] < face < dice[-1] for face in dice)),
+        2,
+        10,
+    ),
+    "A high die for each in the largest set": Case(
+        "let p = {n}d10; sum(highest(p, match(p)))",
+        lambda n: by_listing(n, lambda dice: sum(dice[-max(map(dice.count, dice)) :])),
+        2,
+        10,
+    ),
+    "Dice that each beat a d10, plus the highest, of 6d10": Case(
+        "let p = {n}d10; count(p, face > 1d10) + highest(p)", beats_a_die, 2, 6
+    ),
+}
+CASES = CLIFFS | SLOWEST
 WARM_UP = "from diceatlas import odds; odds('repeat until 1d20 = 1; end; rounds').mean"
 ROUNDS = "repeat until 1d{} = 1; end; rounds"
 
@@ -139,8 +186,11 @@ def digits_listed(rule):
 
 
 def run(scratch):
-    rows = [compared(__name__, name) for name in CASES]
+    rows = [compared(__name__, name) for name in CLIFFS]
     title = "Cliffs, in process after a warm-up (ms); goal 1x"
+    report(title, HEADINGS, *((*row, verdict(ratio >= 1)) for ratio, row in rows))
+    rows = [compared(__name__, name) for name in SLOWEST]
+    title = "The slowest kinds of random rule (ms); goal 1x"
     report(title, HEADINGS, *((*row, verdict(ratio >= 1)) for ratio, row in rows))
 
     sizes = [

@@ -104,7 +104,7 @@ METHODS = {
 
 @each_batch
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(("explosions", "size", "least"), [(0, 60, 35), (1, 8, 2)])
+@pytest.mark.parametrize(("explosions", "size", "least"), [(0, 60, 35), (1, 10, 2)])
 @pytest.mark.parametrize("writer", [ChainedReadingsWriter, EachWriter])
 def test_pools_that_are_read_again_agree_with_the_recount(monkeypatch, batch, writer, method, explosions, size, least):
     for setting in METHODS[method]:
