@@ -10,10 +10,12 @@ from math import comb, gcd, log2
 
 from diceatlas.budget import check
 from diceatlas.maths.distribution import Distribution
-from diceatlas.maths.polynomials import Polynomial, Ring, from_polynomial, ring_for
+from diceatlas.maths.polynomials import Polynomial, Ring, from_polynomial, ring_for, slot_bytes, unpacked
 from diceatlas.maths.sums import gather, repeated
 
 RankedFaces = Sequence[tuple[int, int]]
+# Faces, times the squared bits of the packed total. This much takes about 5 ms.
+_MOST_PACKED_WORK = 10**10
 
 
 def plain_faces(sides: int) -> RankedFaces:
@@ -42,11 +44,22 @@ def kept_total(faces: RankedFaces, dice: int, first: int, stop: int, limit: int 
     return _several_ranks(faces, dice, first, stop, limit)
 
 
+def is_quick(faces: RankedFaces, dice: int, first: int, stop: int) -> bool:
+    """Whether `kept_total` takes less time than loading FLINT: for one rank, or for a short total from either end."""
+    if stop - first <= 1:
+        return True
+    bits = (stop - first) * (max(faces)[0] - min(faces)[0] + 1) * dice * log2(weight(faces))
+    return (first == 0 or stop == dice) and len(faces) * bits**2 <= _MOST_PACKED_WORK
+
+
 def _several_ranks(faces: RankedFaces, dice: int, first: int, stop: int, limit: int | None) -> Distribution:
     """The total of several ranks. It is counted on scores that start from 0 and have no common step."""
     floor, keep, total = min(faces)[0], stop - first, weight(faces) ** dice
+    is_packed = is_quick(faces, dice, first, stop)
     step = gcd(*(score - floor for score, _ in faces))
     faces = [((score - floor) // step, ways) for score, ways in faces]
+    if is_packed:
+        return Distribution.from_run(keep * floor, _best_packed(faces, dice, keep, slot_bytes(total)), total, step)
     ring = ring_for(len(faces), max(faces)[0] + 1, keep, log2(total))
     if first:
         totals = _middle(faces, dice, first, stop, ring)
@@ -107,6 +120,21 @@ def _best(faces: RankedFaces, dice: int, keep: int, limit: int | None, ring: Rin
             result += totals.left_shift(keep * base)
         better[score] += ways
     return result
+
+
+def _best_packed(faces: RankedFaces, dice: int, keep: int, width: int) -> list[int]:
+    """As `_best`, with each polynomial packed into one integer, in slots of `width` bytes."""
+    worse, slot = weight(faces), 8 * width
+    result, better, base = 0, 0, faces[0][0]
+    for score, ways in faces:
+        worse -= ways
+        base = min(base, score)
+        excess, totals = better >> base * slot, 0
+        for count, closing in _closing_ways(ways, worse, dice, keep):
+            totals = totals * excess + (comb(dice, count) * closing << (keep - count) * (score - base) * slot)
+        result += totals << keep * base * slot
+        better += ways << score * slot
+    return unpacked(result, width)
 
 
 def _middle(faces: RankedFaces, dice: int, first: int, stop: int, ring: Ring) -> Polynomial:

@@ -36,7 +36,7 @@ from diceatlas.maths.pools.operators import KEEP
 from diceatlas.maths.pools.plan import Effects, FaceView, Plan, Stage, faces_of, is_die_by_die
 from diceatlas.maths.pools.sources import DiceGroup, FaceSource
 from diceatlas.maths.pools.totals import LOW_BITS, LOW_MASK, Readout, Totals
-from diceatlas.maths.ranks import kept_total
+from diceatlas.maths.ranks import is_quick, kept_total
 from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, mixture
 
 K = TypeVar("K")
@@ -57,7 +57,7 @@ def read_pools(sources: Sequence[FaceSource[Any]], readings: Sequence[Reading]) 
             if sorted(pool.sources) == list(range(len(groups))):
                 return _one_score(groups, pool, score)
         case [ScoreReading(((PoolStep(operator, (PoolInput((0,), ()),), ranks), score),))] if operator is KEEP:
-            if len(groups) == len(sources) == 1 and (ways := _one_rank(groups[0], ranks, score)):
+            if len(groups) == len(sources) == 1 and (ways := _kept_score(groups[0], ranks, score)):
                 return ways
     return _read(sources, readings, {})
 
@@ -71,15 +71,17 @@ def _one_score(sources: Sequence[DiceGroup], pool: PoolInput, score: FaceScore) 
     return Ways({(known + outcome,): ways for outcome, ways in rows}, prod(source.denominator for source in sources))
 
 
-def _one_rank(
+def _kept_score(
     source: DiceGroup, ranks: Callable[[PoolSize, bool], tuple[int, int]], score: FaceScore
 ) -> Ways[Readout] | None:
-    """The score of one die among like ones, such as the highest, which has a closed form. None for any other keep."""
-    first, stop = ranks(PoolSize(source.size, True), True)
-    if len(source.dice) != 1 or stop - first != 1:
+    """The score of what is kept of some like dice, by its closed form. None unless that is the quicker way."""
+    if len(source.dice) != 1:
         return None
     ((dice, die),) = source.dice
-    rows = kept_total([(score(face), ways) for face, ways in die.faces], dice, first, stop)
+    faces, window = [(score(face), ways) for face, ways in die.faces], ranks(PoolSize(dice, True), True)
+    if not is_quick(faces, dice, *window):
+        return None
+    rows = kept_total(faces, dice, *window)
     return Ways({(outcome,): ways for outcome, ways in rows}, source.denominator)
 
 
