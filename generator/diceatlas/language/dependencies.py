@@ -38,6 +38,7 @@ class Dependencies:
         while self._has_changed:
             self._has_changed = False
             self._visited: set[Node] = set()
+            self._read: set[Variable] = set()
             self._visit(body, _NONE)
 
     def depends_on_dice(self, node: Node) -> bool:
@@ -66,7 +67,8 @@ class Dependencies:
         return {found for found in self._of_value[node] | self._of_guards[node] if isinstance(found, Setting)}
 
     def _give(self, variable: Variable, inputs: Inputs) -> None:
-        self._has_changed |= not inputs <= self._of_value[variable]
+        # Only a name that has been read already calls for another look.
+        self._has_changed |= variable in self._read and not inputs <= self._of_value[variable]
         self._of_value[variable] |= inputs
 
     def _visit(self, node: Node, guards: Inputs) -> Inputs:
@@ -80,8 +82,11 @@ class Dependencies:
 
     def _inputs(self, node: Node, guards: Inputs) -> Inputs:
         match node:
-            case ast.Name(declaration):
-                return frozenset([declaration]) if isinstance(declaration, Setting) else self._of_value[declaration]
+            case ast.Name(Setting() as setting):
+                return frozenset([setting])
+            case ast.Name(Variable() as variable):
+                self._read.add(variable)
+                return self._of_value[variable]
             case ast.DefinitionCall(definition, arguments):
                 for parameter, argument in zip(definition.parameters, arguments, strict=True):
                     self._give(parameter, self._visit(argument, guards))

@@ -267,7 +267,7 @@ class _Fusion:
         """The statements, with the group's readings taken. If some must wait, so does each that is not needed yet."""
         readings = _Readings(self._scope, group)
         rest = list(map(readings.every.inside, self._statements))
-        if not readings.postponed or readings.lists_dice:
+        if not (readings.postponed and readings.has_replaced) or readings.lists_dice:
             return rest, readings
         rest, readings, has_waited = [], _Readings(self._scope, group), False
         for statement in self._statements:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 from math import comb, prod
 from typing import cast
@@ -42,7 +43,9 @@ def _compile_source(source: ir.DiceSource, layout: Layout, compile_ways: Compile
         return lambda row: _like_dice_joined([(count(row), die(row))]) if count(row) else _NO_DICE
     if isinstance(source, ir.TermDice):
         term, precision = compile_term(source, layout), layout.precision()
-        return lambda row: dice_of(pool, precision(row)) if (pool := term(row)) else _NO_DICE
+        # The same term is often read for one value after another of something else.
+        latest = lru_cache(maxsize=1)(dice_of)
+        return lambda row: latest(pool, precision(row)) if (pool := term(row)) else _NO_DICE
     if isinstance(source, ir.Together):
         parts = [_compile_source(part, layout, compile_ways) for part in source.sources]
         return lambda row: _together([part(row) for part in parts])
