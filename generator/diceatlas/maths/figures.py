@@ -126,6 +126,13 @@ def _root(top: int, bottom: int) -> float:
     return isqrt((top << 2 * shift) // bottom) / (1 << shift)
 
 
+def mean_and_stdev(roll: Distribution) -> tuple[Fraction, float]:
+    """Those of `moments`, without the third power that the skewness needs."""
+    weighted, mass = list(map(mul, roll.ways, roll.outcomes)), sum(roll.ways)
+    first, second = sum(weighted), sum(map(mul, weighted, roll.outcomes))
+    return Fraction(first, mass), _root(second * mass - first**2, mass**2)
+
+
 def moments(roll: Distribution) -> Moments:
     """Mean, spread and skewness of the listed rows."""
     mass = roll.total - roll.tail

@@ -68,21 +68,21 @@ class Listing:
     def mean(self) -> Fraction | float:
         """Its mean alone, which for a short table is much quicker than its summary."""
         if self.deep:
-            return self._settled(figures.moments(self.deep))
+            return self._settled(*figures.mean_and_stdev(self.deep))
         return Fraction(sum(map(mul, self.rows.outcomes, self.rows.ways)), self.rows.total - self.rows.tail)
 
     def mean_stdev_and_median(self) -> tuple[Fraction | float, float, int]:
         """Those figures alone, which are all that a row of a summary table needs."""
-        moments = figures.moments(self.deep or self.rows)
-        return self._settled(moments), moments.stdev, figures.median(*self._ranked())
+        mean, stdev = figures.mean_and_stdev(self.deep or self.rows)
+        return self._settled(mean, stdev), stdev, figures.median(*self._ranked())
 
-    def _settled(self, moments: figures.Moments) -> Fraction | float:
+    def _settled(self, mean: Fraction, stdev: float) -> Fraction | float:
         """The mean, as a float if there is a tail."""
         if not self.deep:
-            return moments.mean
+            return mean
         # Where the two sides cancel, the tail's pull on a mean of zero is noise, not a figure.
-        cancels = self.deep.lowest < 0 < self.deep.highest and abs(moments.mean) < moments.stdev * 1e-15
-        return 0.0 if cancels else float(moments.mean)
+        cancels = self.deep.lowest < 0 < self.deep.highest and abs(mean) < stdev * 1e-15
+        return 0.0 if cancels else float(mean)
 
     def _ranked(self) -> tuple[Distribution, int]:
         """The rows that give the median and the mode, and by how many ways each may be short."""
@@ -96,7 +96,7 @@ class Listing:
         return Summary(
             self.min_outcome,
             self.max_outcome,
-            self._settled(moments),
+            self._settled(moments.mean, moments.stdev),
             moments.stdev,
             moments.skewness,
             figures.median(ranked, doubt),

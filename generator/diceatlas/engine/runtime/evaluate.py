@@ -325,6 +325,8 @@ class _BlockCompiler:
             return partial(self._thrown, throw, isinstance(first, ir.ReadPools), finish)
         term = _as_term(first.value) if isinstance(first, Let) else None
         merge = partial(_merged, throw, compile_term(term, layout) if term else None)
+        if not statements[1:] and kept == (list(first.defines) if isinstance(first, ir.ReadPools) else first.variable):
+            return partial(_replaced, merge)
         return partial(self._thrown_afresh, merge, isinstance(first, ir.ReadPools), finish)
 
     def _mapped(self, finish: Getter[Row], states: _States, outer: Row) -> _States:
@@ -416,6 +418,12 @@ def _merged(throw: Getter[Ways[Any]], term: Getter[Pool | None] | None, states: 
         if term and (rows := total_of_any([(weight, term(row + outer)) for row, weight in states.counts.items()])):
             return Ways(dict(rows), rows.total // sum(states.counts.values()))
     return mixture((weight, throw(row + outer)) for row, weight in states.counts.items())
+
+
+def _replaced(merge: Callable[[_States, Row], Ways[Any]], states: _States, outer: Row) -> _States:
+    """The states after a throw whose values are all that is kept."""
+    counts, total = merge(states, outer)
+    return _States(counts, states.total * total, states.ruled_out)
 
 
 def _into_stages(statements: Sequence[Stmt], outer: frozenset[Var]) -> list[list[Stmt]]:
