@@ -7,8 +7,8 @@ must be the same on every machine, the budget is in steps: those calls are count
 
 import mmap
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
@@ -64,12 +64,21 @@ def _seconds(amount: float) -> str:
 class _Meter:
     """The time, memory and steps used so far under one budget."""
 
-    def __init__(self, budget: Budget, error: Callable[[str], Exception], outer: "_Meter | None") -> None:
-        self.budget, self.error, self.outer = budget, error, outer
-        self.steps, now = 0.0, perf_counter()
-        self.most_steps: float = min(budget.steps, outer.most_steps - outer.steps if outer else inf)
+    def __init__(self, budget: Budget, error: Callable[[str], Exception]) -> None:
+        self.budget, self.error, self.steps = budget, error, 0.0
+
+    def __enter__(self) -> None:
+        outer, now = _METER.get(), perf_counter()
+        self.outer: _Meter | None = outer
+        self.most_steps: float = min(self.budget.steps, outer.most_steps - outer.steps if outer else inf)
         self.started, self.resident = thread_time(), _resident_during(now // _SECONDS_BETWEEN_READINGS)
         self.next_reading = now + _SECONDS_BETWEEN_READINGS
+        self._token = _METER.set(self)
+
+    def __exit__(self, *_: object) -> None:
+        if self.outer:
+            self.outer.steps += self.steps
+        _METER.reset(self._token)
 
     def require(self, now: float, resident: int, seconds: float, size: float) -> None:
         """Raises the error if so many more seconds and bytes would pass this budget, or one around it."""
@@ -89,16 +98,9 @@ class _Meter:
 _METER: ContextVar[_Meter | None] = ContextVar("meter", default=None)
 
 
-@contextmanager
-def metered(budget: Budget, error: Callable[[str], Exception] = BudgetSpentError) -> Iterator[None]:
+def metered(budget: Budget, error: Callable[[str], Exception] = BudgetSpentError) -> AbstractContextManager[None]:
     """A context that holds its work to a budget. Budgets nest, and the outermost that is passed raises its `error`."""
-    token = _METER.set(meter := _Meter(budget, error, _METER.get()))
-    try:
-        yield
-    finally:
-        if meter.outer:
-            meter.outer.steps += meter.steps
-        _METER.reset(token)
+    return _Meter(budget, error)
 
 
 def expect(seconds: float, size: float = 0) -> None:

@@ -14,7 +14,7 @@ import diceatlas
 
 CONTEST = """setting a = 1..{n}; setting b = 1..{n}; setting bonus = -5..5; setting need = 1..4
 let p = (a)d10; let q = (b)d10; count(p, face + bonus > highest(q)) >= need"""
-PAIRED = "setting a = 1..12; setting b = 1..12; setting need = 1..8; wins((a)d10, (b)d10) >= need"
+PAIRED = "setting a = 1..16; setting b = 1..16; setting need = 1..8; wins((a)d10, (b)d10) >= need"
 TURNS = 5
 
 
@@ -73,7 +73,7 @@ def run(scratch):
         ("icepool, also caching each pool by the face to beat", f"{cached:.2f}", f"{cached / seconds:.1f}x ours", ""),
     )
 
-    for title, rule in (("That table", CONTEST.format(n=8)), ("Paired dice at 1,152 settings", PAIRED)):
+    for title, rule in (("That table", CONTEST.format(n=8)), ("Paired dice at 2,048 settings", PAIRED)):
         command = [*DICEATLAS, "table", rule, "--csv", "--jobs"]
         turns = [[whole_process(*command, jobs) for jobs in (1, 2)] for _ in range(3)]
         one, two = (sorted(costs)[1] for costs in zip(*turns, strict=True))

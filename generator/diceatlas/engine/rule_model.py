@@ -18,6 +18,9 @@ from diceatlas.maths.costs import Size
 if TYPE_CHECKING:
     from diceatlas.engine.program import Program
 
+# A listing this short is not worth an estimate.
+_FEW_BITS = 10_000
+
 
 class RuleModel:
     """A Model that is compiled once, and shares its work between the values of its settings. Its ways are reduced.
@@ -97,8 +100,9 @@ class RuleModel:
     def evaluate(self, values: Values, budget: Budget = FULL_BUDGET) -> tuple[Result, ...]:
         with self.metered(budget, values):
             counts = self._program.count(values)
-            for counted in counts:
-                expect_listing(Size.of(counted.listing.rows))
+            for rows in (counted.listing.rows for counted in counts):
+                if len(rows) * rows.total.bit_length() > _FEW_BITS:
+                    expect_listing(Size.of(rows))
         return tuple(Result(output, values, *counted) for output, counted in zip(self.outputs, counts, strict=True))
 
     def evaluate_joint(

@@ -87,10 +87,21 @@ def _kept_score(
 
 def _sum_of(dice: Iterable[tuple[int, Iterable[tuple[int, int]]]]) -> Distribution:
     """The total of so many dice of each kind, which is given as scores with their ways."""
-    parts = [sums.repeated(sums.gather(scores), count) for count, scores in dice]
+    parts = [_total_score(count, scores) for count, scores in dice]
     rows = reduce(sums.add, sorted(parts, key=len) or [Distribution.certain(0)])
     expect(len(rows) * 5e-7, len(rows) * 200)
     return rows
+
+
+def _total_score(dice: int, scores: Iterable[tuple[int, int]]) -> Distribution:
+    ways: defaultdict[int, int] = defaultdict(int)
+    for score, count in scores:
+        ways[score] += count
+    if len(ways) != 2:
+        return sums.repeated(Distribution.from_counts(ways), dice)
+    # A count of successes, which is the commonest case.
+    (low, misses), (high, hits) = sorted(ways.items())
+    return Distribution.from_run(dice * low, sums.binomial(dice, hits, misses), (hits + misses) ** dice, high - low)
 
 
 def _read(
