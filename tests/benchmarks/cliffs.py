@@ -56,6 +56,10 @@ def by_listing(n, read):
     return d(10).pool(n).expand().map(read, star=False)
 
 
+def added_to_each(faces):
+    return Pool([face + d(4) for face in faces]).highest(2).sum()
+
+
 def beats_a_die(n):
     def given(top, dice):
         lower = (n - dice) @ (d(top - 1) > d(10)) if dice < n else 0
@@ -167,8 +171,14 @@ SLOWEST = {
         2,
         10,
     ),
-    "Dice that each beat a d10, plus the highest, of 6d10": Case(
-        "let p = {n}d10; count(p, face > 1d10) + highest(p)", beats_a_die, 2, 6
+    "Dice that each beat a d10, plus the highest": Case(
+        "let p = {n}d10; count(p, face > 1d10) + highest(p)", beats_a_die, 2, 10
+    ),
+    "A d4 added to each of the best 4 of 6d10, keep 2": Case(
+        "let p = {n}d10; highest(each(highest(p, 4), face + 1d4), 2)",
+        lambda n: d(10).pool(n).highest(4).expand().map(added_to_each, star=False),
+        2,
+        6,
     ),
 }
 CASES = CLIFFS | SLOWEST

@@ -53,6 +53,9 @@ MEANS = {
     "let p = 10d10; let k = 1d1; count(p, face >= (k)@p)": 10 * none_above(9, 10),
     "let p = 10d10; count(p, 3 <= face + 1 <= 16 / 2) - count(p, face = 1)": 5,
     "let p = 10d10; count(p, face > 1d10)": Fraction(9, 2),
+    "let p = 10d10; count(p, face > 1d10) + (highest(p) < 10)": Fraction(9, 2) + Fraction(9, 10) ** 10,
+    "let p = 20d6; sum(only(only(p, face > 2), 1d6 >= 4)) - count(p, face = 1)": 20
+    * (Fraction(18, 12) - Fraction(1, 6)),
     "let p = 20d6; count(only(only(p, face >= 3), 1d6 >= 4), 1d6 < 5)": Fraction(20 * 4 * 3 * 4, 6**3),
     "let p = 20d6; let wounds = only(p, 1d6 >= 4); count(wounds, 1d6 < 5) + count(p, face = 6)": 10,
     "let p = 10d10; repeat 2 times; set p = each(p, if face < 8 then 1d10 else face); end; count(p, face >= 8)": (

@@ -5,9 +5,11 @@ If nothing else reads those dice, it is merged with them into one source. Otherw
 - One that throws nothing is moved into its readings: `sum(each(p, face + 1))` is a score of `p`.
 - One that only tests `face` is split by those tests. `each(p, if face = 1 then 1d6 else face)` is the dice of `p` that
   are not 1, and a d6 for each that is.
+- A test that throws dice, as in `count(p, face > 1d6)`, is thrown first, for how many dice pass. Then `p` is that many
+  dice which are known to pass, and others which are known to fail.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
@@ -50,7 +52,7 @@ def _rewrites(eaches: list["_EachLet"], *, may_split: bool) -> Iterator[list[Stm
         yield each.merged(may_list=False)
         if each.lists_plain_dice and not (each.reads_face and each.merged(may_list=True)):
             yield each.moved_into_readings()
-            yield each.split() if may_split else None
+            yield (each.split() or each.tested_first()) if may_split else None
     for each in eaches:
         yield each.merged(may_list=True)
 
@@ -153,9 +155,42 @@ class _EachLet:
                 dice = ir.Dice(count=ir.Score(pool=pool, face=each.face, body=ir.ONE), die=body, position=each.position)
                 lets.append(replace(self._let, variable=Var(), value=dice))
             pools.append(pool if body is each.face else lets[-1].variable)
-        whole = ir.PoolCall(operator=UNION, inputs=tuple(pools)) if pools[1:] else pools[0]
-        rewrite = Rewriter([self._name], lambda expr: whole if expr is self._name else None)
-        return [*self._earlier, *lets, *map(rewrite.inside, self._later)]
+        return [*self._earlier, *lets, *_substituted(self._later, {self._name: _union(pools)})]
+
+    def tested_first(self) -> list[Stmt] | None:
+        """The block in which the old dice are those that pass the body's first test, and those that fail it."""
+        each, face = self._each, self._each.face
+        if not (branches := _first_branches(each.body)):
+            return None
+        (test, *bodies), old = branches, each.pool
+        while (outer := _as_filter(old, face)) and outer.face is face:
+            old, test = outer.pool, ir.if_else(outer.body, then=test, otherwise=ir.ZERO)
+        if not (isinstance(old, Var) and isinstance(term := self._sources.get(old), ir.TermDice)):
+            return None
+        place = next(place for place, one in enumerate(self._earlier) if old in one.defines)
+        between = self._earlier[place:]
+        # The test moves up to where the dice are named, so it must need nothing from between, nor be guarded there.
+        if test.free_variables & {ir.PRECISION, *ir.defined_by(between)} or ir.Observe in map(type, between):
+            return None
+        tried, parts, changed = Var(), (Var(), Var()), (Var(), Var())
+        lets = [
+            replace(self._let, variable=tried, value=replace(each, pool=term, body=ir.call(primitives.TRUTH, test)))
+        ]
+        for part, outcome in zip(parts, (primitives.TRUTH, primitives.NOT), strict=True):
+            stays = ir.if_else(ir.call(outcome, test), then=face, otherwise=ir.ABSENT)
+            one = replace(each, pool=replace(term, count=ir.ONE), body=stays)
+            count = ir.Score(pool=tried, face=face, body=ir.call(outcome, face))
+            lets.append(
+                replace(self._let, variable=part, value=ir.Survivors(count=count, one=one, position=term.position))
+            )
+        new = (
+            replace(
+                self._let, variable=name, value=replace(each, pool=ir.substitute(each.pool, {old: part}), body=body)
+            )
+            for name, part, body in zip(changed, parts, bodies, strict=True)
+        )
+        unions = {old: _union(parts), self._name: _union(changed)}
+        return [*self._earlier[:place], *lets, *_substituted([*between[1:], *new, *self._later], unions)]
 
     def _is_only_sized(self) -> bool:
         """Whether nothing is read of the new dice but how many there are."""
@@ -164,6 +199,24 @@ class _EachLet:
             for part in ir.parts_reading({self._name}, self._later)
             if self._name in part.operands
         )
+
+
+def _union(pools: Sequence[Expr]) -> Expr:
+    return ir.PoolCall(operator=UNION, inputs=tuple(pools)) if pools[1:] else pools[0]
+
+
+def _substituted(statements: Sequence[Stmt], pools: Mapping[Var, Expr]) -> Iterator[Stmt]:
+    return map(Rewriter(pools, lambda expr: pools.get(expr) if isinstance(expr, Var) else None).inside, statements)
+
+
+def _first_branches(body: Expr) -> tuple[Expr, Expr, Expr] | None:
+    """The random test that a body starts with, and what the body is if that holds and if not."""
+    if body.is_random and _is_test(body):
+        return body, ir.ONE, ir.ZERO
+    if not isinstance(body, ir.If) or not body.conditions[0].is_random:
+        return None
+    first, *others = body.branches
+    return first.condition, first.value, replace(body, branches=tuple(others)) if others else body.otherwise
 
 
 def _as_filter(pool: Expr, face: Var) -> ir.Only | None:

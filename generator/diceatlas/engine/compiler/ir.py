@@ -323,6 +323,21 @@ class Dice(DiceSource):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Survivors(DiceSource):
+    """So many dice, each like the `one` die of another source, given that this stays in its pool."""
+
+    count: Expr
+    one: DiceSource
+
+    @property
+    def operands(self) -> tuple[Expr, ...]:
+        return self.count, self.one
+
+    def map(self, rewrite: Rewrite) -> Self:
+        return replace(self, count=rewrite(self.count), one=self.one.map(rewrite))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Together(DiceSource):
     """The dice of several sources."""
 

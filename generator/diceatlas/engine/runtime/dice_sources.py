@@ -46,6 +46,16 @@ def _compile_source(source: ir.DiceSource, layout: Layout, compile_ways: Compile
         # The same term is often read for one value after another of something else.
         latest = lru_cache(maxsize=1)(dice_of)
         return lambda row: latest(pool, precision(row)) if (pool := term(row)) else _NO_DICE
+    if isinstance(source, ir.Survivors):
+        count, one = layout.amount(source.count), _compile_source(source.one, layout, compile_ways)
+
+        def survivors(row: Row) -> DiceMixture:
+            if not count(row):
+                return _NO_DICE
+            (die,) = (die for _, dice in one(row) for _, die in dice)
+            return [(_CERTAIN, ((count(row), die),))]
+
+        return survivors
     if isinstance(source, ir.Together):
         parts = [_compile_source(part, layout, compile_ways) for part in source.sources]
         return lambda row: _together([part(row) for part in parts])
