@@ -121,8 +121,8 @@ def test_pools_that_are_read_again_agree_with_the_recount(monkeypatch, batch, wr
 # Repeats short enough to recount never have long numbers, so any number is made to pass for long.
 LENGTHS = {
     "short": {},
-    "long": {"_LONG_BITS": 0, "_LONG_BITS_FOR_ANY_PASS": 0},
-    "too long": {"_LONG_BITS": 0, "_LONG_BITS_FOR_ANY_PASS": 0, "_MOST_EXACT_BITS": 0},
+    "long": {"_LONG_BITS": 0, "_LONG_BITS_UNLISTED": 0},
+    "too long": {"_LONG_BITS": 0, "_LONG_BITS_UNLISTED": 0, "_MOST_EXACT_BITS": 0},
 }
 
 

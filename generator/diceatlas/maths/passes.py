@@ -17,7 +17,8 @@ from diceatlas.maths.listing import DEPTH_BITS, LISTED_UNTIL_ONE_IN
 from diceatlas.maths.markov import Exit, Pass, State, Step
 from diceatlas.maths.ways import BYTES_TO_REGROW, Ways
 
-_LONG_BITS, _LONG_BITS_FOR_ANY_PASS = 2000, 300
+# A total is long past so many bits; or past the fewer, where the passes are not to be listed.
+_LONG_BITS, _LONG_BITS_UNLISTED = 2000, 300
 # Rounded ways keep this many bits more than the depth, so that all the roundings together come to far less.
 _SPARE_BITS = 100
 # Exact ways that would come to more bits than this are not worth their memory.
@@ -63,14 +64,14 @@ def follow_listed(step: Step, start: Ways[Any], depth: int, further: int) -> Fol
     The passes that a listing needs are exact, unless they are too long. A shallow count stops at long numbers.
     """
     exits: list[Ways[State]] = []
-    last = None
+    last, long_bits = None, _LONG_BITS if depth >= DEPTH_BITS else _LONG_BITS_UNLISTED
     for made, one in enumerate(_passes(step, start), 1):
         exits.append(one.exits)
         if last is None and one.leaves_under(depth):
             last = made + further
         if one.going.counts and made == last:
             return Followed(exits, made, False)
-        if one.going.counts and one.going.total.bit_length() > _LONG_BITS and made > 1:
+        if one.going.counts and one.going.total.bit_length() > long_bits and made > 1:
             return _go_on(step, one.going, exits, depth, further if last is None else last - made)
     return Followed(exits, len(exits), True)
 
@@ -110,7 +111,7 @@ def follow_unlisted(step: Step, start: Ways[State], depth: int, further: int, on
     """
     exits: list[Ways[State]] = []
     last, has_ended = None, False
-    long_bits = _LONG_BITS_FOR_ANY_PASS if one_pass else _LONG_BITS
+    long_bits = _LONG_BITS_UNLISTED if one_pass else _LONG_BITS
     for made, one in enumerate(_passes(step, start), 1):
         exits.append(one.exits)
         has_ended = has_ended or bool(one.exits.counts)
