@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import inf
 from numbers import Real
 from types import MappingProxyType
@@ -17,8 +17,8 @@ from diceatlas.budget import Budget
 from diceatlas.engine.model import FULL_BUDGET, Target
 from diceatlas.language.errors import OverBudgetError
 from diceatlas.language.normal_form import Comparison
-from diceatlas.maths.digits import to_digits
-from diceatlas.maths.figures import surprisal
+from diceatlas.maths.digits import all_to_digits, to_fraction
+from diceatlas.maths.figures import at_least_column, at_most_column, surprisal
 from diceatlas.render import exports
 from diceatlas.render.notes import notes_of
 from diceatlas.render.terminal import as_text
@@ -106,14 +106,16 @@ class Odds:
         """A table of the outcomes. The chances are floats, and `ways` is text, as it can outgrow 64 bits."""
         import pyarrow
 
-        rows = self.outcomes
-        chances = ("probability", "at_least", "at_most", "surprisal_bits")
+        rows, results, total = self._answer.listed, self._answer.result_names, self.total_ways
         return pyarrow.table(
             {
-                "outcome": [row.outcome for row in rows],
-                "ways": [to_digits(row.ways) for row in rows],
-                **{name: [float(getattr(row, name)) for row in rows] for name in chances},
-                **({"result": [row.result for row in rows]} if self._answer.result_names else {}),
+                "outcome": list(rows.outcomes),
+                "ways": all_to_digits(rows.ways, total),
+                "probability": [ways / total for ways in rows.ways],
+                "at_least": at_least_column(rows),
+                "at_most": at_most_column(rows),
+                "surprisal_bits": [surprisal(ways, total) if ways else inf for ways in rows.ways],
+                **({"result": [results[outcome] for outcome in rows.outcomes]} if results else {}),
             }
         )
 
@@ -136,17 +138,18 @@ class Odds:
     def outcomes(self) -> tuple[Outcome, ...]:
         """Every listed outcome, lowest first."""
         rows, results, total = self._answer.listed, self._answer.result_names, self.total_ways
+        at_most = [to_fraction(through, total) for through in accumulate(rows.ways)]
         return tuple(
             Outcome(
                 outcome,
                 ways,
-                Fraction(ways, total),
-                Fraction(total - through + ways, total),
-                Fraction(through, total),
+                to_fraction(ways, total),
+                1 - below,
+                through,
                 surprisal(ways, total) if ways else inf,
                 results[outcome] if results else None,
             )
-            for (outcome, ways), through in zip(rows, accumulate(rows.ways), strict=True)
+            for (outcome, ways), (below, through) in zip(rows, pairwise([Fraction(0), *at_most]), strict=True)
         )
 
     def exactly(self, target: int | str) -> Fraction:

@@ -43,6 +43,17 @@ def test_a_notebook_gets_the_main_figure_a_chart_and_floats():
     assert rows["result"].to_pylist() == ["miss", "graze", "solid"]
 
 
+@pytest.mark.parametrize("sides", [2, 6, 20])
+def test_long_rows_are_fractions_in_lowest_terms_and_their_floats(sides):
+    found, miss = odds(f"repeat until 1d{sides} = 1; end; rounds"), Fraction(sides - 1, sides)
+    expected = [(miss**made / sides, miss**made, 1 - miss ** (made + 1)) for made in range(len(found.outcomes))]
+    # Fractions are equal only if their numerators are, so one that is not reduced fails.
+    assert [(row.probability, row.at_least, row.at_most) for row in found.outcomes] == expected
+    assert {type(row.probability.numerator) for row in found.outcomes} == {int}
+    floats = [(row["probability"], row["at_least"], row["at_most"]) for row in found.to_arrow().to_pylist()]
+    assert floats == [tuple(map(float, row)) for row in expected]
+
+
 def test_a_target_may_be_a_results_word():
     grade = odds(RAID, output="grade")
     assert [grade.exactly("graze"), grade.at_least("Graze"), grade.at_most("graze")] == [

@@ -1,7 +1,12 @@
-"""Decimal digits of integers of any size. `str` and `int` refuse more than 4,300, and slow down long before."""
+"""Integers of any size as decimal digits and as fractions.
+
+`str` and `int` refuse more than 4,300 digits. They and `Fraction` slow down long before, so FLINT does the long ones.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
+from numbers import Rational
+from typing import NamedTuple, cast
 
 _FLINT_FROM_BITS = 2000
 _FLINT_FROM_DIGITS = 600
@@ -26,6 +31,23 @@ def from_digits(digits: str) -> int:
     from flint import fmpz
 
     return int(fmpz(digits))
+
+
+@Rational.register
+class _LowestTerms(NamedTuple):
+    """A fraction that is already reduced. `Fraction` copies any Rational without reducing it again."""
+
+    numerator: int
+    denominator: int
+
+
+def to_fraction(ways: int, total: int) -> Fraction:
+    if total.bit_length() < _FLINT_FROM_BITS:
+        return Fraction(ways, total)
+    from flint import fmpq
+
+    reduced = fmpq(ways, total)
+    return Fraction(cast(Rational, _LowestTerms(int(reduced.p), int(reduced.q))))
 
 
 def fraction_text(fraction: Fraction) -> str:

@@ -3,7 +3,6 @@
 import sqlite3
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
 
 from diceatlas.answers.answer import Answer, Query, answers, read_query
 from diceatlas.budget import check
@@ -11,7 +10,7 @@ from diceatlas.catalogue.games.lookup import games_named
 from diceatlas.engine.model import chosen_output
 from diceatlas.language.errors import NotationError
 from diceatlas.language.settings import in_words
-from diceatlas.maths.digits import fraction_text
+from diceatlas.maths.digits import fraction_text, to_fraction
 from diceatlas.maths.figures import surprisal
 from diceatlas.render import exports
 from diceatlas.render.charts.distributions import VIEWS, Series, distribution_chart
@@ -156,7 +155,7 @@ def _table(answer: Answer, first: int, length: int) -> Iterator[dict[str, object
             "outcome": outcome,
             "name": answer.heading.words_for(answer.result_names[outcome] if answer.result_names else outcome),
             "chance": percent(ways, total),
-            "fraction": fraction_text(Fraction(ways, total)) if answer.is_exact else None,
+            "fraction": fraction_text(to_fraction(ways, total)) if answer.is_exact else None,
             "one_in": one_in(ways, total) if ways else "never",
             "at_least": at_least_percent(total - below, total, answer.summary.min_outcome is not None),
             "at_most": at_most_percent(below + ways, total, outcome == answer.summary.max_outcome),
