@@ -182,12 +182,12 @@ SLOWEST = {
     ),
 }
 CASES = CLIFFS | SLOWEST
-WARM_UP = "from diceatlas import odds; odds('repeat until 1d20 = 1; end; rounds').mean"
+WARM_UP = "from diceatlas import odds; odds('repeat until 1d20 = 1; end; rounds').to_json()"
 ROUNDS = "repeat until 1d{} = 1; end; rounds"
 
 
-def seconds_for(rule):
-    return min(in_a_new_process(WARM_UP, f"odds({rule!r}).mean") for _ in range(3))
+def seconds_for(rule, wanted):
+    return min(in_a_new_process(WARM_UP, f"odds({rule!r}).{wanted}") for _ in range(3))
 
 
 def digits_listed(rule):
@@ -203,29 +203,26 @@ def run(scratch):
     title = "The slowest kinds of random rule (ms); goal 1x"
     report(title, HEADINGS, *((*row, verdict(ratio >= 1)) for ratio, row in rows))
 
-    sizes = [
-        (sides, seconds_for(ROUNDS.format(sides)), digits_listed(ROUNDS.format(sides))) for sides in (25, 50, 100, 200)
-    ]
-    report(
-        "Rounds until a die shows 1; goal: the time grows no faster than the digits listed",
-        *(
-            (
-                f"d{sides}",
-                f"{seconds:.2f} s",
-                f"{seconds / less:.1f}x, for {digits / fewer:.1f}x the digits",
-                verdict(seconds / less <= digits / fewer),
-            )
-            for (_, less, fewer), (sides, seconds, digits) in pairwise(sizes)
-        ),
-        ("d1000, within 1e-12", f"{seconds_for(ROUNDS.format(1000)):.2f} s", "", ""),
-    )
-    floor = seconds_for(f"{ROUNDS.format(6)} <= 10")
+    rules = {sides: ROUNDS.format(sides) for sides in (25, 50, 100, 200)}
+    digits = {sides: digits_listed(rule) for sides, rule in rules.items()}
+    for form, wanted in (("JSON", "to_json()"), ("Fractions", "outcomes")):
+        seconds = {sides: seconds_for(rule, wanted) for sides, rule in rules.items()}
+        report(
+            f"Rounds until a die shows 1, every row as {form}; goal: the time grows no faster than the digits listed",
+            *(
+                (f"d{more}", f"{seconds[more]:.2f} s", f"{slower:.1f}x, for {longer:.1f}x", verdict(slower <= longer))
+                for fewer, more in pairwise(rules)
+                for slower, longer in [(seconds[more] / seconds[fewer], digits[more] / digits[fewer])]
+            ),
+            ("d1000, within 1e-12", f"{seconds_for(ROUNDS.format(1000), wanted):.2f} s", "", ""),
+        )
+    floor = seconds_for(f"{ROUNDS.format(6)} <= 10", "chance")
     report(
         "Whether that takes ten rounds or fewer; goal: no die takes twice as long as a d6",
         ("d6", f"{floor * 1000:.1f} ms", "", ""),
         *(
             (f"d{sides}", f"{seconds * 1000:.1f} ms", f"{seconds / floor:.1f}x", verdict(seconds < 2 * floor))
             for sides in (1000, 1_000_000)
-            for seconds in [seconds_for(f"{ROUNDS.format(sides)} <= 10")]
+            for seconds in [seconds_for(f"{ROUNDS.format(sides)} <= 10", "chance")]
         ),
     )
