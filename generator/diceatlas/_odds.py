@@ -6,7 +6,6 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, pairwise
-from math import inf
 from numbers import Real
 from types import MappingProxyType
 from typing import TYPE_CHECKING
@@ -17,8 +16,8 @@ from diceatlas.budget import Budget
 from diceatlas.engine.model import FULL_BUDGET, Target
 from diceatlas.language.errors import OverBudgetError
 from diceatlas.language.normal_form import Comparison
-from diceatlas.maths.digits import all_to_digits, to_fraction
-from diceatlas.maths.figures import at_least_column, at_most_column, surprisal
+from diceatlas.maths.digits import to_fraction
+from diceatlas.maths.figures import COLUMN_NAMES, columns, surprisal
 from diceatlas.render import exports
 from diceatlas.render.notes import notes_of
 from diceatlas.render.terminal import as_text
@@ -106,18 +105,11 @@ class Odds:
         """A table of the outcomes. The chances are floats, and `ways` is text, as it can outgrow 64 bits."""
         import pyarrow
 
-        rows, results, total = self._answer.listed, self._answer.result_names, self.total_ways
-        return pyarrow.table(
-            {
-                "outcome": list(rows.outcomes),
-                "ways": all_to_digits(rows.ways, total),
-                "probability": [ways / total for ways in rows.ways],
-                "at_least": at_least_column(rows),
-                "at_most": at_most_column(rows),
-                "surprisal_bits": [surprisal(ways, total) if ways else inf for ways in rows.ways],
-                **({"result": [results[outcome] for outcome in rows.outcomes]} if results else {}),
-            }
-        )
+        rows, results = self._answer.listed, self._answer.result_names
+        table = dict(zip(COLUMN_NAMES, columns(rows).in_order(), strict=True))
+        if results:
+            table["result"] = [results[outcome] for outcome in rows.outcomes]
+        return pyarrow.table(table)
 
     @property
     def typed(self) -> str:
@@ -146,7 +138,7 @@ class Odds:
                 to_fraction(ways, total),
                 1 - below,
                 through,
-                surprisal(ways, total) if ways else inf,
+                surprisal(ways, total),
                 results[outcome] if results else None,
             )
             for (outcome, ways), (below, through) in zip(rows, pairwise([Fraction(0), *at_most]), strict=True)

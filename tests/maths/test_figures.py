@@ -2,7 +2,7 @@
 
 from decimal import Decimal, localcontext
 from fractions import Fraction
-from math import log2, sqrt
+from math import inf, log2, sqrt
 
 import pytest
 from hypothesis import given
@@ -36,6 +36,12 @@ def test_each_chance_is_the_rounded_quotient_of_integers(roll):
 @pytest.mark.parametrize(("ways", "total"), [(1, 6**1000), (10**40 - 1, 10**40), (1, 3), (2, 3), (3, 10**310), (7, 7)])
 def test_surprisal_keeps_its_digits_at_both_extremes(ways, total):
     assert figures.surprisal(ways, total) == pytest.approx(true_surprisal(ways, total), rel=1e-13, abs=0)
+
+
+def test_an_impossible_outcome_has_infinite_surprisal_and_adds_no_entropy():
+    columns = figures.columns(Distribution((0, 1, 2), (0, 1, 1), 2))
+    assert columns.surprisal_bits == [inf, 1, 1]
+    assert columns.entropy_bits == 1
 
 
 def test_the_mirror_shares_the_strings_and_floats_of_a_symmetric_roll():

@@ -42,6 +42,7 @@ class _LowestTerms(NamedTuple):
 
 
 def to_fraction(ways: int, total: int) -> Fraction:
+    """`Fraction(ways, total)`, made sooner where the numbers are long."""
     if total.bit_length() < _FLINT_FROM_BITS:
         return Fraction(ways, total)
     from flint import fmpq

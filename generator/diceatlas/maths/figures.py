@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate
-from math import fsum, isqrt, log, log1p, log2
+from itertools import accumulate, compress
+from math import fsum, inf, isqrt, log, log1p, log2
 from operator import mul
 from typing import TypeVar
 
@@ -19,12 +19,12 @@ _FULL_PRECISION_FROM = 1e-300
 
 
 def surprisal(ways: int, total: int) -> float:
-    """-log2(ways / total): finite where the quotient underflows, accurate where it is near 1."""
+    """-log2(ways / total): accurate where the quotient underflows or is near 1, and infinite only for no ways."""
     probability = ways / total
     if probability > 0.5:
         return abs(log1p(-((total - ways) / total)) / log(2))
     if probability < _FULL_PRECISION_FROM:
-        return log2(total) - log2(ways)
+        return log2(total) - log2(ways) if ways else inf
     return -log2(probability)
 
 
@@ -38,7 +38,8 @@ def _chances(counts: Sequence[int], total: int) -> tuple[list[float], list[float
 
 
 def _mean_surprisal(probabilities: Sequence[float], surprisals: Sequence[float]) -> float:
-    terms = list(map(mul, probabilities, surprisals))
+    # An impossible outcome adds nothing, though its surprisal is infinite.
+    terms = list(compress(map(mul, probabilities, surprisals), probabilities))
     # fsum slows with the range of sizes, and terms this small cannot reach the last bit.
     negligible = max(terms) * 1e-30
     return fsum([term for term in terms if term > negligible])
