@@ -186,13 +186,13 @@ WARM_UP = "from diceatlas import odds; odds('repeat until 1d20 = 1; end; rounds'
 ROUNDS = "repeat until 1d{} = 1; end; rounds"
 
 
-def seconds_for(rule, wanted):
-    return min(in_a_new_process(WARM_UP, f"odds({rule!r}).{wanted}") for _ in range(3))
+def seconds_for(rule, attribute):
+    """The time to count a rule and get this attribute of its odds, or call this method."""
+    return min(in_a_new_process(WARM_UP, f"odds({rule!r}).{attribute}") for _ in range(3))
 
 
 def digits_listed(rule):
-    found = diceatlas.odds(rule)
-    return sum(row.ways.bit_length() for row in found.outcomes) * 0.30103
+    return sum(map(len, diceatlas.odds(rule).to_arrow()["ways"].to_pylist()))
 
 
 def run(scratch):
@@ -205,16 +205,16 @@ def run(scratch):
 
     rules = {sides: ROUNDS.format(sides) for sides in (25, 50, 100, 200)}
     digits = {sides: digits_listed(rule) for sides, rule in rules.items()}
-    for form, wanted in (("JSON", "to_json()"), ("Fractions", "outcomes")):
-        seconds = {sides: seconds_for(rule, wanted) for sides, rule in rules.items()}
+    for form, attribute in (("JSON", "to_json()"), ("Fractions", "outcomes")):
+        seconds, rows = {sides: seconds_for(rule, attribute) for sides, rule in rules.items()}, []
+        for fewer, more in pairwise(rules):
+            slower, longer = seconds[more] / seconds[fewer], digits[more] / digits[fewer]
+            growth = f"{slower:.1f}x, for {longer:.1f}x the digits"
+            rows.append((f"d{more}", f"{seconds[more]:.2f} s", growth, verdict(slower <= longer)))
         report(
             f"Rounds until a die shows 1, every row as {form}; goal: the time grows no faster than the digits listed",
-            *(
-                (f"d{more}", f"{seconds[more]:.2f} s", f"{slower:.1f}x, for {longer:.1f}x", verdict(slower <= longer))
-                for fewer, more in pairwise(rules)
-                for slower, longer in [(seconds[more] / seconds[fewer], digits[more] / digits[fewer])]
-            ),
-            ("d1000, within 1e-12", f"{seconds_for(ROUNDS.format(1000), wanted):.2f} s", "", ""),
+            *rows,
+            ("d1000, within 1e-12", f"{seconds_for(ROUNDS.format(1000), attribute):.2f} s", "", ""),
         )
     floor = seconds_for(f"{ROUNDS.format(6)} <= 10", "chance")
     report(
