@@ -354,6 +354,33 @@ class EachWriter(ChainedReadingsWriter):
         )
 
 
+class MixedPoolWriter(ChainedReadingsWriter):
+    """Rules that keep or read a pool of several kinds of dice, which may be alike at one end."""
+
+    def term(self):
+        rng, sides = self.rng, self.sides
+        if self.explosions and rng.random() < 0.5:
+            self.explosions -= 1
+            return f"pool(1d6!, 2d{sides})"
+        dice = [f"d{sides - 1}", f"d{sides}", f"d{sides + 1}", f"d{sides}ro1", "d{-2,0,0,4}", "d{2,3}", "d{0,3,6}"]
+        parts = [f"{rng.randint(1, self.dice - 1)}{die}" for die in rng.sample(dice, rng.randint(2, 3))]
+        parts[0] = rng.choice([parts[0]] * 3 + [f"only({parts[0]}, face != 2)", "n", f"(n)d{sides}"])
+        return rng.choice(["pool({})"] * 3 + ["each(pool({}), 0 - face)"]).format(", ".join(parts))
+
+    def kept(self):
+        rng, pool = self.rng, self.rng.choice(self.pools)
+        pool = rng.choice([pool, pool, f"only({pool}, {self.test(0)})", f"pool({pool}, {self.pool(0)})"])
+        for _ in range(rng.choice([1, 1, 1, 2])):
+            pool = f"{rng.choice(['highest', 'lowest'])}({pool}, {rng.choice(['1', '2', '3', '4', 'n'])})"
+        return rng.choice([f"sum({pool})"] * 2 + [f"count({pool}, {self.test(0)})", f"2@({pool})", f"match({pool})"])
+
+    def value(self):
+        rng, end = self.rng, f"{self.rng.choice(['highest', 'lowest'])}(p)"
+        tests = [f"face {rng.choice(SIGNS)} {end}", "lowest(p) < face < highest(p)", f"6 / (face - {end} + 2) > 2"]
+        given = [f"count(p, {rng.choice(tests)})", f"sum(pool(only(p, face != {end}), 1d2))"]
+        return rng.choice([self.kept()] * 4 + [f"10 * {self.kept()} + {self.reading(0)}", *given])
+
+
 class FightWriter:
     """Repeats with several names: some change in turn, one counts the passes, and one only the condition reads."""
 

@@ -42,7 +42,30 @@ def lowest_rerolled(dice):
     return dice * sum(chance * Fraction(11, 2) + (1 - chance) * face for face, chance in lowest.items()) / 10
 
 
+def how_many_happen(chances):
+    """The chance that 0, 1, 2 and so on of some independent events happen."""
+    found = [1]
+    for chance in chances:
+        found = [same * (1 - chance) + fewer * chance for same, fewer in zip([*found, 0], [0, *found], strict=True)]
+    return found
+
+
+def lowest_of(sides, keep):
+    """The mean total of the lowest dice. Each face counts once for every kept die that is not below it."""
+    return sum(
+        chance * max(keep - below, 0)
+        for face in range(1, max(sides) + 1)
+        for below, chance in enumerate(how_many_happen(Fraction(min(face - 1, one), one) for one in sides))
+    )
+
+
+MIXED, SIDES = "pool(8d4, 8d6, 8d8, 8d10, 8d12)", [4, 6, 8, 10, 12] * 8
 MEANS = {
+    f"lowest({MIXED}, 20)": lowest_of(SIDES, 20),
+    f"lowest({MIXED}, 39)": lowest_of(SIDES, 39),
+    f"30@{MIXED}": lowest_of(SIDES, 11) - lowest_of(SIDES, 10),
+    f"let p = {MIXED}; sum(p) - lowest(p, 3)": Fraction(sum(SIDES) + 40, 2) - lowest_of(SIDES, 3),
+    f"let p = each({MIXED}, 0 - face); highest(p, 20) + highest(p)": -lowest_of(SIDES, 20) - lowest_of(SIDES, 1),
     "let p = 10d12; count(p, face = highest(p))": 10 * none_above(9, 12),
     "let p = 10d12; count(p, face > lowest(p))": 10 - 10 * none_above(9, 12),
     "let p = 7d10; let q = 7d10; count(p, face >= highest(q))": 7 * none_above(7, 10),

@@ -27,6 +27,7 @@ from random_rules import (
     ChainedReadingsWriter,
     EachWriter,
     FightWriter,
+    MixedPoolWriter,
     PoolRepeatWriter,
     RuleWriter,
     pool_reading,
@@ -105,7 +106,7 @@ METHODS = {
 @each_batch
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(("explosions", "size", "least"), [(0, 60, 35), (1, 10, 2)])
-@pytest.mark.parametrize("writer", [ChainedReadingsWriter, EachWriter])
+@pytest.mark.parametrize("writer", [ChainedReadingsWriter, EachWriter, MixedPoolWriter])
 def test_pools_that_are_read_again_agree_with_the_recount(monkeypatch, batch, writer, method, explosions, size, least):
     for setting in METHODS[method]:
         monkeypatch.setattr(*setting)

@@ -10,7 +10,8 @@ from operator import mul
 from typing import Any, NamedTuple
 
 from diceatlas.budget import check
-from diceatlas.maths.pools.graph import Direction, PoolInput, PoolNode, PoolStep, Reading, ScoreReading
+from diceatlas.maths.pools.direction import Direction
+from diceatlas.maths.pools.graph import PoolInput, PoolNode, PoolStep, Reading, ScoreReading
 from diceatlas.maths.pools.operators import ONLY, Face, with_gaps
 from diceatlas.maths.pools.sources import DiceGroup, FaceSource, WeightedDie
 from diceatlas.maths.pools.totals import Totals

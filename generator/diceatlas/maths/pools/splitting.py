@@ -9,13 +9,12 @@ from math import comb, prod
 from typing import NamedTuple
 
 from diceatlas.budget import check
+from diceatlas.maths.pools.direction import Direction, direction_for
 from diceatlas.maths.pools.graph import (
-    Direction,
     PoolNode,
     PoolStep,
     Reading,
     ScoreReading,
-    direction_for,
     pools_of_a_throw,
     topological_order,
 )
@@ -83,7 +82,7 @@ def split_by_readings(sources: Sequence[DiceGroup], readings: Sequence[Reading])
 
 def _by_score(sources: Sequence[DiceGroup], nodes: Sequence[PoolNode], readings: Sequence[Reading]) -> _Scoring:
     """For readings that score each die alone: faces are of one kind if they score alike."""
-    direction = direction_for(nodes, [source.size for source in sources], {})
+    direction = direction_for(sources, nodes, readings, {})
     assert isinstance(direction, Direction)
     faces = faces_of(sources, nodes, is_descending=True)
     totals = Totals(readings, faces, direction, width=0)

@@ -19,8 +19,8 @@ from diceatlas.budget import check, expect
 from diceatlas.maths import sums
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.polynomials import slot_bytes
+from diceatlas.maths.pools.direction import Direction, direction_for
 from diceatlas.maths.pools.graph import (
-    Direction,
     FaceScore,
     PoolInput,
     PoolNode,
@@ -29,7 +29,6 @@ from diceatlas.maths.pools.graph import (
     Reading,
     ScoreReading,
     StateReading,
-    direction_for,
     topological_order,
 )
 from diceatlas.maths.pools.operators import KEEP
@@ -108,7 +107,7 @@ def _read(
     sources: Sequence[FaceSource[Any]], readings: Sequence[Reading], assumed: Mapping[PoolNode, int]
 ) -> Ways[Readout]:
     nodes = topological_order(readings)
-    direction = direction_for(nodes, [source.size for source in sources], assumed)
+    direction = direction_for(sources, nodes, readings, assumed)
     if not isinstance(direction, Direction):
         # A keep needs a pool's size. So take each size in turn, and keep the throws in which the pool really has it.
         (pool, most), parts = direction, []

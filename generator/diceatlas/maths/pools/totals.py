@@ -14,7 +14,8 @@ from operator import add
 
 from diceatlas.budget import check, expect
 from diceatlas.maths.polynomials import unpacked
-from diceatlas.maths.pools.graph import Direction, FaceScore, PoolNode, PoolReading, Reading, ScoreReading
+from diceatlas.maths.pools.direction import Direction
+from diceatlas.maths.pools.graph import FaceScore, PoolNode, PoolReading, Reading, ScoreReading
 from diceatlas.maths.pools.operators import Face, Multiset
 from diceatlas.maths.ways import BYTES_TO_REGROW
 
