@@ -63,6 +63,7 @@ MIXED, SIDES = "pool(8d4, 8d6, 8d8, 8d10, 8d12)", [4, 6, 8, 10, 12] * 8
 MEANS = {
     f"lowest({MIXED}, 20)": lowest_of(SIDES, 20),
     f"lowest({MIXED}, 39)": lowest_of(SIDES, 39),
+    "lowest(only(pool(8d4, 8d6, 8d8, 8d10, 8d12, 2d{0}), face > 0), 15)": lowest_of(SIDES, 15),
     f"30@{MIXED}": lowest_of(SIDES, 11) - lowest_of(SIDES, 10),
     f"let p = {MIXED}; sum(p) - lowest(p, 3)": Fraction(sum(SIDES) + 40, 2) - lowest_of(SIDES, 3),
     f"let p = each({MIXED}, 0 - face); highest(p, 20) + highest(p)": -lowest_of(SIDES, 20) - lowest_of(SIDES, 1),

@@ -20,7 +20,7 @@ from diceatlas.language.errors import OverBudgetError
 from diceatlas.language.parser import parse_rule
 from diceatlas.language.rule_spelling import spell_rule
 from diceatlas.maths import passes
-from diceatlas.maths.pools import splitting
+from diceatlas.maths.pools import keeps, splitting
 from diceatlas.recount.builtins import ImpossibleError
 from diceatlas.recount.rules import RuleRecount
 from random_rules import (
@@ -117,6 +117,19 @@ def test_pools_that_are_read_again_agree_with_the_recount(monkeypatch, batch, wr
             assert explosions or (listing.is_exact and not listing.rows.tail), text
             compared += 1
     assert compared >= least
+
+
+@each_batch
+@pytest.mark.parametrize("is_swept", [False, True])
+def test_mixed_pools_agree_with_the_recount(monkeypatch, batch, is_swept):
+    if is_swept:
+        monkeypatch.setattr(keeps, "_beats_a_sweep", lambda *_: False)
+    compared = 0
+    for rng in generators(2 * batch + is_swept, 100):
+        writer = MixedPoolWriter(rng, dice=4)
+        writer.pools.append("p")
+        compared += bool(checked(f"setting n = 0..2; let p = {writer.term()}; {writer.kept()}", (rng.randint(0, 2),)))
+    assert compared >= 80
 
 
 # Repeats short enough to recount never have long numbers, so any number is made to pass for long.

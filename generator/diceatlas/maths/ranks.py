@@ -1,12 +1,12 @@
-"""Keeping some of a pool of like dice.
+"""Keeping some of a pool of dice. They are all alike, except in `best_of_mixed`.
 
 A die is its faces from best to worst, each as (score, ways). The score is what the face adds when it
 is kept: its value in a sum, 0 or 1 in a count. Ranks `first` to `stop - 1` are kept; rank 0 is the best.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from math import comb, gcd, log2
+from math import comb, gcd, log2, prod
 
 from diceatlas.budget import check
 from diceatlas.maths.distribution import Distribution
@@ -14,8 +14,11 @@ from diceatlas.maths.polynomials import Polynomial, Ring, from_polynomial, ring_
 from diceatlas.maths.sums import gather, repeated
 
 RankedFaces = Sequence[tuple[int, int]]
+# So many dice of each kind, with the ways of each of some faces that all the kinds share.
+MixedDice = Sequence[tuple[int, Sequence[int]]]
 # Faces, times the squared bits of the packed total. This much takes about 5 ms.
 _MOST_PACKED_WORK = 10**10
+_MIXED_WORK_A_SECOND = 5 * 10**14
 
 
 def plain_faces(sides: int) -> RankedFaces:
@@ -50,6 +53,22 @@ def is_quick(faces: RankedFaces, dice: int, first: int, stop: int) -> bool:
         return True
     bits = (stop - first) * (max(faces)[0] - min(faces)[0] + 1) * dice * log2(weight(faces))
     return (first == 0 or stop == dice) and len(faces) * bits**2 <= _MOST_PACKED_WORK
+
+
+def seconds_for_mixed(scores: Sequence[int], dice: MixedDice, keep: int) -> float:
+    """About how long `best_of_mixed` takes."""
+    floor = min(scores)
+    span = (max(scores) - floor) // (gcd(*(score - floor for score in scores)) or 1) + 1
+    bits = keep * span * (8 + round(sum(count * log2(sum(ways)) for count, ways in dice)))
+    return min(len(scores) * len(dice) * (keep * bits) ** 2, 10**30) / _MIXED_WORK_A_SECOND
+
+
+def best_of_mixed(scores: Sequence[int], dice: MixedDice, keep: int) -> Distribution:
+    """The total of the best of several kinds of dice, given the score of each face from best to worst."""
+    floor, total = min(scores), prod(sum(ways) ** count for count, ways in dice)
+    step = gcd(*(score - floor for score in scores)) or 1
+    totals = _best_mixed([(score - floor) // step for score in scores], dice, keep, slot_bytes(total))
+    return Distribution.from_run(keep * floor, totals, total, step)
 
 
 def _several_ranks(faces: RankedFaces, dice: int, first: int, stop: int, limit: int | None) -> Distribution:
@@ -135,6 +154,45 @@ def _best_packed(faces: RankedFaces, dice: int, keep: int, width: int) -> list[i
         result += totals << keep * base * slot
         better += ways << score * slot
     return unpacked(result, width)
+
+
+def _best_mixed(scores: Sequence[int], dice: MixedDice, keep: int, width: int) -> list[int]:
+    """The total of the best dice of several kinds, with each polynomial packed into slots of `width` bytes.
+
+    The last kept die shows a face if too few dice are better than it, but not too few are as good. So each throw with
+    too few dice better than a face is filled up with that face and added, and with the one before it and taken away.
+    """
+    slot, result, base = 8 * width, 0, scores[0]
+    better, worse = [0] * len(dice), [sum(ways) for _, ways in dice]
+    for place, score in enumerate(scores):
+        kinds = zip((count for count, _ in dice), (some >> base * slot for some in better), worse, strict=True)
+        for count, totals in enumerate(_by_number_better(kinds, keep)):
+            result += totals << (count * base + (keep - count) * score) * slot
+            if place:
+                result -= totals << (count * base + (keep - count) * scores[place - 1]) * slot
+        for kind, (_, ways) in enumerate(dice):
+            better[kind] += ways[place] << score * slot
+            worse[kind] -= ways[place]
+        base = min(base, score)
+    return unpacked(result, width)
+
+
+def _by_number_better(kinds: Iterable[tuple[int, int, int]], keep: int) -> list[int]:
+    """For each number of dice below `keep`: the packed total of the dice that are better than a face, when so many are.
+
+    Each kind is its number of dice, the packed scores of one die's better faces, and the ways of its other faces.
+    """
+    found = [1] + [0] * (keep - 1)
+    for dice, better, worse in kinds:
+        before, found, power = found, [0] * keep, 1
+        for count in range(min(dice + 1, keep) if better else 1):
+            power = power * better if count else 1
+            if ways := comb(dice, count) * worse ** (dice - count):
+                own = power * ways
+                for others in range(keep - count):
+                    found[others + count] += before[others] * own
+                check()
+    return found
 
 
 def _middle(faces: RankedFaces, dice: int, first: int, stop: int, ring: Ring) -> Polynomial:

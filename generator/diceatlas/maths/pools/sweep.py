@@ -24,18 +24,17 @@ from diceatlas.maths.pools.graph import (
     FaceScore,
     PoolInput,
     PoolNode,
-    PoolSize,
     PoolStep,
     Reading,
     ScoreReading,
     StateReading,
     topological_order,
 )
+from diceatlas.maths.pools.keeps import kept_score
 from diceatlas.maths.pools.operators import KEEP
 from diceatlas.maths.pools.plan import Effects, FaceView, Plan, Stage, faces_of, is_die_by_die
 from diceatlas.maths.pools.sources import DiceGroup, FaceSource
 from diceatlas.maths.pools.totals import LOW_BITS, LOW_MASK, Readout, Totals
-from diceatlas.maths.ranks import is_quick, kept_total
 from diceatlas.maths.ways import BYTES_TO_REGROW, Ways, mixture
 
 K = TypeVar("K")
@@ -55,9 +54,9 @@ def read_pools(sources: Sequence[FaceSource[Any]], readings: Sequence[Reading]) 
         case [ScoreReading(((PoolInput() as pool, score),))] if len(groups) == len(sources):
             if sorted(pool.sources) == list(range(len(groups))):
                 return _one_score(groups, pool, score)
-        case [ScoreReading(((PoolStep(operator, (PoolInput((0,), ()),), ranks), score),))] if operator is KEEP:
-            if len(groups) == len(sources) == 1 and (ways := _kept_score(groups[0], ranks, score)):
-                return ways
+        case [ScoreReading(((PoolStep() as step, score),))] if step.operator is KEEP and len(groups) == len(sources):
+            if (rows := kept_score(groups, step, score)) is not None:
+                return Ways({(outcome,): ways for outcome, ways in rows}, prod(one.denominator for one in groups))
     return _read(sources, readings, {})
 
 
@@ -68,20 +67,6 @@ def _one_score(sources: Sequence[DiceGroup], pool: PoolInput, score: FaceScore) 
         (count, [(score(face), ways) for face, ways in die.faces]) for one in sources for count, die in one.dice
     )
     return Ways({(known + outcome,): ways for outcome, ways in rows}, prod(source.denominator for source in sources))
-
-
-def _kept_score(
-    source: DiceGroup, ranks: Callable[[PoolSize, bool], tuple[int, int]], score: FaceScore
-) -> Ways[Readout] | None:
-    """The score of what is kept of some like dice, by its closed form. None unless that is the quicker way."""
-    if len(source.dice) != 1:
-        return None
-    ((dice, die),) = source.dice
-    faces, window = [(score(face), ways) for face, ways in die.faces], ranks(PoolSize(dice, True), True)
-    if not is_quick(faces, dice, *window):
-        return None
-    rows = kept_total(faces, dice, *window)
-    return Ways({(outcome,): ways for outcome, ways in rows}, source.denominator)
 
 
 def _sum_of(dice: Iterable[tuple[int, Iterable[tuple[int, int]]]]) -> Distribution:
