@@ -361,11 +361,15 @@ class MixedPoolWriter(ChainedReadingsWriter):
         rng, sides = self.rng, self.sides
         if self.explosions and rng.random() < 0.5:
             self.explosions -= 1
-            return f"pool(1d6!, 2d{sides})"
+            return rng.choice(["pool(1d6!, 1d2)", "pool(1d6!!, 1d2)"])
         dice = [f"d{sides - 1}", f"d{sides}", f"d{sides + 1}", f"d{sides}ro1", "d{-2,0,0,4}", "d{2,3}", "d{0,3,6}"]
         parts = [f"{rng.randint(1, self.dice - 1)}{die}" for die in rng.sample(dice, rng.randint(2, 3))]
         parts[0] = rng.choice([parts[0]] * 3 + [f"only({parts[0]}, face != 2)", "n", f"(n)d{sides}"])
         return rng.choice(["pool({})"] * 3 + ["each(pool({}), 0 - face)"]).format(", ".join(parts))
+
+    def new(self):
+        """A die that is thrown after a reading."""
+        return self.rng.choice(["1d2", "1d2" if self.is_finite else "1d6!"])
 
     def kept(self):
         rng, pool = self.rng, self.rng.choice(self.pools)
@@ -377,7 +381,7 @@ class MixedPoolWriter(ChainedReadingsWriter):
     def value(self):
         rng, end = self.rng, f"{self.rng.choice(['highest', 'lowest'])}(p)"
         tests = [f"face {rng.choice(SIGNS)} {end}", "lowest(p) < face < highest(p)", f"6 / (face - {end} + 2) > 2"]
-        given = [f"count(p, {rng.choice(tests)})", f"sum(pool(only(p, face != {end}), 1d2))"]
+        given = [f"count(p, {rng.choice(tests)})", f"highest(pool(only(p, face != {end}), {self.new()}))"]
         return rng.choice([self.kept()] * 4 + [f"10 * {self.kept()} + {self.reading(0)}", *given])
 
 

@@ -1,7 +1,7 @@
 """Rules at ten dice or more whose throws are too many to list. Each must fit a budget in steps, and match a formula."""
 
 from fractions import Fraction
-from math import comb
+from math import comb, prod
 
 import pytest
 
@@ -59,11 +59,19 @@ def lowest_of(sides, keep):
     )
 
 
+def tied_for_highest(sides):
+    """A die ties if none of the others is higher."""
+    return sum(
+        prod(Fraction(min(face, other), other) for other in sides) / face for own in sides for face in range(1, own + 1)
+    )
+
+
 MIXED, SIDES = "pool(8d4, 8d6, 8d8, 8d10, 8d12)", [4, 6, 8, 10, 12] * 8
 MEANS = {
     f"lowest({MIXED}, 20)": lowest_of(SIDES, 20),
     f"lowest({MIXED}, 39)": lowest_of(SIDES, 39),
     "lowest(only(pool(8d4, 8d6, 8d8, 8d10, 8d12, 2d{0}), face > 0), 15)": lowest_of(SIDES, 15),
+    f"let p = {MIXED}; count(p, face = highest(p))": tied_for_highest(SIDES),
     f"30@{MIXED}": lowest_of(SIDES, 11) - lowest_of(SIDES, 10),
     f"let p = {MIXED}; sum(p) - lowest(p, 3)": Fraction(sum(SIDES) + 40, 2) - lowest_of(SIDES, 3),
     f"let p = each({MIXED}, 0 - face); highest(p, 20) + highest(p)": -lowest_of(SIDES, 20) - lowest_of(SIDES, 1),

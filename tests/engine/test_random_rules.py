@@ -98,7 +98,7 @@ def test_random_rules_agree_with_the_recount(batch, explosions, size, least):
 # Pools small enough to recount would always be listed, so each method is made the cheapest in turn.
 METHODS = {
     "split": [(rereading, "_LISTING_A_THROW", 10**9), (rereading, "_MOST_CASES", 100)],
-    "sweep": [(rereading, "_LISTING_A_THROW", 10**9), (splitting, "_MOST_SPLITS", 0)],
+    "sweep": [(rereading, "_LISTING_A_THROW", 10**9), (splitting, "_MOST_SPLITS", 0), (rereading, "_MOST_ENDS", 0)],
     "list": [(rereading, "_LISTING_A_THROW", 0)],
 }
 

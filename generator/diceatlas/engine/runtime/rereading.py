@@ -4,6 +4,7 @@ The chance of new values is that of them and the earlier ones together, over tha
 ways to find it, and each is exact. The cheapest is taken:
 
 - Split the dice. If the earlier readings tell few kinds of face apart, they may say how many dice are of each kind.
+  The highest or lowest die says which faces the dice can show.
 - Sweep for the earlier readings and the new ones at once, and keep the throws that bear the earlier ones out.
 - List the throws once, and sort them by each earlier reading in turn. That suits a few dice or a long chain of
   readings, where a sweep for each row of values would cost more.
@@ -24,7 +25,7 @@ from diceatlas.engine.compiler import ir
 from diceatlas.engine.compiler.ir import EarlierReading, Expr, Var
 from diceatlas.engine.runtime.cache import Cache
 from diceatlas.engine.runtime.dice_sources import DiceCase, compile_sources
-from diceatlas.engine.runtime.exploding_pools import known_dice
+from diceatlas.engine.runtime.exploding_pools import has_bounds, known_dice
 from diceatlas.engine.runtime.pools import NotANumberError, PoolReader, compile_read_pools
 from diceatlas.engine.runtime.pure import CompileWays, Getter, Layout, in_order, or_failure
 from diceatlas.engine.truncation import UndecidedError
@@ -32,7 +33,7 @@ from diceatlas.engine.values import Row, Value
 from diceatlas.language.errors import NotationError
 from diceatlas.maths.pools.operators import Multiset
 from diceatlas.maths.pools.sources import DiceCounts, DiceGroup, WeightedDie
-from diceatlas.maths.pools.splitting import split_by_readings
+from diceatlas.maths.pools.splitting import split_by_ends, split_by_readings
 from diceatlas.maths.ways import Ways
 
 # Rough costs, in microseconds, and how many values a reading may be expected to have. They only choose the method.
@@ -40,6 +41,8 @@ _LISTING_A_THROW, _SWEEP, _SWEEPING_A_FACE = 20, 150, 8
 _VALUES_A_READING = 8
 # With more cases than this, one sweep of the whole is quicker than one for each.
 _MOST_CASES = 3
+# Each highest or lowest die that was read doubles the cases.
+_MOST_ENDS = 2
 # The kinds of pick that leave one die, if that is their count.
 _KEEPS = ("kh", "kl")
 
@@ -77,8 +80,6 @@ class Rereader:
         self._values = _compile_row([one.value for one in statement.earlier], layout)
         tests = [_as_test(one) if statement.follows_from_earlier else one for one in statement.earlier]
         self._has_only_tests = not set(tests).intersection(statement.earlier)
-        # Otherwise one sweep serves every value, or the tests leave the number of dice on each side open.
-        self._may_split = statement.follows_from_earlier and not self._has_only_tests
         self._test_values = _compile_row([one.value for one in tests], layout)
         readings = list(statement.readings.values())
 
@@ -95,18 +96,53 @@ class Rereader:
     def count(self, row: Row) -> Ways[Row]:
         if self._method(row).is_worth_listing:
             return self._count_listed(row)
-        if self._may_split and (splits := self._splits(row).counts.get(self._test_values(row))):
-            whole = sum(chance for chance, _ in splits)
-            return self._count_cases([(Fraction(chance, whole), dice) for chance, dice in splits], row)
+        if splits := self._split(row):
+            in_all = sum(chance for chance, _ in splits)
+            return self._count_cases([(Fraction(chance, in_all), dice) for chance, dice in splits], row)
         earlier, together = self._earlier(row), self._together(row)
         scale = Fraction(earlier.total, together.total * earlier.counts[self._values(row)])
         counts = together.rows.get(self._test_values(row), {})
         return Ways({found: ways * scale.numerator for found, ways in counts.items()}, scale.denominator).reduced()
 
+    def _split(self, row: Row) -> list[DiceCase] | None:
+        """The earlier readings' dice as a few cases, if they can be split so."""
+        if not self._statement.follows_from_earlier:
+            # One sweep serves every value.
+            return None
+        if not self._has_only_tests:
+            splits: _Splits = self._splits(row)
+            return splits.counts.get(self._test_values(row))
+        # Cases that are taken away must cancel exactly, and a bound may leave a throw undecided in only some of them.
+        if len(self._statement.earlier) > _MOST_ENDS or any(has_bounds(dice) for _, dice in self._new_cases(row)):
+            return None
+        return self._by_ends(row)
+
+    @cached_property
+    def _by_ends(self) -> Getter[list[DiceCase] | None]:
+        """The function that splits the dice by their highest and lowest, if the earlier readings are all such."""
+        statement = self._reading(self._old, [one.reading for one in self._statement.earlier])
+        cases_of = compile_sources(self._old.values(), self._layout, self._compile_ways)
+        reader = PoolReader(statement, self._cache)
+        project = self._layout.projection(reader.outer)
+
+        def split(row: Row) -> list[DiceCase] | None:
+            found: list[DiceCase] = []
+            ends = list(zip(reader.graph(project(row)), cast("tuple[int, ...]", self._values(row)), strict=True))
+            for chance, dice in cases_of(row):
+                if (groups := known_dice(dice)) is None:
+                    continue
+                if (splits := split_by_ends(groups, ends)) is None:
+                    return None
+                found += [(chance * one.chance, one.dice) for one in splits]
+            return found
+
+        return split
+
     def _count_cases(self, old: Iterable[DiceCase], row: Row) -> Ways[Row]:
         new = list(self._new_cases(row))
         cases = ((chance * share, dice + more) for chance, dice in old for share, more in new)
-        return self._reader.count(cases, self._outer(row)).reduced()
+        counts, total = self._reader.count(cases, self._outer(row))
+        return Ways({found: ways for found, ways in counts.items() if ways}, total).reduced()
 
     def _count_listed(self, row: Row) -> Ways[Row]:
         throws = self._bearing_out(row)
