@@ -86,6 +86,7 @@ MEANS = {
     "let p = 10d10; count(p, 3 <= face + 1 <= 16 / 2) - count(p, face = 1)": 5,
     "let p = 10d10; count(p, face > 1d10)": Fraction(9, 2),
     "let p = 10d10; count(p, face > 1d10) + (highest(p) < 10)": Fraction(9, 2) + Fraction(9, 10) ** 10,
+    "let p = 30d10; count(p, face > 1d10) + (highest(p, 3) < 4)": Fraction(27, 2) + Fraction(1, 10) ** 30,
     "let p = 20d6; sum(only(only(p, face > 2), 1d6 >= 4)) - count(p, face = 1)": 20
     * (Fraction(18, 12) - Fraction(1, 6)),
     "let p = 20d6; count(only(only(p, face >= 3), 1d6 >= 4), 1d6 < 5)": Fraction(20 * 4 * 3 * 4, 6**3),

@@ -31,7 +31,7 @@ from diceatlas.maths.pools.graph import (
     topological_order,
 )
 from diceatlas.maths.pools.keeps import kept_score
-from diceatlas.maths.pools.operators import KEEP
+from diceatlas.maths.pools.operators import KEEP, Face
 from diceatlas.maths.pools.plan import Effects, FaceView, Plan, Stage, faces_of, is_die_by_die
 from diceatlas.maths.pools.sources import DiceGroup, FaceSource
 from diceatlas.maths.pools.totals import LOW_BITS, LOW_MASK, Readout, Totals
@@ -51,6 +51,11 @@ def read_pools(sources: Sequence[FaceSource[Any]], readings: Sequence[Reading]) 
     """The ways of each combination of the readings' values."""
     groups = [source for source in sources if isinstance(source, DiceGroup)]
     match readings:
+        case [_, _, *_]:
+            for place, reading in enumerate(readings):
+                if (value := _certain_value(sources, reading)) is not None:
+                    counts, total = read_pools(sources, [*readings[:place], *readings[place + 1 :]])
+                    return Ways({(*row[:place], value, *row[place:]): ways for row, ways in counts.items()}, total)
         case [ScoreReading(((PoolInput() as pool, score),))] if len(groups) == len(sources):
             if sorted(pool.sources) == list(range(len(groups))):
                 return _one_score(groups, pool, score)
@@ -58,6 +63,16 @@ def read_pools(sources: Sequence[FaceSource[Any]], readings: Sequence[Reading]) 
             if (rows := kept_score(groups, step, score)) is not None:
                 return Ways({(outcome,): ways for outcome, ways in rows}, prod(one.denominator for one in groups))
     return _read(sources, readings, {})
+
+
+def _certain_value(sources: Sequence[FaceSource[Any]], reading: Reading) -> int | None:
+    """The value of a reading that plainly cannot vary, such as a pool's size. A sweep would keep its dice apart."""
+    match reading:
+        case ScoreReading(((PoolInput(places, ()), score),)):
+            scores = map(score, set[Face]().union(*(sources[place].faces for place in places)))
+            each = next(scores, 0)
+            return each * sum(sources[place].size for place in places) if all(one == each for one in scores) else None
+    return None
 
 
 def _one_score(sources: Sequence[DiceGroup], pool: PoolInput, score: FaceScore) -> Ways[Readout]:
