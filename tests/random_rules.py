@@ -379,8 +379,12 @@ class MixedPoolWriter(ChainedReadingsWriter):
         return rng.choice([f"sum({pool})"] * 2 + [f"count({pool}, {self.test(0)})", f"2@({pool})", f"match({pool})"])
 
     def value(self):
-        rng, end = self.rng, f"{self.rng.choice(['highest', 'lowest'])}(p)"
-        tests = [f"face {rng.choice(SIGNS)} {end}", "lowest(p) < face < highest(p)", f"6 / (face - {end} + 2) > 2"]
+        rng, pool = (
+            self.rng,
+            self.rng.choice(["p", "p", "only(p, face < 3)", "pool(only(p, face > 2), only(p, face < n))"]),
+        )
+        end = f"{rng.choice(['highest', 'lowest'])}({pool})"
+        tests = [f"face {rng.choice(SIGNS)} {end}", f"lowest(p) < face < {end}", f"6 / (face - {end} + 2) > 2"]
         given = [f"count(p, {rng.choice(tests)})", f"highest(pool(only(p, face != {end}), {self.new()}))"]
         return rng.choice([self.kept()] * 4 + [f"10 * {self.kept()} + {self.reading(0)}", *given])
 

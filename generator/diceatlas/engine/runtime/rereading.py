@@ -31,9 +31,10 @@ from diceatlas.engine.runtime.pure import CompileWays, Getter, Layout, in_order,
 from diceatlas.engine.truncation import UndecidedError
 from diceatlas.engine.values import Row, Value
 from diceatlas.language.errors import NotationError
+from diceatlas.maths.pools.ends import split_by_ends
 from diceatlas.maths.pools.operators import Multiset
 from diceatlas.maths.pools.sources import DiceCounts, DiceGroup, WeightedDie
-from diceatlas.maths.pools.splitting import split_by_ends, split_by_readings
+from diceatlas.maths.pools.splitting import split_by_readings
 from diceatlas.maths.ways import Ways
 
 # Rough costs, in microseconds, and how many values a reading may be expected to have. They only choose the method.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from diceatlas.maths.pools.operators import KEEP, NO_DICE, UNION, Face, Multiset, PoolOperator
+from diceatlas.maths.pools.operators import KEEP, NO_DICE, ONLY, UNION, Face, Multiset, PoolOperator
 
 FaceScore = Callable[[Face], int]
 
@@ -72,6 +72,30 @@ def topological_order(readings: Sequence[Reading]) -> list[PoolNode]:
         for node in pools_read(reading):
             visit(node)
     return list(nodes)
+
+
+class FilteredInput(NamedTuple):
+    """A pool that the graph starts from, and the tests that its dice go through."""
+
+    pool: PoolInput
+    tests: tuple[Callable[[Face], object], ...]
+
+    def passes(self, face: Face) -> bool:
+        return all(test(face) for test in self.tests)
+
+
+def filtered_inputs(pool: PoolNode) -> list[FilteredInput] | None:
+    """The inputs that a pool is made of. None unless it only joins and filters them."""
+    if isinstance(pool, PoolInput):
+        return [FilteredInput(pool, ())]
+    if pool.operator is not UNION and pool.operator is not ONLY:
+        return None
+    found, own = [], (pool.argument,) if pool.operator is ONLY else ()
+    for parts in map(filtered_inputs, pool.inputs):
+        if parts is None:
+            return None
+        found += [FilteredInput(part.pool, part.tests + own) for part in parts]
+    return found
 
 
 class PoolSize(NamedTuple):

@@ -1,12 +1,12 @@
 """The score of what is kept of a pool, by a closed form. Where one applies, it is several times as fast as a sweep."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.pools.direction import choices_at_a_face
-from diceatlas.maths.pools.graph import FaceScore, PoolInput, PoolNode, PoolSize, PoolStep
-from diceatlas.maths.pools.operators import ONLY, UNION, Face
+from diceatlas.maths.pools.graph import FaceScore, FilteredInput, PoolSize, PoolStep, filtered_inputs
+from diceatlas.maths.pools.operators import Face
 from diceatlas.maths.pools.sources import DiceGroup
 from diceatlas.maths.ranks import best_of_mixed, is_quick, kept_total, seconds_for_mixed
 
@@ -19,15 +19,15 @@ class _Kind(NamedTuple):
 
     dice: int
     faces: dict[Face, int]
-    absent: int = 0
+    absent: int
 
 
 def kept_score(sources: Sequence[DiceGroup], keep: PoolStep, score: FaceScore) -> Distribution | None:
     """The total score of the dice that a keep passes on. None unless a closed form is the quicker way to count it."""
-    places = _places(keep.inputs[0])
-    if places is None or sorted(places) != list(range(len(sources))):
+    parts = filtered_inputs(keep.inputs[0])
+    if not parts or sorted(place for part in parts for place in part.pool.sources) != list(range(len(sources))):
         return None
-    kinds = _kinds(keep.inputs[0], sources)
+    kinds = [kind for part in parts for kind in _kinds(part, sources)]
     size = PoolSize(sum(kind.dice for kind in kinds), not any(kind.absent for kind in kinds))
     windows = {way: window for way in (True, False) if (window := keep.argument(size, way))}
     for is_descending, (first, stop) in windows.items() if kinds else ():
@@ -57,29 +57,8 @@ def _beats_a_sweep(
     return seconds <= _LEAST_SWEEP_SECONDS or (seconds <= _MOST_SECONDS and seconds * _CHOICES_A_SECOND <= min(sweeps))
 
 
-def _places(pool: PoolNode) -> list[int] | None:
-    """The places of a pool's sources, as often as it uses each. None unless it only joins and filters their dice."""
-    if isinstance(pool, PoolInput):
-        return list(pool.sources)
-    if pool.operator is not UNION and pool.operator is not ONLY:
-        return None
-    places = []
-    for part in map(_places, pool.inputs):
-        if part is None:
-            return None
-        places += part
-    return places
-
-
-def _kinds(pool: PoolNode, sources: Sequence[DiceGroup]) -> list[_Kind]:
-    """The dice of such a pool."""
-    if isinstance(pool, PoolInput):
-        thrown = [_Kind(count, {face: 1}) for face, count in pool.known]
-        return thrown + [_Kind(count, dict(die.faces)) for place in pool.sources for count, die in sources[place].dice]
-    kinds = [kind for part in pool.inputs for kind in _kinds(part, sources)]
-    return kinds if pool.operator is UNION else [_filtered(kind, pool) for kind in kinds]
-
-
-def _filtered(kind: _Kind, only: PoolStep) -> _Kind:
-    faces = {face: ways for face, ways in kind.faces.items() if only.argument(face)}
-    return _Kind(kind.dice, faces, kind.absent + sum(kind.faces.values()) - sum(faces.values()))
+def _kinds(part: FilteredInput, sources: Sequence[DiceGroup]) -> Iterator[_Kind]:
+    dice = [(count, die.faces) for place in part.pool.sources for count, die in sources[place].dice]
+    for count, faces in dice + [(count, ((face, 1),)) for face, count in part.pool.known]:
+        passing = {face: ways for face, ways in faces if part.passes(face)} if part.tests else dict(faces)
+        yield _Kind(count, passing, sum(ways for _, ways in faces) - sum(passing.values()))

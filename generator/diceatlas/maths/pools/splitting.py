@@ -6,22 +6,19 @@ from fractions import Fraction
 from functools import partial
 from itertools import groupby, product
 from math import comb, prod
-from operator import ge, gt, le, lt
 from typing import NamedTuple
 
 from diceatlas.budget import check
 from diceatlas.maths.pools.direction import Direction, direction_for
 from diceatlas.maths.pools.graph import (
-    PoolInput,
     PoolNode,
-    PoolSize,
     PoolStep,
     Reading,
     ScoreReading,
     pools_of_a_throw,
     topological_order,
 )
-from diceatlas.maths.pools.operators import KEEP, ONLY, Face, Multiset
+from diceatlas.maths.pools.operators import ONLY, Face, Multiset
 from diceatlas.maths.pools.plan import Effects, faces_of, is_die_by_die
 from diceatlas.maths.pools.sources import DiceCounts, DiceGroup, WeightedDie
 from diceatlas.maths.pools.totals import LOW_BITS, Readout, Totals
@@ -81,51 +78,6 @@ def split_by_readings(sources: Sequence[DiceGroup], readings: Sequence[Reading])
     for readout, split in zip(scoring.readouts(gains), splits, strict=True):
         found[readout].append(split)
     return found
-
-
-def split_by_ends(sources: Sequence[DiceGroup], ends: Sequence[tuple[Reading, int]]) -> list[Split] | None:
-    """The cases in which the highest or lowest dice of some pools have these values. None for any other readings.
-
-    The highest die is a 5 in the throws with none above 5, less those with none above 4. So some chances are negative.
-    """
-    # Some dice fall short of their total, and the throws that they lack are in no case.
-    splits = _limited(Split(Fraction(1), tuple(one.dice for one in sources)), range(len(sources)), lambda _: True)
-    for reading, value in ends:
-        match reading:
-            case ScoreReading(((PoolStep(operator, (PoolInput(places, ()),), ranks), _),)) if operator is KEEP:
-                size = sum(sources[place].size for place in places)
-                window = ranks(PoolSize(size, True), True)
-            case _:
-                return None
-        if not size:
-            # The highest of no dice is 0.
-            splits = [] if value else splits
-            continue
-        if window not in ((0, 1), (size - 1, size)):
-            return None
-        up_to, short_of = (ge, gt) if window == (0, 1) else (le, lt)
-        splits = [
-            part
-            for chance, dice in splits
-            for sign, is_within in ((1, up_to), (-1, short_of))
-            for part in _limited(Split(sign * chance, dice), set(places), partial(is_within, value))
-        ]
-    return splits
-
-
-def _limited(split: Split, places: Iterable[int], is_kept: Callable[[Face], bool]) -> list[Split]:
-    """The part of a case in which the dice of these sources show only some faces, if they can."""
-    ways, total, dice = 1, 1, list(split.dice)
-    for place in places:
-        kinds = []
-        for count, die in dice[place]:
-            faces = tuple([pair for pair in die.faces if is_kept(pair[0])])
-            weight = sum([some for _, some in faces])
-            kinds += [(count, WeightedDie(faces, weight))] if count else []
-            ways, total = ways * weight**count, total * die.total**count
-        dice[place] = tuple(kinds)
-    check()
-    return [Split(split.chance * Fraction(ways, total), tuple(dice))] if ways else []
 
 
 def _by_score(sources: Sequence[DiceGroup], nodes: Sequence[PoolNode], readings: Sequence[Reading]) -> _Scoring:
