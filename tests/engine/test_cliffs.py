@@ -72,6 +72,10 @@ MEANS = {
     f"lowest({MIXED}, 39)": lowest_of(SIDES, 39),
     "lowest(only(pool(8d4, 8d6, 8d8, 8d10, 8d12, 2d{0}), face > 0), 15)": lowest_of(SIDES, 15),
     f"let p = {MIXED}; count(p, face = highest(p))": tied_for_highest(SIDES),
+    # With a d4 in place of each die above 4, they are all as good as d4s.
+    "let p = pool(3d6, 3d8, 3d10); let k = count(p, face > 4); lowest(pool(only(p, face <= 4), (k)d4), 5)": lowest_of(
+        [4] * 9, 5
+    ),
     f"30@{MIXED}": lowest_of(SIDES, 11) - lowest_of(SIDES, 10),
     f"let p = {MIXED}; sum(p) - lowest(p, 3)": Fraction(sum(SIDES) + 40, 2) - lowest_of(SIDES, 3),
     f"let p = each({MIXED}, 0 - face); highest(p, 20) + highest(p)": -lowest_of(SIDES, 20) - lowest_of(SIDES, 1),

@@ -32,7 +32,7 @@ from diceatlas.engine.truncation import UndecidedError
 from diceatlas.engine.values import Row, Value
 from diceatlas.language.errors import NotationError
 from diceatlas.maths.pools.ends import split_by_ends
-from diceatlas.maths.pools.operators import Multiset
+from diceatlas.maths.pools.operators import UNION, Multiset
 from diceatlas.maths.pools.sources import DiceCounts, DiceGroup, WeightedDie
 from diceatlas.maths.pools.splitting import split_by_readings
 from diceatlas.maths.ways import Ways
@@ -42,6 +42,8 @@ _LISTING_A_THROW, _SWEEP, _SWEEPING_A_FACE = 20, 150, 8
 _VALUES_A_READING = 8
 # With more cases than this, one sweep of the whole is quicker than one for each.
 _MOST_CASES = 3
+# New dice make that sweep far longer. So if each case has a closed form, many more are worth it.
+_MOST_CASES_WITH_NEW_DICE = 100
 # Each highest or lowest die that was read doubles the cases.
 _MOST_ENDS = 2
 # The kinds of pick that leave one die, if that is their count.
@@ -227,7 +229,9 @@ class Rereader:
         cases_of = compile_sources(statement.sources.values(), layout, self._compile_ways)
         reader = PoolReader(statement, self._cache)
         project = layout.projection(reader.outer)
-        return lambda row: _Splits(_splits(cases_of(row), reader, project(row)))
+        has_closed_form = _is_a_lone_keep(list(self._statement.readings.values()))
+        most = _MOST_CASES_WITH_NEW_DICE if self._new and has_closed_form else _MOST_CASES
+        return lambda row: _Splits(_splits(cases_of(row), reader, project(row), most))
 
     def _is_worth_listing(self, cases: Iterable[Sequence[DiceGroup]]) -> bool:
         """Whether listing these dice costs less than a sweep for each row of the earlier readings' values."""
@@ -256,7 +260,7 @@ def _most_throws(group: DiceGroup) -> int:
     return min(throws(group.size, len(group.faces)), prod(throws(count, len(die.faces)) for count, die in group.dice))
 
 
-def _splits(cases: Iterable[DiceCase], reader: PoolReader, row: Row) -> dict[Row, list[DiceCase]]:
+def _splits(cases: Iterable[DiceCase], reader: PoolReader, row: Row, most: int) -> dict[Row, list[DiceCase]]:
     """The dice that give each row of a reader's readings, for the rows that have few cases."""
     found: defaultdict[Row, list[DiceCase]] = defaultdict(list)
     too_many: set[Row] = set()
@@ -271,8 +275,22 @@ def _splits(cases: Iterable[DiceCase], reader: PoolReader, row: Row) -> dict[Row
             return {}
         for values, some in splits.items():
             found[values] += [(chance * split.chance, split.dice) for split in some]
-            too_many.update([values] if some[_MOST_CASES:] else [])
+            too_many.update([values] if some[most:] else [])
     return {values: some for values, some in found.items() if values not in too_many}
+
+
+def _is_a_lone_keep(readings: Sequence[Expr]) -> bool:
+    """Whether they are one score of what is kept of some joined or filtered dice, which has a closed form."""
+
+    def is_plain(pool: Expr) -> bool:
+        if isinstance(pool, ir.PoolCall):
+            return pool.operator is UNION and all(map(is_plain, pool.inputs))
+        return is_plain(pool.pool) if isinstance(pool, ir.Only) else isinstance(pool, Var)
+
+    match readings:
+        case [ir.Total(pool=ir.Keep(pool=pool)) | ir.Score(pool=ir.Keep(pool=pool))]:
+            return is_plain(pool)
+    return False
 
 
 def _compile_row(exprs: Sequence[Expr], layout: Layout) -> Getter[Row]:
