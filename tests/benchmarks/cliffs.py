@@ -68,6 +68,11 @@ def beats_a_die(n):
     return d(10).pool(n).highest_outcome_and_count().map(given)
 
 
+def mixed(n):
+    return Pool({d(sides): n for sides in (4, 6, 8, 10, 12)})
+
+
+MIXED = "pool({n}d4, {n}d6, {n}d8, {n}d10, {n}d12)"
 CLIFFS = {
     "Dice that tie for highest, of 10d12": Case(
         "let p = {n}d12; count(p, face = highest(p))",
@@ -148,7 +153,7 @@ CLIFFS = {
         "repeat until 1d{n} = 1; end; rounds", lambda n: Die({0: 1, 1: n - 1}).explode(depth=round(27.6 * n)), 2, 100
     ),
 }
-# The slowest kinds that `tests.benchmarks.hunt` finds. icepool lists the throws where it has no better way.
+# The slowest kinds of short rule that we know of. icepool lists the throws where it has no better way.
 SLOWEST = {
     "Reroll the lowest of 10d10, and any that tie with it": Case(
         "let p = {n}d10; sum(each(p, if face = lowest(p) then 1d10 else face))", lowest_rerolled, 2, 10
@@ -173,6 +178,20 @@ SLOWEST = {
     ),
     "Dice that each beat a d10, plus the highest": Case(
         "let p = {n}d10; count(p, face > 1d10) + highest(p)", beats_a_die, 2, 10
+    ),
+    "The lowest 20 of 60 mixed dice": Case(f"lowest({MIXED}, 20)", lambda n: mixed(n).lowest(20).sum(), 2, 12),
+    "Dice that tie for highest, of 20 mixed dice": Case(
+        f"let p = {MIXED}; count(p, face = highest(p))",
+        lambda n: mixed(n).highest_outcome_and_count().marginals[1],
+        1,
+        4,
+    ),
+    # icepool goes as deep as our rows do, until 1e-12 is left.
+    "The highest 3 of 5d6!! and 5d8!!": Case(
+        "highest(pool({n}d6!!, {n}d8!!), 3)",
+        lambda n: Pool({d(6).explode(depth=16): n, d(8).explode(depth=14): n}).highest(3).sum(),
+        1,
+        5,
     ),
     "A d4 added to each of the best 4 of 6d10, keep 2": Case(
         "let p = {n}d10; highest(each(highest(p, 4), face + 1d4), 2)",
@@ -200,7 +219,7 @@ def run(scratch):
     title = "Cliffs, in process after a warm-up (ms); goal 1x"
     report(title, HEADINGS, *((*row, verdict(ratio >= 1)) for ratio, row in rows))
     rows = [compared(__name__, name) for name in SLOWEST]
-    title = "The slowest kinds of random rule (ms); goal 1x"
+    title = "The slowest kinds of short rule (ms); goal 1x"
     report(title, HEADINGS, *((*row, verdict(ratio >= 1)) for ratio, row in rows))
 
     rules = {sides: ROUNDS.format(sides) for sides in (25, 50, 100, 200)}

@@ -1,9 +1,9 @@
-"""Times random rules at ten dice, and prints those that pass a limit: `python -m tests.benchmarks.hunt [how many]`."""
+"""Times random rules at ten dice, and prints those that pass a limit: `python -m tests.benchmarks.hunt [seeds]`."""
 
 import random
 import sys
 
-from tests.random_rules import ChainedReadingsWriter
+from tests.random_rules import ChainedReadingsWriter, MixedPoolWriter
 
 import diceatlas
 
@@ -21,7 +21,9 @@ def is_stopped(rule):
 
 if __name__ == "__main__":
     seeds = range(int(sys.argv[1]) if sys.argv[1:] else 100)
-    rules = (ChainedReadingsWriter(random.Random(seed), dice=10, sides=10).rule() for seed in seeds)
+    # A mixed pool has two or three parts, each of fewer dice than this.
+    writers = (ChainedReadingsWriter, 10), (MixedPoolWriter, 7)
+    rules = (writer(random.Random(seed), dice=dice, sides=10).rule() for writer, dice in writers for seed in seeds)
     results = {rule: result for rule in rules if (result := is_stopped(rule)) is not None}
     stopped = sorted(filter(results.get, results), key=len)
     for rule in stopped:
