@@ -40,7 +40,7 @@ class RollModel:
 
     heading = Heading()
     conditions = ""
-    is_rule = lists_outputs = False
+    is_rule = is_program = lists_outputs = False
     settings: tuple[Setting, ...] = ()
 
     def __init__(self, text: str, parsed: Roll | Question, user_text: UserText) -> None:
@@ -202,8 +202,8 @@ def _listing_of(roll: Roll) -> Listing:
 
 def _exact_as_a_rule(roll: Roll | Question, through: int | None = None) -> Listing | None:
     """The same text counted as a rule, if that is exact and takes no great work."""
-    from diceatlas.engine.program import Program
+    from diceatlas.engine.compiled_rule import CompiledRule
 
     with suppress(BudgetSpentError, NotationError), metered(_BUDGET_AS_A_RULE):
-        return Program(parse_rule(spell(roll))).count_exactly(through)
+        return CompiledRule(parse_rule(spell(roll))).count_exactly(through)
     return None

@@ -16,7 +16,7 @@ from diceatlas.language.settings import outside_their_ranges
 from diceatlas.maths.costs import Size
 
 if TYPE_CHECKING:
-    from diceatlas.engine.program import Program
+    from diceatlas.engine.compiled_rule import CompiledRule
 
 # A listing this short is not worth an estimate.
 _FEW_BITS = 10_000
@@ -28,7 +28,7 @@ class RuleModel:
     It counts all the rule's outputs, unless some are `chosen`.
     """
 
-    is_rule = True
+    is_rule, is_program = True, False
 
     def __init__(self, rule: Rule, user_text: UserText, chosen: tuple[CheckedOutput, ...] = ()) -> None:
         self._rule, self.user_text, self._chosen = rule, user_text, chosen
@@ -77,29 +77,29 @@ class RuleModel:
         return Output(words, success=success, name=name, label=label)
 
     @cached_property
-    def _program(self) -> "Program":
+    def _compiled(self) -> "CompiledRule":
         # Loaded on first use, so that a plain roll starts no slower for it.
-        from diceatlas.engine.program import Program
+        from diceatlas.engine.compiled_rule import CompiledRule
 
-        return Program(self._rule, self._checked)
+        return CompiledRule(self._rule, self._checked)
 
     def metered(self, budget: Budget = FULL_BUDGET, values: Values = ()) -> AbstractContextManager[None]:
         chosen = {setting.name: value for setting, value in zip(self.settings, values, strict=False)}
         return counting(self.text, budget, chosen, self._checked[0].value.start)
 
     def observations(self) -> object:
-        return self._program.watcher.observations()
+        return self._compiled.watcher.observations()
 
     def add_observations(self, observations: Any) -> None:
         with self.metered():
-            self._program.watcher.add(observations)
+            self._compiled.watcher.add(observations)
 
     def estimate(self) -> None:
         return None
 
     def evaluate(self, values: Values, budget: Budget = FULL_BUDGET) -> tuple[Result, ...]:
         with self.metered(budget, values):
-            counts = self._program.count(values)
+            counts = self._compiled.count(values)
             for rows in (counted.listing.rows for counted in counts):
                 if len(rows) * rows.total.bit_length() > _FEW_BITS:
                     expect_listing(Size.of(rows))
@@ -109,14 +109,14 @@ class RuleModel:
         self, outputs: tuple[Output, Output], values: Values, budget: Budget = FULL_BUDGET
     ) -> JointResult:
         with self.metered(budget, values):
-            return JointResult(outputs, *self._program.count_joint(values, list(map(self.outputs.index, outputs))))
+            return JointResult(outputs, *self._compiled.count_joint(values, list(map(self.outputs.index, outputs))))
 
     def chance(self, result: Result, target: Target, budget: Budget = FULL_BUDGET) -> Probability:
         listed = target.chance_in(result.listing)
         if listed.is_exact or not result.listing.is_exact:
             return listed
         with self.metered(budget, result.values):
-            further = self._program.count_through(result.values, self.outputs.index(result.output), target.value)
+            further = self._compiled.count_through(result.values, self.outputs.index(result.output), target.value)
         return Probability(target.chance(further.rows), True) if further.is_exact else listed
 
     def notes(self, ranges: Mapping[str, Sequence[SettingValue]], result: Result | None = None) -> list[str]:
@@ -124,7 +124,7 @@ class RuleModel:
 
         rule, may_be_misread = self._rule, self.user_text.may_be_misread
         with self.metered():
-            program = self._program
+            compiled = self._compiled
         slips = slips_in(rule) if may_be_misread else []
         is_one_value = not rule.body.statements and rule.heading == Heading()
         other_readings: Sequence[str] = self.user_text.notes
@@ -135,7 +135,7 @@ class RuleModel:
         return [
             *other_readings,
             *(note for _, note in slips),
-            *program.constant_conditions(ranges, [node for node, _ in slips]),
+            *compiled.constant_conditions(ranges, [node for node, _ in slips]),
             *rule.heading.notes,
             *outside_their_ranges(rule.heading, ranges),
             *(f"'{name}' is never used." for name in rule.unused),

@@ -21,7 +21,7 @@ from diceatlas.maths.joint import JointListing
 from diceatlas.maths.listing import Listing
 
 
-class Program:
+class CompiledRule:
     """Some outputs of a rule, or all, which are compiled once and can then be counted at any values of its settings.
 
     Each is counted from its own slice of the rule. They have one evaluator, so what the slices share is counted once.
