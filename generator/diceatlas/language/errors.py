@@ -45,9 +45,12 @@ class NotationError(ValueError):
         width = sum(2 if east_asian_width(character) in "FW" else 1 for character in before)
         return f"  {before}{after}\n  {' ' * width}^"
 
+    @property
+    def _gives_its_line(self) -> bool:
+        return self.position is not None and looks_like_a_rule(self.text)
+
     def __str__(self) -> str:
-        is_placed = self.position is not None and looks_like_a_rule(self.text)
-        place = f"Line {self.line}, column {self.column}: " if is_placed else ""
+        place = f"Line {self.line}, column {self.column}: " if self._gives_its_line else ""
         offered = "Try: " + "   or   ".join(changed_lines(self.text, offer) for offer in self.offers)
         return "\n".join(filter(None, (place + self.message, self._pointer(), offered if self.offers else "")))
 
@@ -69,6 +72,10 @@ def changed_lines(text: str, offer: str) -> str:
 
 class OverBudgetError(NotationError):
     """A valid roll that would take more work or memory than is allowed."""
+
+
+class OutputError(NotationError):
+    """The outputs that are asked for are not ones that the rule has."""
 
 
 class AmbiguityError(NotationError):

@@ -1,0 +1,1 @@
+"""AnyDice's language: its syntax tree and its parser."""
