@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
-from math import log2
+from math import log2, nan
 from operator import mul
 from typing import Self
 
@@ -49,6 +49,11 @@ class Listing:
         return cls(rows, True, rows.lowest, rows.highest)
 
     @classmethod
+    def empty(cls) -> Self:
+        """The listing of a die with no outcomes, which an AnyDice program can make. It has no figures."""
+        return cls(Distribution((), (), 0), True, None, None)
+
+    @classmethod
     def unbounded_above(cls, exact: Distribution, deep: Distribution) -> Self:
         """The listing of a roll with no top, from exact ways that reach at least to where its rows end."""
         if not exact.tail:
@@ -91,7 +96,8 @@ class Listing:
 
     def summary(self, columns: figures.Columns | None = None) -> Summary:
         """Its summary figures. Pass the `columns` of the rows, if they are at hand, to save their logarithms."""
-        whole = self.deep or self.rows
+        if not (whole := self.deep or self.rows):
+            return Summary(None, None, nan, nan, None, 0, 0, False, nan)
         moments, (ranked, doubt) = figures.moments(whole), self._ranked()
         return Summary(
             self.min_outcome,
