@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from diceatlas.dialects import ROLLERS
+from diceatlas.dialects import DIALECTS
 from diceatlas.dialects.avrae import Avrae
 from diceatlas.dialects.everyday import rewordings, rulebook_caveat
 from diceatlas.dialects.foundry import Foundry
@@ -97,7 +97,9 @@ def _surprises(reader: Reader, text: str, user_text: str) -> Iterator[Caution]:
 
 def in_dialect(user_text: str, dialect: str) -> Translation:
     if (key := str(dialect).strip().lower()) not in READERS:
-        raise NotationError(f"There is no dialect called '{excerpt(dialect)}'. {did_you_mean(key, ROLLERS)}", user_text)
+        raise NotationError(
+            f"There is no dialect called '{excerpt(dialect)}'. {did_you_mean(key, DIALECTS)}", user_text
+        )
     reader = READERS[key](user_text, is_wary=False)
     return _translation(read_by(reader), [reader], user_text)
 
