@@ -7,6 +7,7 @@ PORT ?= 8001
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := $(BIN)/python -m pytest --numprocesses $(or $(JOBS),auto) --dist worksteal
+DYCEUM := dyceum==0.5.0rc6 dyce==0.7.0 lark==1.3.1 optype==0.17.1
 BUILD := $(BIN)/diceatlas build --if-stale --out "$(OUT)" $(if $(JOBS),--jobs $(JOBS)) $(if $(MAX_ROWS),--max-rows $(MAX_ROWS))
 
 .PHONY: help serve data verify test test-browser test-lowest lint bench schema constraints clean
@@ -49,7 +50,7 @@ lint: $(VENV)/ready-to-develop ## Run ruff on everything, and strict mypy and th
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/python -m tests.import_circles diceatlas
 
-bench: $(VENV)/ready-to-develop ## Measure speed and memory; ONLY=notation, rules, cliffs, tables, outputs, build or site runs one part
+bench: $(VENV)/ready-to-develop ## Measure speed and memory; ONLY=notation, rules, cliffs, tables, outputs, anydice, build or site runs one part
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 schema: $(VENV)/ready ## Regenerate schema/ and the data dictionary
@@ -68,11 +69,13 @@ clean: ## Remove the dataset, the virtual environment and caches
 	@rmdir "$(OUT)/parquet" 2>/dev/null || true
 	find generator tests -name __pycache__ -prune -exec rm -rf {} +
 
+# dyceum is kept apart, because it and d20 need different packages that are both imported as lark.
 $(VENV)/ready-to-develop: EXTRAS := [dev]
 $(VENV)/ready $(VENV)/ready-to-develop: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name one, as in: make serve PYTHON=python3.12")'
 	@echo "Setting up $(VENV)" >&2
 	@$(PYTHON) -m venv $(VENV)
 	@$(PIP) --editable ".$(EXTRAS)"
+	@$(if $(EXTRAS),$(PIP) --upgrade --target $(VENV)/dyceum $(DYCEUM))
 	@$(BIN)/python -m compileall -q generator
 	@touch $(VENV)/ready $@

@@ -159,3 +159,15 @@ def attack_mean(bonus, armor):
 def svg_texts(svg):
     """The texts that an SVG draws. It must be well formed."""
     return [element.text for element in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
+
+
+POOL_PROGRAM = """\\ Hits in a pool \\
+N: 3
+TARGET: 5
+MEAN: 1
+output [count {TARGET..6} in Nd6] named "[N]d6 hits"
+output [explode d4] named "<b>boom</b>"
+output d{} named "nothing"
+output 2 named "nothing"
+"""
+MANY_OUTPUTS = 'loop SIDES over {1..10} { loop ADD over {1..10} { output dSIDES + ADD named "d[SIDES]+[ADD]" } }'

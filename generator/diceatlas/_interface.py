@@ -12,6 +12,7 @@ from diceatlas._odds import Odds, odds_of
 from diceatlas.answers.answer import answer, answers, read_query
 from diceatlas.answers.outputs import UNNAMED
 from diceatlas.budget import Budget, BudgetSpentError, metered
+from diceatlas.dialects import dialect_of_file
 from diceatlas.engine.model import FULL_BUDGET, read_user_text
 from diceatlas.errors import BadInputError
 from diceatlas.language.errors import NotationError, OverBudgetError
@@ -36,7 +37,7 @@ def odds(
     """Count a roll such as `4d6kh3`, a question such as `2d20kh1 >= 15`, or a rule at one choice of its settings.
 
     Give its text, the Path of its file, or the name of a `game`. Of a rule with several outputs, name one `output`.
-    With a `dialect` (roll20, foundry or avrae), the roll is read as that roller reads it. `seconds` limits the
+    With a `dialect` (roll20, foundry, avrae or anydice), the text is read as that tool reads it. `seconds` limits the
     processor time of the call, and cannot raise the usual limit.
 
     Raises NotationError, a ValueError, for text that is unclear, invalid or past a limit.
@@ -44,7 +45,7 @@ def odds(
     text, given = _text_and_settings(expression, settings, dialect, game)
     _require_text("output", output, "the name of an output")
     with _time_limit(seconds, text) as budget:
-        return odds_of(answer(read_query(text, given, dialect, output)), budget)
+        return odds_of(answer(read_query(text, given, _dialect(expression, dialect), output)), budget)
 
 
 def outputs(
@@ -55,15 +56,15 @@ def outputs(
     game: str | None = None,
     seconds: float | None = None,
 ) -> dict[str, Odds]:
-    """Count every output of a rule, and give their odds by name, in order. The arguments are those of `odds`.
+    """Count every output of a rule or an AnyDice program, and give their odds by name, in order.
 
-    A roll, or a rule with no `output` line, has one output, called "value".
+    The arguments are those of `odds`. A roll, or a rule with no `output` line, has one output, called "value".
     """
     rule, given = _text_and_settings(text, settings, dialect, game)
     with _time_limit(seconds, rule) as budget:
         return {
             one.output.name or UNNAMED: odds_of(one.alone(), budget)
-            for one in answers(read_query(rule, given, dialect))
+            for one in answers(read_query(rule, given, _dialect(text, dialect)))
         }
 
 
@@ -101,7 +102,8 @@ def table(
     if not isinstance(text, list | tuple):
         rule, given = _text_and_settings(text, settings, dialect, game, "text, a Path or a list of rolls")
         with _time_limit(seconds, rule):
-            small = counted(RuleTable.of(read_user_text(rule, dialect), given).with_output(output), request)
+            model = read_user_text(rule, _dialect(text, dialect))
+            small = counted(RuleTable.of(model, given).with_output(output), request)
         return as_arrow(small)
     if not text or settings or output is not None:
         raise NotationError("A list needs at least one roll, and takes no settings or output. Those are for one rule.")
@@ -109,6 +111,10 @@ def table(
     with _time_limit(seconds, "\n".join(rolls)):
         small = counted(Rolls([RuleTable.of(read_user_text(roll, dialect)) for roll in rolls]), request)
     return as_arrow(small)
+
+
+def _dialect(text: object, named: str | None) -> str | None:
+    return named or (dialect_of_file(Path(text)) if isinstance(text, PathLike) else None)
 
 
 def _require(holds: bool, name: str, value: object, wanted: str) -> None:
@@ -125,7 +131,7 @@ def _text_and_settings(
 ) -> tuple[str, Mapping[str, T]]:
     """The text to count, wherever it comes from, and the settings that are given for it."""
     _require(not settings or isinstance(settings, Mapping), "settings", settings, 'a mapping such as {"skill": 4}')
-    _require_text("dialect", dialect or None, "roll20, foundry or avrae")
+    _require_text("dialect", dialect or None, "roll20, foundry, avrae or anydice")
     _require_text("game", game, "the name of a game")
     if game is not None and (text is not None or dialect):
         raise TypeError("Give a game, or a roll or rule, not both. A game's settings go in settings=.")

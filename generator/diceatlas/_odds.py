@@ -52,7 +52,8 @@ class Outcome:
 class Odds:
     """A roll's distribution. For a question, `chance` answers it and the rest describes the roll.
 
-    `mean` is a Fraction unless the roll is unbounded; it and `stdev` are None for named results. When
+    `mean` is a Fraction unless the roll is unbounded; it and `stdev` are None for named results. An AnyDice
+    program's empty output has no outcomes, and None for every figure. When
     `is_exact` is false, every probability is within `tail_probability` of the truth.
 
     It prints as the command shows it, and a notebook shows its chart.
@@ -65,8 +66,8 @@ class Odds:
     is_exact: bool
     tail_probability: float
     stdev: float | None
-    median: int
-    entropy_bits: float
+    median: int | None
+    entropy_bits: float | None
     mean: Fraction | float | None
     chance: Chance | None
     total_ways: int
@@ -82,7 +83,7 @@ class Odds:
             shown["chance"] = self.chance.probability
         elif self.mean is not None:
             shown["mean"] = float(self.mean)
-        else:
+        elif self.outcomes:
             shown["results"] = {row.result: float(row.probability) for row in self.outcomes}
         shown |= {} if self.is_exact else {"is_exact": False}
         shown |= {"notes": self.notes} if self.notes else {}
@@ -106,6 +107,9 @@ class Odds:
         import pyarrow
 
         rows, results = self._answer.listed, self._answer.result_names
+        if not rows:
+            kinds = (pyarrow.int64(), pyarrow.string(), *[pyarrow.float64()] * (len(COLUMN_NAMES) - 2))
+            return pyarrow.schema(zip(COLUMN_NAMES, kinds, strict=True)).empty_table()
         table = dict(zip(COLUMN_NAMES, columns(rows).in_order(), strict=True))
         if results:
             table["result"] = [results[outcome] for outcome in rows.outcomes]
@@ -181,6 +185,8 @@ def _chance(chance: Fraction, is_exact: bool) -> Chance:
 
 def odds_of(answer: Answer, budget: Budget) -> Odds:
     """An answer as Odds, whose further counts keep to this budget."""
+    summary = None if answer.is_empty else answer.summary
+    of_numbers = None if answer.result_names else summary
     return Odds(
         roll=answer.label,
         description=answer.description,
@@ -188,10 +194,10 @@ def odds_of(answer: Answer, budget: Budget) -> Odds:
         notes=tuple(map(str, notes_of(answer))),
         is_exact=answer.is_exact,
         tail_probability=answer.tail_probability,
-        stdev=None if answer.result_names else answer.summary.stdev,
-        median=answer.summary.median,
-        entropy_bits=answer.summary.entropy_bits,
-        mean=None if answer.result_names else answer.summary.mean,
+        stdev=of_numbers.stdev if of_numbers else None,
+        median=summary.median if summary else None,
+        entropy_bits=summary.entropy_bits if summary else None,
+        mean=of_numbers.mean if of_numbers else None,
         chance=_chance(*answer.chance) if answer.chance else None,
         total_ways=answer.rows.total,
         _answer=answer,

@@ -152,10 +152,10 @@ def test_a_rule_may_have_both_the_name_and_the_statement():
 @pytest.mark.parametrize(
     ("text", "words", "offer"),
     [
-        ("output 3d6", "Write an output as", "output total = 3d6"),
+        ("let p = 3d6; output p", "Write an output as", None),
         ("output my damage = 1d6", "no spaces", None),
         ('output "Damage" = 1d6', "letters, digits", None),
-        ("output d6 = 1d6", "reads as dice", None),
+        ("let p = 1; output d6 = p", "reads as dice", None),
         ("output end = 1d6", "word of the language", None),
         ("output a = 1d6; output a = 1d8", "already a 'a'", None),
         ("let a = 1d6; output a = a", "write output in place of its let", None),

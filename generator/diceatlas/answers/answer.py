@@ -69,6 +69,11 @@ class Answer:
         return self.heading.title or self.label
 
     @property
+    def is_empty(self) -> bool:
+        """Whether it has no outcomes, and so no figures. Only a program's output can be empty."""
+        return not self.rows
+
+    @property
     def description(self) -> str:
         return self.model.description
 
@@ -112,7 +117,7 @@ class Answer:
 
     @property
     def tail_probability(self) -> float:
-        return self.rows.tail / self.rows.total
+        return self.rows.tail / (self.rows.total or 1)
 
     @cached_property
     def notes(self) -> list[str]:
@@ -145,7 +150,9 @@ def read_query(
 def answer(query: Query, budget: Budget = FULL_BUDGET) -> Answer:
     """The answer to a query about one output."""
     only_output(query.model)
-    return answers(query, budget)[0]
+    found = answers(query, budget)
+    only_output(query.model, [one.output for one in found])
+    return found[0]
 
 
 def answers(query: Query, budget: Budget = FULL_BUDGET) -> list[Answer]:

@@ -1,21 +1,36 @@
 """Choosing among a model's outputs, as people name them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
+from typing import Protocol, TypeVar
 
-from diceatlas.engine.model import Model, Output, chosen_output
-from diceatlas.language.errors import NotationError
-from diceatlas.user_text import did_you_mean, excerpt, match_key
+from diceatlas.engine.model import Model, Output, Values, chosen_output
+from diceatlas.language.errors import OutputError
+from diceatlas.user_text import did_you_mean, excerpt, match_key, printable
 
 # What a roll, or a rule's last value, is called where a name is needed.
 UNNAMED = "value"
 
 
-class OutputError(NotationError):
-    """The outputs that are asked for are not ones that the rule has."""
+class _OfAnOutput(Protocol):
+    """A result, or a row of a summary."""
+
+    @property
+    def output(self) -> Output: ...
+
+    @property
+    def values(self) -> Values: ...
+
+
+T = TypeVar("T", bound=_OfAnOutput)
 
 
 def find_output(model: Model, name: str) -> Output:
-    """The output with this name, in any case, or else the one with this label."""
+    """The output with this name, in any case, or else the one with this label. A program finds it as it runs."""
+    if model.is_program:
+        return Output(name=name)
     names = [output.name or UNNAMED for output in model.outputs]
     if (wanted := name.strip().lower()) in names:
         return model.outputs[names.index(wanted)]
@@ -34,16 +49,41 @@ def with_output(model: Model, name: str | None) -> Model:
     return model if name is None else model.only(find_output(model, name))
 
 
-def only_output(model: Model) -> Output:
-    """A model's one output. Refuses a model that has several."""
-    if model.outputs[1:]:
-        names = ", ".join(output.name for output in model.outputs)
-        raise OutputError(f"This rule has several outputs, and one is needed here. Name one of: {names}.", model.text)
-    return model.outputs[0]
+def only_output(model: Model, counted: Sequence[Output] = ()) -> Output:
+    """A model's one output. Refuses a model that has several, or that turned out to have when they were `counted`."""
+    if (outputs := counted or model.outputs)[1:]:
+        noun, names = "program" if model.is_program else "rule", ", ".join(printable(output.name) for output in outputs)
+        raise OutputError(f"This {noun} has several outputs, and one is needed here. Name one of: {names}.", model.text)
+    return outputs[0]
+
+
+def by_place(items: Iterable[T]) -> list[tuple[Output, Sequence[T]]]:
+    """A table's results by the place of their output, with a name for each place that holds at every setting.
+
+    Refuses those of a program that has more outputs at one setting than at another.
+    """
+    combinations = [list(some) for _, some in groupby(items, attrgetter("values"))]
+    if len(counts := sorted(set(map(len, combinations)))) > 1:
+        raise OutputError(
+            f"This program has from {counts[0]:,} to {counts[-1]:,} outputs at these settings. "
+            "A curve or a compact table matches them by their place, and needs as many at each. "
+            "Choose one output, or use the summary."
+        )
+    places: dict[str, tuple[Output, Sequence[T]]] = {}
+    for own in zip(*combinations, strict=True):
+        first = own[0].output
+        if any(item.output.name != first.name for item in own) or first.name in places:
+            is_shared = first.pattern not in ("", *places) and all(item.output.pattern == first.pattern for item in own)
+            name = first.pattern if is_shared else f"{first.pattern or 'output'} #{first.place}"
+            first = replace(first, name=name, label=name)
+        places[first.name] = first, own
+    return list(places.values())
 
 
 def find_pair(model: Model, texts: Iterable[str]) -> tuple[Output, Output]:
     """The two outputs of a cross table, from their names, which may have a comma between them."""
+    if model.is_program:
+        return model.outputs[0], model.outputs[0]
     if not model.outputs[1:]:
         is_narrowed = chosen_output(model) is not None
         mend = "Leave out the choice of output." if is_narrowed else "Give each a line, as in: output hits = 4d6cs>=5."

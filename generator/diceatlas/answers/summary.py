@@ -23,6 +23,7 @@ class SummaryRow(NamedTuple):
     """The figures of one output at one combination of settings. What does not apply is None.
 
     Named results with no success have neither a chance nor a mean, so their row keeps the chance of each, in `shares`.
+    An empty output has no figure at all.
     """
 
     values: Values
@@ -30,11 +31,12 @@ class SummaryRow(NamedTuple):
     chance: Fraction | None
     mean: Fraction | float | None
     stdev: float | None
-    median: int
+    median: int | None
     min_outcome: int | None
     max_outcome: int | None
     is_exact: bool
     shares: tuple[Fraction, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,6 @@ class SummaryTable:
         return cls(table.ranges, table.model.lists_outputs, rows, target)
 
     @property
-    def outputs(self) -> list[Output]:
-        return list(dict.fromkeys(row.output for row in self.rows))
-
-    @property
     def setting_columns(self) -> dict[str, str]:
         return setting_columns(self.axes, ("output",) * self.lists_outputs + SUMMARY_FIGURES)
 
@@ -82,6 +80,8 @@ def _as_stored(figure: Fraction | float | None) -> float | None:
 
 def summary_row(model: Model, result: Result, target: TargetValue | None, budget: Budget = FULL_BUDGET) -> SummaryRow:
     listing, output = result.listing, result.output
+    if not listing.rows:
+        return SummaryRow(result.values, output, None, None, None, None, None, None, True, notes=result.notes)
     mean, stdev, median = listing.mean_stdev_and_median()
     own_target = target_in(output, target)
     chance = model.chance(result, own_target, budget) if own_target else result.chance
@@ -97,6 +97,7 @@ def summary_row(model: Model, result: Result, target: TargetValue | None, budget
         listing.max_outcome,
         listing.is_exact and (not chance or chance.is_exact),
         tuple(Fraction(ways, result.rows.total) for ways in result.rows.ways) if has_no_figure else (),
+        result.notes,
     )
 
 

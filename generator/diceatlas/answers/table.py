@@ -50,7 +50,7 @@ class RuleTable:
 
     @classmethod
     def read(cls, text: str, settings: Mapping[str, object] | None = None) -> "RuleTable":
-        """The table of a text in our notation."""
+        """The table of a text in our notation, or of a program."""
         return cls.of(read_model(text), settings)
 
     @property
@@ -89,8 +89,20 @@ class RuleTable:
         return prod(map(len, self.ranges.values()))
 
     @property
+    def varying(self) -> list[str]:
+        """The settings that have several values."""
+        return [name for name, values in self.ranges.items() if len(values) > 1]
+
+    @property
+    def constants(self) -> dict[str, SettingValue]:
+        """Those of a program's settings that have one value. Most have, so people are shown them once."""
+        return {name: values[0] for name, values in self.ranges.items() if self.model.is_program and len(values) == 1}
+
+    @property
     def main_setting(self) -> str | None:
         """The setting that a table runs down, unless another is asked for."""
+        if self.model.is_program:
+            return next(iter(self.varying), None)
         numbers = [setting.name for setting in self.model.settings if not setting.has_words]
         return "rating" if "rating" in numbers else next(iter([*numbers, *self.ranges]), None)
 
@@ -127,14 +139,15 @@ class RuleTable:
 
     @property
     def setting_columns(self) -> dict[str, str]:
-        return setting_columns(self.ranges, self.output_column)
+        return setting_columns(self.ranges, (*self.output_column, *TABLE_COLUMNS))
 
     def columns(self, results: Iterable[Result]) -> dict[str, list[Any]]:
         """These results as the columns of one table, by name."""
         settings = list(self.setting_columns.values())
         columns: dict[str, list[Any]] = {name: [] for name in (*settings, *self.output_column, *TABLE_COLUMNS)}
         for result in results:
-            rows = result.rows
+            if not (rows := result.rows):
+                continue
             total, through = rows.total, list(accumulate(rows.ways))
             shared = {
                 **dict(zip(settings, result.values, strict=True)),
@@ -158,6 +171,7 @@ def stored_result(
     output: Output, values: Sequence[SettingValue], rows: Distribution, *, is_exact: bool = True
 ) -> Result:
     """A result from a dataset's rows, which do not keep the chance of what is given."""
-    possible = Distribution.from_counts(dict(rows), rows.total)
+    if not (possible := Distribution.from_counts(dict(rows), rows.total)):
+        return Result(output, tuple(values), Listing.empty())
     unbounded = Listing(possible, is_exact, possible.lowest if is_exact else None, None, possible)
     return Result(output, tuple(values), unbounded if rows.tail else Listing.bounded(possible))

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     "grid_name",
     mend='To build several, put their blocks in one grid; [[rules]] takes file = ["a.dice", "b.dice"].',
     metavar="NAME_OR_FILE",
-    help="default, small, a TOML file or a .dice file.  [default: default]",
+    help="default, small, or a .toml, .dice or .anydice file.  [default: default]",
 )
 @options.jobs
 @click.option("--dry-run", is_flag=True, help="Print rolls, rows and estimated size per table; write nothing.")

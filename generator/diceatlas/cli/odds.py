@@ -8,6 +8,7 @@ import click
 
 from diceatlas.answers.answer import Answer, JointAnswer, answers, joint_answer, read_query
 from diceatlas.cli import options, rule_options
+from diceatlas.dialects import dialect_of_file
 from diceatlas.render import exports
 from diceatlas.render.notes import joint_notes, notes_of_outputs
 from diceatlas.render.terminal import as_text, joint_as_text
@@ -36,13 +37,14 @@ def odds(
     out: Path | None,
     view: str | None,
 ) -> None:
-    """Answer one roll, question or rule exactly. Needs no dataset.
+    """Answer one roll, question, rule or AnyDice program exactly. Needs no dataset.
 
     \b
     Examples: diceatlas odds 4d6kh3
               diceatlas odds '2d20kh1+5 >= 15'
               diceatlas odds --file heist.dice --set skill=4
               diceatlas odds --file attack.dice --joint damage,stress
+              diceatlas odds --file stats.anydice
               diceatlas odds 4d6kh3 --out chart.png
     """
     options.refuse_together(json=as_json, csv=as_csv, out=bool(out))
@@ -56,7 +58,7 @@ def odds(
         kind = out_files.kind_of(out, CHART_FORMATS, None)
     with rule_options.naming_the_file(file):
         text = rule_options.rule_text(expression, file)
-        query = read_query(text, rule_options.read_settings(settings), dialect, output)
+        query = read_query(text, rule_options.read_settings(settings), dialect or dialect_of_file(file), output)
         found = answers(query) if joint is None else joint_answer(query, [joint])
     if out:
         from diceatlas.render.charts.pictures import answers_picture, joint_picture

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from diceatlas.cli import options
-from diceatlas.dialects import ROLLERS
+from diceatlas.dialects import DIALECTS, dialect_of_file
 from diceatlas.errors import BadInputError
 from diceatlas.language.errors import NotationError
 from diceatlas.text_files import read_text, read_text_file
@@ -16,9 +16,11 @@ from diceatlas.user_text import excerpt, printable
 
 # Unknown options pass through, so that a roll may begin with a minus sign.
 TAKES_A_RULE = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
-file = options.given_once("--file", "file", metavar="FILE", help="Read the rule from a file; - is standard input.")
+file = options.given_once(
+    "--file", "file", metavar="FILE", help="Read the rule or program from a file; - is standard input."
+)
 dialect = options.given_once(
-    "--dialect", type=click.Choice(list(ROLLERS), case_sensitive=False), help="Read the roll as this roller does."
+    "--dialect", type=click.Choice(list(DIALECTS), case_sensitive=False), help="Read the text as this tool does."
 )
 output = options.given_once("--output", metavar="NAME", help="Only this one of the rule's outputs.")
 view = options.given_once(
@@ -44,7 +46,7 @@ def rule_text(words: Sequence[str], path: str | None) -> str:
         return read_text(sys.stdin.buffer, "standard input") if path == "-" else read_text_file(Path(path), path)
     if not words:
         raise click.UsageError("Give a roll or a rule, such as 3d6, or --file with its file.")
-    if len(words) == 1 and words[0].lower().endswith(".dice"):
+    if len(words) == 1 and (words[0].lower().endswith(".dice") or dialect_of_file(words[0])):
         raise BadInputError(f"That looks like a file. To read it, use: --file {printable(words[0])}")
     return " ".join(words)
 

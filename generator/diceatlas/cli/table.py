@@ -10,6 +10,7 @@ import click
 
 from diceatlas.cli import options, rule_options
 from diceatlas.cli.progress import shown_time_left
+from diceatlas.dialects import dialect_of_file
 from diceatlas.render.sheets import aligned
 from diceatlas.render.terminal import terminal_width
 
@@ -70,6 +71,7 @@ def table(
               diceatlas table --file heist.dice --near 55%
               diceatlas table --game blades --compact --out blades.json
               diceatlas table --file attack.dice --by armor --out chart.png
+              diceatlas table --file pool.anydice --set N=1..10 --summary
               diceatlas table 3d6 4d6kh3 2d20kh1 --out odds.parquet
     """
     from diceatlas.answers.batches import evaluate_tables
@@ -153,4 +155,4 @@ def _read(
         if lone := next((word for word in words if not any(map(str.isalpha, word)) or word[0] in "+*/<>="), None):
             raise click.UsageError(f"Each argument is a roll of its own, and '{lone}' has no dice. Put each in quotes.")
         return Rolls([RuleTable.of(read_user_text(word, dialect)) for word in words], evaluate)
-    return RuleTable.of(read_user_text(text, dialect), settings).with_output(output)
+    return RuleTable.of(read_user_text(text, dialect or dialect_of_file(file)), settings).with_output(output)

@@ -1,10 +1,11 @@
-"""The one way into the engine. A model is anything that can be counted: today, a plain roll or a rule."""
+"""The one way into the engine. A model is anything that can be counted: a plain roll, a rule or an AnyDice program."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from diceatlas.budget import Budget
+from diceatlas.dialects import ANYDICE
 from diceatlas.dialects.user_text import UserText
 from diceatlas.engine.metering import FULL_BUDGET, counting
 from diceatlas.engine.result import (
@@ -20,6 +21,7 @@ from diceatlas.engine.result import (
 from diceatlas.engine.roll_model import RollModel
 from diceatlas.engine.rule_model import RuleModel
 from diceatlas.language.ast import Heading, Rule, Setting, SettingValue
+from diceatlas.language.caution import Caution
 from diceatlas.language.errors import NotationError
 from diceatlas.language.normal_form import Question, Roll
 from diceatlas.language.parser import parse
@@ -46,7 +48,7 @@ class Model(Protocol):
 
     @property
     def text(self) -> str:
-        """Its text in our notation."""
+        """Its text in our notation, or that of a program."""
 
     @property
     def user_text(self) -> UserText:
@@ -73,10 +75,15 @@ class Model(Protocol):
         """Whether it is more than a plain roll, or a question about one."""
 
     @property
+    def is_program(self) -> bool:
+        """Whether it is an AnyDice program. Each of its settings lists one value, and takes any other."""
+
+    @property
     def settings(self) -> tuple[Setting, ...]: ...
 
     @property
-    def outputs(self) -> tuple[Output, ...]: ...
+    def outputs(self) -> tuple[Output, ...]:
+        """Its outputs. A program's show only in its results, and may differ by setting, so one stands for them all."""
 
     @property
     def lists_outputs(self) -> bool:
@@ -121,17 +128,43 @@ def chosen_output(model: Model) -> Output | None:
 
 
 def read_model(text: str) -> Model:
-    """The model of a text in our notation."""
-    with counting(text):
-        return _model(text, UserText(text), parse(text))
+    """The model of a text in our notation, or else of a program."""
+    try:
+        with counting(text):
+            return _model(text, UserText(text), parse(text))
+    except NotationError:
+        if not _looks_like_a_program(text):
+            raise
+    return _program(UserText(text))
 
 
 def read_user_text(text: str, dialect: str | None = None) -> Model:
-    """The model of a text that may have been pasted from another roller, or that is in a named `dialect`."""
-    with counting(text):
-        ours, user_text, parsed = _in_our_notation(text, dialect)
-    with counting(ours):
-        return _model(ours, user_text, parsed)
+    """The model of a text that may have been pasted from another tool, or that is in a named `dialect`."""
+    if dialect and dialect.strip().lower() == ANYDICE:
+        return _program(UserText(text, ANYDICE))
+    try:
+        with counting(text):
+            ours, user_text, parsed = _in_our_notation(text, dialect)
+    except NotationError:
+        if dialect or not _looks_like_a_program(text):
+            raise
+    else:
+        with counting(ours):
+            return _model(ours, user_text, parsed)
+    return _program(UserText(text, None, (Caution("Read as an AnyDice program."),)))
+
+
+def _looks_like_a_program(text: str) -> bool:
+    from diceatlas.dialects.anydice.reading import looks_like_a_program
+
+    return looks_like_a_program(text)
+
+
+def _program(user_text: UserText) -> Model:
+    # Loaded on first use, so that nothing else starts slower for it.
+    from diceatlas.engine.anydice_model import AnyDiceModel
+
+    return AnyDiceModel(user_text.text, user_text)
 
 
 def _in_our_notation(text: str, dialect: str | None) -> tuple[str, UserText, Roll | Question | Rule]:

@@ -63,6 +63,9 @@ class Output:
     about a plain roll keeps the roll's own outcomes. Either has its spelling in `question`.
 
     Only one that an `output` line declares has a `name`, and a `label` to show, which is that name unless it is given.
+
+    A program's output also has its `place`, from 1, and its `given_label`, as AnyDice shows it. If that holds a
+    setting's value, the `pattern` has the setting's name there instead, as in "[N]d6".
     """
 
     result_names: tuple[str, ...] = ()
@@ -71,6 +74,14 @@ class Output:
     success: Target | None = None
     name: str = ""
     label: str = ""
+    place: int = 0
+    given_label: str | None = None
+    pattern: str = ""
+
+    @property
+    def key(self) -> str:
+        """What chooses it at any value of the settings."""
+        return f"#{self.place}" if self.pattern else self.name
 
     @classmethod
     def yes_or_no(cls, question: str, name: str = "", label: str = "") -> "Output":
@@ -97,7 +108,7 @@ class Result:
     """One output, counted at one choice of settings.
 
     `given` is the chance that the rule's conditions hold. `counted_chance` is the chance of success, where that took
-    more than the listing.
+    more than the listing. `notes` say where a program's count was cut short.
     """
 
     output: Output
@@ -105,6 +116,7 @@ class Result:
     listing: Listing
     given: Fraction | None = None
     counted_chance: Probability | None = None
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def chance(self) -> Probability | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from diceatlas.answers.outputs import by_place
 from diceatlas.answers.summary import SummaryRow, SummaryTable
 
 
@@ -13,8 +14,7 @@ def compact(summary: SummaryTable) -> dict[str, Any]:
     exactness = {"is_exact": all(row.is_exact for row in rows)}
     if not summary.lists_outputs:
         return head | exactness | _arrays(rows, lengths)
-    outputs = summary.outputs
-    each = {output.name: _arrays(rows[place :: len(outputs)], lengths) for place, output in enumerate(outputs)}
+    each = {output.name: _arrays(own, lengths) for output, own in by_place(rows)}
     return head | exactness | {"outputs": each}
 
 
@@ -26,7 +26,7 @@ def _arrays(rows: Sequence[SummaryRow], lengths: Sequence[int]) -> dict[str, Any
     arrays: dict[str, Any] = {}
     if any(row.chance is not None for row in rows):
         arrays["chance"] = _nested([None if row.chance is None else float(row.chance) for row in rows], lengths)
-    if any(row.chance is None and row.mean is not None for row in rows):
+    if any(row.chance is None and row.mean is not None for row in rows) or all(row.median is None for row in rows):
         arrays["mean"] = _nested([None if row.mean is None else float(row.mean) for row in rows], lengths)
     shares = [dict(zip(row.output.result_names, map(float, row.shares), strict=False)) for row in rows]
     if names := dict.fromkeys(name for one in shares for name in one):

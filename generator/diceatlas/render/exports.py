@@ -12,8 +12,9 @@ from diceatlas.engine.model import Model
 from diceatlas.language.settings import SettingValues
 from diceatlas.maths import figures
 from diceatlas.maths.digits import fraction_text, to_digits
-from diceatlas.render.notes import joint_notes, most_exact, notes_of_outputs
+from diceatlas.render.notes import joint_notes, most_exact, notes_of_outputs, own_notes
 from diceatlas.render.sheets import to_csv
+from diceatlas.user_text import printable
 
 _ROWS_PER_PIECE = 1000
 # Every value is a finite number or a string of digits, so nothing needs escaping.
@@ -22,7 +23,7 @@ _JSON_ROW = '\n{"outcome": %d, "ways": "%s", "probability": %r, "at_least": %r, 
 
 
 def _pieces(answer: Answer, template: str, separator: str) -> Iterator[str]:
-    rows = zip(*figures.columns(answer.rows).in_order(), strict=True)
+    rows = zip(*figures.columns(answer.rows).in_order(), strict=True) if answer.rows else iter(())
     lead = ""
     while piece := separator.join(map(template.__mod__, islice(rows, _ROWS_PER_PIECE))):
         yield lead + piece
@@ -64,8 +65,8 @@ def _csv_of_outputs(answers: Sequence[Answer]) -> Iterator[str]:
         if answer.result_names:
             yield to_csv([answer.output.name, *row.values()] for row in _named_rows(answer))
         else:
-            # A name is letters, digits and _.
-            yield from _pieces(answer, f"{answer.output.name},{_CSV_ROW.rstrip()},\n", "")
+            name = to_csv([[printable(answer.output.name)]]).removesuffix("\n").replace("%", "%%")
+            yield from _pieces(answer, f"{name},{_CSV_ROW.rstrip()},\n", "")
 
 
 def _with_about(lines: Iterator[str], about: str) -> Iterator[str]:
@@ -73,7 +74,7 @@ def _with_about(lines: Iterator[str], about: str) -> Iterator[str]:
     if about:
         heading = next(lines).rstrip()
         yield f"{heading},{free_name('about', heading.split(','), '_these_rows')}\n"
-        first, _, rest = next(lines).partition("\n")
+        first, _, rest = next(lines, "," * heading.count(",")).partition("\n")
         yield f"{first},{to_csv([[about]])}"
         lines = (piece.replace("\n", ",\n") for piece in chain([rest], lines))
     yield from lines
@@ -91,9 +92,9 @@ def as_json(answers: Sequence[Answer]) -> Iterator[str]:
     yield _left_open({**text, **choices}, "outputs")
     for place, answer in enumerate(answers):
         yield ",\n" if place else "\n"
-        yield from _with_outcomes(
-            {"name": answer.output.name, "label": answer.output.label, **_figures(answer)}, answer
-        )
+        output, notes = answer.output, {"notes": own_notes(answer)} if model.is_program else {}
+        label = output.label if output.given_label is None else output.given_label
+        yield from _with_outcomes({"name": output.name, "label": label, **notes, **_figures(answer)}, answer)
     yield "\n]}\n"
 
 
@@ -108,15 +109,15 @@ def _choices(model: Model, settings: SettingValues, given: Fraction | None, is_e
 
 
 def _figures(answer: Answer) -> dict[str, Any]:
-    summary, chance = answer.summary, answer.chance
+    summary, chance, has_no_mean = answer.summary, answer.chance, answer.result_names or answer.is_empty
     return {
         "total_ways": to_digits(answer.rows.total),
         "tail_probability": answer.tail_probability,
         "is_exact": answer.is_exact,
-        "mean": None if answer.result_names else float(summary.mean),
-        "stdev": None if answer.result_names else summary.stdev,
-        "median": summary.median,
-        "entropy_bits": summary.entropy_bits,
+        "mean": None if has_no_mean else float(summary.mean),
+        "stdev": None if has_no_mean else summary.stdev,
+        "median": None if answer.is_empty else summary.median,
+        "entropy_bits": None if answer.is_empty else summary.entropy_bits,
         **({"question": answer.question, "chance": _chance(*chance)} if chance else {}),
     }
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from diceatlas.answers.outputs import by_place
 from diceatlas.answers.summary import TargetValue, target_in
 from diceatlas.answers.table import RuleTable
 from diceatlas.engine.model import Output, Result, Values, any_gives_numbers
@@ -15,6 +16,8 @@ from diceatlas.render.rule_tables import percent_in, settings_in_words, value_in
 from diceatlas.render.verdict import NEXT_TO_NOTHING
 
 _MOST_OUTCOMES = 24
+# The cell of an empty output.
+_NONE = Cell("none")
 
 # Gives the result of each output at one choice of settings.
 ResultsAt = Callable[[Values], Sequence[Result]]
@@ -47,6 +50,8 @@ def measures_of(table: RuleTable) -> dict[str, str]:
 
 def _chance(result: Result, ways: int, *, is_unlisted: bool) -> Cell:
     """The cell of a chance. One that is lost in the tail is drawn at 0, since the tail's size is not its own."""
+    if not result.rows:
+        return _NONE
     text = NEXT_TO_NOTHING if is_unlisted else percent_in(result, ways)
     return Cell(text, 0 if text == NEXT_TO_NOTHING else ways / result.rows.total)
 
@@ -63,16 +68,23 @@ def _at_least(outcome: int, result: Result) -> Cell:
 
 
 def _mean(result: Result) -> Cell:
+    if not result.rows:
+        return _NONE
     mean = result.listing.mean()
     return Cell(figure(mean), float(mean))
 
 
 def _summary(name: str, result: Result) -> Cell:
-    return Cell(figure(getattr(result.listing.summary(), name)))
+    return Cell(figure(getattr(result.listing.summary(), name))) if result.rows else _NONE
 
 
 def every_result(results: PivotResults) -> list[Result]:
     return [result for line in results.values() for of_outputs in line for result in of_outputs]
+
+
+def outputs_of(results: PivotResults) -> list[Output]:
+    """The output at each place of some results."""
+    return [output for output, _ in by_place(every_result(results))]
 
 
 @dataclass(frozen=True)
@@ -189,7 +201,7 @@ class Pivot:
         """Down one setting, a table of the outputs' means and one of their chances."""
         figures = [
             (output, one._replace(place=place))
-            for place, output in enumerate(self.table.model.outputs)
+            for place, output in enumerate(outputs_of(results))
             for one in self._main_figures(output)
         ]
         if self.across:

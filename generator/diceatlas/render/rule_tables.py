@@ -1,19 +1,21 @@
 """A rule's table: every row for programs, or one line a combination of settings for people."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
+from math import isnan
 
 from diceatlas.answers.summary import SummaryRow, SummaryTable
 from diceatlas.answers.table import RuleTable
 from diceatlas.engine.model import Result
 from diceatlas.language.ast import Heading, Setting, SettingValue
 from diceatlas.maths.listing import Summary
+from diceatlas.render.notes import under_their_labels
 from diceatlas.render.numbers import figure, percent_of
 from diceatlas.render.verdict import approximate_percent
 
 _MOST_OUTCOME_COLUMNS = 12
 _APPROXIMATE = "Some of this cannot be counted to the last way: each chance is within 1e-12 of the truth."
-_FIGURES = ("Mean", "Spread", "Median", "Lowest", "Highest")
+FIGURES = ("Mean", "Spread", "Median", "Lowest", "Highest")
 
 
 def given_notes(table: RuleTable) -> list[str]:
@@ -21,12 +23,18 @@ def given_notes(table: RuleTable) -> list[str]:
     return [f"These are the odds given that {conditions}."] if conditions else []
 
 
+def _cut_notes(counted: Sequence[Result] | Sequence[SummaryRow]) -> list[str]:
+    return under_their_labels((one.output.label, one.notes) for one in counted)
+
+
 def exactness_notes(results: Sequence[Result]) -> list[str]:
+    """What is cut short in some results, and how exact they are."""
+    notes = _cut_notes(results)
     if not all(result.listing.is_exact for result in results):
-        return [_APPROXIMATE]
-    if any(result.rows.tail for result in results):
-        return ["Some of this has no top. The listed rows are exact, and stop once less than 1e-12 is left."]
-    return []
+        notes.append(_APPROXIMATE)
+    elif any(result.rows.tail for result in results):
+        notes.append("Some of this has no top. The listed rows are exact, and stop once less than 1e-12 is left.")
+    return notes
 
 
 def notes_of(table: RuleTable, results: Sequence[Result]) -> list[str]:
@@ -39,10 +47,11 @@ def summary_notes(summary: SummaryTable) -> list[str]:
     target = [f"The chance is that of {summary.target} or {or_more}, wherever that applies."] * (
         summary.target is not None
     )
+    notes = [*target, *_cut_notes(summary.rows)]
     if not all(row.is_exact for row in summary.rows):
-        return [*target, _APPROXIMATE]
-    has_no_top = any(row.max_outcome is None for row in summary.rows)
-    return target + ["Some of this has no top, so its mean and spread are good to nine figures."] * has_no_top
+        return [*notes, _APPROXIMATE]
+    has_no_top = any(row.max_outcome is None and row.median is not None for row in summary.rows)
+    return notes + ["Some of this has no top, so its mean and spread are good to nine figures."] * has_no_top
 
 
 def value_in_words(heading: Heading, setting: Setting, value: SettingValue) -> str:
@@ -57,11 +66,13 @@ def settings_in_words(heading: Heading, values: Mapping[str, SettingValue]) -> s
 
 
 def percent_in(result: Result, ways: int) -> str:
+    if not result.rows:
+        return "none"
     chance = Fraction(ways, result.rows.total)
     return percent_of(chance) if result.listing.is_exact else approximate_percent(chance)
 
 
-def readable(heading: Heading, results: Sequence[Result], leaving_out: Sequence[str] = ()) -> Iterator[list[str]]:
+def readable(heading: Heading, results: Sequence[Result], leaving_out: Collection[str] = ()) -> Iterator[list[str]]:
     """One output's table for people: headings, then each combination's chances or figures."""
     output = results[0].output
     first_success = output.first_success
@@ -73,18 +84,21 @@ def readable(heading: Heading, results: Sequence[Result], leaving_out: Sequence[
     if output.outcome_names:
         names = [*map(heading.words_for, output.outcome_names), *(["Any success"] if has_several_successes else [])]
     else:
-        names = [*_FIGURES, *map(str, outcomes)]
+        names = [*FIGURES, *map(str, outcomes)]
     yield [*(setting.label or setting.name for setting in settings.values()), *names]
     for result in results:
         cells = [value_in_words(heading, setting, result.values[place]) for place, setting in settings.items()]
-        cells += [] if output.outcome_names else _figures(result.listing.summary())
+        cells += [] if output.outcome_names else figures_of(result.listing.summary())
         cells += [percent_in(result, result.rows.ways_exactly(outcome)) for outcome in outcomes]
         if has_several_successes:
             cells.append(percent_in(result, sum(result.rows.ways[first_success:])))
         yield cells
 
 
-def _figures(summary: Summary | SummaryRow) -> list[str]:
+def figures_of(summary: Summary | SummaryRow) -> list[str]:
+    """The cells under FIGURES. An empty output has none of those."""
+    if summary.median is None or (isinstance(summary, Summary) and isnan(summary.stdev)):
+        return ["none"] * len(FIGURES)
     ends = ("…" if end is None else str(end) for end in (summary.min_outcome, summary.max_outcome))
     return [figure(summary.mean or 0), figure(summary.stdev or 0), str(summary.median), *ends]
 
@@ -97,16 +111,16 @@ def _summary_figures(heading: Heading, rows: Sequence[SummaryRow]) -> tuple[list
         names = map(heading.words_for, row.output.result_names)
         cells.append(
             ({} if row.chance is None else {"Chance": shown(row.chance)})
-            | ({} if row.output.outcome_names else dict(zip(_FIGURES, _figures(row), strict=True)))
+            | ({} if row.output.outcome_names else dict(zip(FIGURES, figures_of(row), strict=True)))
             # With a space, since a result may be called Mean.
             | {f"{name} ": shown(share) for name, share in zip(names, row.shares, strict=False)}
         )
     present = dict.fromkeys(name for one in cells for name in one)
-    headings = [name for name in {"Chance": None, **dict.fromkeys(_FIGURES), **present} if name in present]
+    headings = [name for name in {"Chance": None, **dict.fromkeys(FIGURES), **present} if name in present]
     return [name.strip() for name in headings], [[one.get(name, "") for name in headings] for one in cells]
 
 
-def readable_summary(heading: Heading, summary: SummaryTable) -> list[list[str]]:
+def readable_summary(heading: Heading, summary: SummaryTable, leaving_out: Collection[str] = ()) -> list[list[str]]:
     """A summary for people: headings, and then its rows. With no settings, its one axis may be of rolls."""
     names = [setting.label or setting.name for setting in heading.settings] or ["Roll"] * len(summary.axes)
     figures, cells = _summary_figures(heading, summary.rows)
@@ -114,4 +128,5 @@ def readable_summary(heading: Heading, summary: SummaryTable) -> list[list[str]]
     for row, own in zip(summary.rows, cells, strict=True):
         values = [value_in_words(heading, *pair) for pair in zip(heading.settings, row.values, strict=False)]
         lines.append([*(values or map(str, row.values)), *[row.output.label] * summary.lists_outputs, *own])
-    return lines
+    hidden = {place for place, setting in enumerate(heading.settings) if setting.name in leaving_out}
+    return [[cell for place, cell in enumerate(line) if place not in hidden] for line in lines]

@@ -13,7 +13,7 @@ from diceatlas.maths.distribution import Distribution
 from diceatlas.maths.figures import equivalent_die
 from diceatlas.maths.listing import Summary
 from diceatlas.render.cross_tables import cross_table
-from diceatlas.render.notes import joint_notes, notes_of_outputs
+from diceatlas.render.notes import joint_notes, notes_of_outputs, own_notes
 from diceatlas.render.numbers import figure, one_in, percent
 from diceatlas.render.ranges import range_edges, range_name
 from diceatlas.render.sheets import aligned
@@ -34,7 +34,10 @@ def terminal_width() -> int:
 
 def as_text(answers: Sequence[Answer]) -> str:
     """A model's answers as lines that fit the terminal. If it lists its outputs, each follows under its label."""
-    first, notes = answers[0], _as_notes(notes_of_outputs(answers))
+    first = answers[0]
+    # A program may have many outputs, so each one's notes stand with it.
+    has_own_notes = first.model.is_program and first.model.lists_outputs
+    notes = _as_notes(first.notes if has_own_notes else notes_of_outputs(answers))
     heading = _heading(first.model, first.settings)
     if not first.model.lists_outputs:
         asked = "Success" if first.result_names else first.output.label or first.heading.title or first.question
@@ -44,7 +47,8 @@ def as_text(answers: Sequence[Answer]) -> str:
     lines = list(_wrapped([*heading, *notes]))
     for answer in answers:
         name, chance = _output_name(answer), _chance(answer, "Success" if answer.result_names else answer.question)
-        lines += _with_rows(answer, ["", name, "-" * min(len(name), _LEAST_WIDTH), *chance, _figures(answer)])
+        own = _as_notes(own_notes(answer) if has_own_notes else ())
+        lines += _with_rows(answer, ["", name, "-" * min(len(name), _LEAST_WIDTH), *chance, _figures(answer), *own])
     return "\n".join(lines)
 
 
@@ -55,7 +59,7 @@ def joint_as_text(joint: JointAnswer) -> str:
 
 
 def _heading(model: Model, settings: SettingValues) -> list[str]:
-    name = model.heading.title or model.label
+    name = model.description if model.is_program else model.heading.title or model.label
     return [
         f"{name}: {model.description}" if name != model.description else name,
         *([f"with {in_words(settings)}"] if settings else []),
@@ -64,7 +68,7 @@ def _heading(model: Model, settings: SettingValues) -> list[str]:
 
 def _output_name(answer: Answer) -> str:
     name, label = answer.output.name, answer.output.label
-    return name if label == name else f"{name}: {label}"
+    return label if label == name or answer.model.is_program else f"{name}: {label}"
 
 
 def _chance(answer: Answer, asked: str | None) -> list[str]:
@@ -73,6 +77,8 @@ def _chance(answer: Answer, asked: str | None) -> list[str]:
 
 
 def _figures(answer: Answer) -> str:
+    if answer.is_empty:
+        return "no outcomes"
     summary, total = answer.summary, answer.rows.total
     out_of = f", out of {total} ways" if total < 10**24 and not answer.rows.tail else ""
     figures = f"mean {figure(summary.mean)}, spread {figure(summary.stdev)}, median {summary.median}, "
@@ -97,8 +103,9 @@ def _with_rows(answer: Answer, paragraphs: list[str]) -> Iterator[str]:
     edges = list(range(len(rows) + 1)) if fits else range_edges(rows, _GROUPED_ROWS, _TAIL_ONE_IN)
     if len(edges) <= len(rows):
         paragraphs = [*paragraphs, f"The {len(rows):,} outcomes are grouped to fit; --csv and --json give every one."]
-    yield from _wrapped([*paragraphs, ""])
-    yield from _table(rows, answer.summary, edges, names)
+    yield from _wrapped(paragraphs)
+    if rows:
+        yield from ["", *_table(rows, answer.summary, edges, names)]
 
 
 def _table(rows: Distribution, summary: Summary, edges: list[int], names: list[str]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """One table that stands alone: the rows or the summary of a rule at each combination of settings, or of some rolls."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 from diceatlas.about import credits
 from diceatlas.answers.batches import Evaluate, evaluate_tables
 from diceatlas.answers.nearest import USUAL_ROWS, nearest, read_goal
+from diceatlas.answers.outputs import by_place
 from diceatlas.answers.summary import SummaryTable, TargetValue, read_target, summary_row
 from diceatlas.answers.table import RuleTable
 from diceatlas.catalogue.relations import Column, Relation
 from diceatlas.catalogue.rule_relations import RULE_COLUMNS, SUMMARY_COLUMNS, rule_relation, summary_relation
 from diceatlas.engine.model import Model, Result
 from diceatlas.language.ast import Heading
-from diceatlas.language.errors import NotationError
+from diceatlas.language.errors import NotationError, OutputError
 from diceatlas.language.parser.heading import TABLE_COLUMNS
+from diceatlas.language.settings import in_words
 from diceatlas.render import rule_tables
 
 _ROLL = Column("roll", str, "The roll in its canonical notation.")
@@ -64,13 +66,22 @@ class SmallTable:
 
 def of_rule(table: RuleTable, results: Iterable[Result]) -> SmallTable:
     """A rule's outcome rows."""
-    every, outputs = list(results), table.model.outputs
+    every = list(results)
 
     def readable() -> list[Section]:
-        titles = (output.label if table.model.lists_outputs else "" for output in outputs)
+        try:
+            places = by_place(every)
+        except OutputError:
+            places = []
+        if not places or (table.model.is_program and not table.varying):
+            summary = SummaryTable.of(table, every)
+            return [Section("", rule_tables.readable_summary(table.heading, summary, table.constants))]
         return [
-            Section(title, list(rule_tables.readable(table.heading, every[place :: len(outputs)])))
-            for place, title in enumerate(titles)
+            Section(
+                output.label * table.model.lists_outputs,
+                list(rule_tables.readable(table.heading, own, table.constants)),
+            )
+            for output, own in places
         ]
 
     about = _about_rule(table, rule_tables.notes_of(table, every))
@@ -83,14 +94,14 @@ def summary_of_rule(table: RuleTable, results: Iterable[Result], request: Summar
     about = _about_rule(table, [*rule_tables.given_notes(table), *table.notes, *notes])
     relation = summary_relation("table", table)
     has_key = table.ranges or table.model.lists_outputs
-    return _of_summary(
-        summary, relation if has_key else replace(relation, key=()), request, about, table.heading, _headings(table)
-    )
+    relation = relation if has_key else replace(relation, key=())
+    return _of_summary(summary, relation, request, about, table.heading, _headings(table), table.constants)
 
 
 def _headings(table: RuleTable) -> list[str]:
     output = table.chosen_output
-    return list(filter(None, (table.heading.title, table.heading.about, output.label if output else "")))
+    constants = f"With {in_words(table.constants)}." if table.constants else ""
+    return list(filter(None, (table.heading.title, table.heading.about, output.label if output else "", constants)))
 
 
 def _about_rule(table: RuleTable, notes: Sequence[str]) -> dict[str, Any]:
@@ -125,6 +136,7 @@ def _of_summary(
     about: Mapping[str, Any],
     heading: Heading,
     headings: Sequence[str] = (),
+    leaving_out: Collection[str] = (),
 ) -> SmallTable:
     return SmallTable(
         # SQLite would put the rows in the order of a key, and so lose their ranking.
@@ -132,7 +144,7 @@ def _of_summary(
         summary.columns(),
         {**about, "target": summary.target},
         headings,
-        lambda: [Section("", rule_tables.readable_summary(heading, summary))],
+        lambda: [Section("", rule_tables.readable_summary(heading, summary, leaving_out))],
         summary,
     )
 

@@ -22,6 +22,7 @@ _MOST_SERIES_WITH_MARKERS = 12
 _HOVER_BANDS = 80
 _TICK_CHARACTERS = 50
 _TAIL_DRAWN_TO_ONE_IN = 10_000
+_NOTHING = Chart("No outcomes", "", (), "No outcomes", (), "", height=0)
 
 
 class Series:
@@ -29,7 +30,7 @@ class Series:
 
     def __init__(self, name: str, rows: Distribution, view: str, summary: Summary | None = None) -> None:
         self.name, self.rows, self.view = name, rows, view
-        self._floor = summary.min_outcome if summary else None if rows.tail else rows.lowest
+        self._floor = summary.min_outcome if summary else rows.lowest if rows and not rows.tail else None
         self._top = summary.max_outcome if summary else None
 
     @cached_property
@@ -55,6 +56,16 @@ class Series:
         if self.view == "at_least":
             return [(total - below) / total for below in self._below[self.drawn]]
         return [ways / total for ways in (self._below[1:] if self.view == "at_most" else self.rows.ways)[self.drawn]]
+
+    @property
+    def likely(self) -> tuple[int, int]:
+        """The outcomes between which all but a thousandth of the chance lies."""
+        below, outcomes = self._below, self.rows.outcomes
+        slack = below[-1] // 2000
+        return outcomes[bisect_right(below, slack) - 1], outcomes[bisect_left(below, below[-1] - slack) - 1]
+
+    def ways_at_least(self, outcome: int) -> int:
+        return self.rows.total - self._below[bisect_left(self.rows.outcomes, outcome)]
 
     def tip(self, outcome: int) -> str:
         """The chance at an outcome, in words."""
@@ -130,6 +141,8 @@ class _Plot:
 
 
 def distribution_chart(series: Series, target: Target | None = None) -> Chart:
+    if not series.rows:
+        return _NOTHING
     plot = _Plot([series])
 
     def style(outcome: int) -> str:
@@ -202,6 +215,8 @@ def _outline(plot: _Plot, series: Series) -> str:
 
 def overlay_chart(series: Sequence[Series], ordered_by: str = "") -> Chart:
     """Several series laid over each other. If they are the values of a setting, they are `ordered_by` its label."""
+    if not (series := [one for one in series if one.rows]):
+        return _NOTHING
     plot, styles = _Plot(series), line_styles(len(series), is_ordered=bool(ordered_by))
     lines, markers = [], []
     for style, one in zip(styles, series, strict=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from markupsafe import escape
 
@@ -41,12 +41,20 @@ def curve_chart(table: FigureTable) -> Chart:
     paths, marks = [], []
     for style, cells in zip(styles, columns, strict=True):
         check()
-        points = [(across, scale.y(cell.heat or 0)) for across, cell in zip(xs, cells, strict=True)]
-        path = " ".join(f"{across * WIDTH / 100:.1f} {up * HEIGHT / 100:.1f}" for across, up in points)
-        paths.append(f'<g {style}><path class="line" d="M{path}"/></g>')
+        points, path = [], ""
+        # A cell with no figure is a gap in the line.
+        for has_figure, run in groupby(zip(xs, cells, strict=True), lambda pair: pair[1].heat is not None):
+            if has_figure:
+                points += (own := [(across, scale.y(cell.heat or 0)) for across, cell in run])
+                path += "M" + " ".join(f"{across * WIDTH / 100:.1f} {up * HEIGHT / 100:.1f}" for across, up in own)
+        paths.append(f'<g {style}><path class="line" d="{path}"/></g>')
         dots = (f'<circle class="dot" r="3.2" cx="{across:.2f}%" cy="{up:.2f}%"/>' for across, up in points)
         marks.append(f"<g {style}>{''.join(dots)}</g>" if len(points) <= _MOST_DOTS else "")
-        if len(names) == 1 and len(points) <= _MOST_LABELLED_DOTS and _fit(xs, [cell.text for cell in cells]):
+        if (
+            len(names) == 1
+            and len(cells) == len(points) <= _MOST_LABELLED_DOTS
+            and _fit(xs, [cell.text for cell in cells])
+        ):
             marks += _labels(points, cells)
     edges = [0, *((left + right) / 2 for left, right in pairwise(xs)), 100]
     for line, (left, right) in zip(lines, pairwise(edges), strict=True) if len(lines) <= _MOST_HOVER_BANDS else ():
@@ -87,7 +95,7 @@ def _title(table: FigureTable) -> str:
 
 def _scale(table: FigureTable) -> Scale:
     """The scale of some curves. It starts from zero, unless means would then be squeezed against its top or foot."""
-    low, high = min(table.heats), max(table.heats)
+    low, high = min(table.heats, default=0), max(table.heats, default=0)
     if table.is_of_chances or low == high or high - low > max(-low, high) / 4:
         low, high = min(low, 0), max(high, 0)
     return Scale.covering(low, high, is_of_chances=table.is_of_chances)
@@ -108,7 +116,7 @@ def _spaced(xs: Sequence[float], labels: Sequence[str]) -> Ticks:
 def heat_chart(table: FigureTable) -> Chart:
     """A table with each cell coloured by its figure, which is written on it if there is room."""
     lines, (y_label, *names) = table.lines, table.headings
-    low, high = min(table.heats), max(table.heats)
+    low, high = min(table.heats, default=0), max(table.heats, default=0)
     height = min(max(min(_LINE_HEIGHT * len(lines), _MOST_HEIGHT // 2), _LEAST_LINE_HEIGHT * len(lines)), _MOST_HEIGHT)
     wide, tall = 100 / len(names), 100 / len(lines)
     written = _cell_texts(table, WIDTH / len(names) - 2) if height >= _LEAST_LINE_HEIGHT * len(lines) else None

@@ -4,29 +4,34 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from diceatlas.answers.answer import Answer, JointAnswer
-from diceatlas.engine.model import Model, Result
+from diceatlas.engine.model import Model, Output, Result
 from diceatlas.render import rule_tables
 from diceatlas.render.charts.distributions import Series, distribution_chart, overlay_chart, stacked_chart
 from diceatlas.render.charts.figures import curve_chart, heat_chart
 from diceatlas.render.charts.files import Picture
 from diceatlas.render.charts.frame import Chart
 from diceatlas.render.charts.result_bars import bar_chart, bars_of, compared_bars, styles
+from diceatlas.render.charts.spreads import spread_chart
 from diceatlas.render.cross_tables import cross_table
 from diceatlas.render.notes import joint_notes, notes_of_outputs, user_text_notes
 from diceatlas.render.numbers import figure
-from diceatlas.render.pivots import Pivot, PivotResults, ResultsAt, every_result
+from diceatlas.render.pivots import Pivot, PivotResults, ResultsAt, every_result, outputs_of
 from diceatlas.render.verdict import verdict
 
 CHART_KINDS = ("curve", "overlay", "heatmap")
 _LONGEST_TITLE = 90
 _MOST_CHARTS = 12
+# More of a program's outputs than this are drawn as a box plot.
+MOST_LINES = 12
 
 
 def title_of(answer: Answer) -> str:
     """What a page or a picture calls the text of an answer."""
     if not answer.is_rule:
         return answer.question or answer.label
-    return answer.name if answer.heading.title or len(answer.name) <= _LONGEST_TITLE else "Your rule"
+    if answer.heading.title or len(answer.name) <= _LONGEST_TITLE:
+        return answer.name
+    return "Your program" if answer.model.is_program else "Your rule"
 
 
 def numbers_chart(answer: Answer, view: str) -> Chart:
@@ -57,12 +62,20 @@ def outputs_overlay(answers: Sequence[Answer], view: str) -> list[Chart]:
     numbers = [answer for answer in answers if not answer.output.outcome_names]
     if len(numbers) < 2:
         return [numbers_chart(answer, view) for answer in numbers]
-    return [compared([(f"{one.output.label} (mean {figure(one.summary.mean)})", one) for one in numbers], view)]
+    if answers[0].model.is_program and len(numbers) > MOST_LINES and view == "exactly":
+        return [spread_chart(numbers)]
+    return [
+        compared([(f"{one.output.label} (mean {figure(one.summary.mean)})", one) for one in numbers if one.rows], view)
+    ]
 
 
-def _picture(model: Model, charts: Sequence[Chart], untitled: str, settings: str, notes: Sequence[str]) -> Picture:
+def _picture(
+    model: Model, outputs: Sequence[Output], charts: Sequence[Chart], untitled: str, settings: str, notes: Sequence[str]
+) -> Picture:
     """The picture of some charts of a model. It is called `untitled` if neither the rule nor its outputs name it."""
-    own_title, labels = model.heading.title, ", ".join(output.label for output in model.outputs)
+    own_title, labels = model.heading.title, ", ".join(output.label for output in outputs)
+    if model.is_program and len(outputs) > MOST_LINES:
+        labels = f"{len(outputs):,} outputs of an AnyDice program"
     title = (own_title or labels) if model.lists_outputs else ": ".join(filter(None, (own_title, labels))) or untitled
     asked = user_text_notes(model.user_text, title, model.label)
     # A rule with a title is known by that, so its text need not be drawn.
@@ -80,7 +93,14 @@ def answers_picture(answers: Sequence[Answer], view: str = "exactly", notes: Seq
     else:
         charts, facts = [_chart_of(first, view)], [*facts, _main_figures(first)]
     settings = " · ".join(filter(None, facts))
-    return _picture(model, charts, title_of(first), settings, [*notes, *notes_of_outputs(answers)])
+    return _picture(
+        model,
+        [answer.output for answer in answers],
+        charts,
+        title_of(first),
+        settings,
+        [*notes, *notes_of_outputs(answers)],
+    )
 
 
 def _chart_of(answer: Answer, view: str) -> Chart:
@@ -104,14 +124,16 @@ def _main_figures(answer: Answer) -> str:
     """An answer's chance, or else any mean and spread."""
     if chance := verdict(answer):
         return f"The chance{' of success' * bool(answer.result_names)} is {chance.percent}."
-    return "" if answer.result_names else f"Mean {figure(answer.summary.mean)}, spread {figure(answer.summary.stdev)}"
+    if answer.result_names or answer.is_empty:
+        return ""
+    return f"Mean {figure(answer.summary.mean)}, spread {figure(answer.summary.stdev)}"
 
 
 def joint_picture(joint: JointAnswer) -> Picture:
     table, grouped = cross_table(joint, most_columns=14)
     chart = heat_chart(replace(table, quantity=table.title))
     settings = rule_tables.settings_in_words(joint.model.heading, joint.settings)
-    return _picture(joint.model, [chart], table.title, settings, [*joint_notes(joint), *grouped])
+    return _picture(joint.model, joint.model.outputs, [chart], table.title, settings, [*joint_notes(joint), *grouped])
 
 
 def pivot_picture(pivot: Pivot, kind: str, results_at: ResultsAt, view: str = "exactly") -> Picture:
@@ -123,7 +145,7 @@ def pivot_picture(pivot: Pivot, kind: str, results_at: ResultsAt, view: str = "e
         pivot = replace(pivot, measure="mean")
     results = pivot.results(results_at)
     if kind == "overlay":
-        places = range(len(table.model.outputs))
+        places = range(len(outputs_of(results)))
         count, charts = len(places), [output_by_setting(pivot, results, place, view) for place in places[:_MOST_CHARTS]]
     else:
         tables, draw = pivot.tables(results, ""), curve_chart if kind == "curve" else heat_chart
@@ -131,7 +153,7 @@ def pivot_picture(pivot: Pivot, kind: str, results_at: ResultsAt, view: str = "e
     untitled = f"Each result by {pivot.label(pivot.down)}" if charts[1:] else charts[0].title
     notes = [*rule_tables.notes_of(table, every_result(results)), *pivot.notes()]
     left_out = f"Only the first {len(charts)} of {count} charts are drawn. Choose one output, or one setting."
-    picture = _picture(table.model, charts, untitled, pivot.fixed_in_words, notes)
+    picture = _picture(table.model, outputs_of(results), charts, untitled, pivot.fixed_in_words, notes)
     return picture._replace(left_out=left_out) if count > len(charts) else picture
 
 
@@ -139,7 +161,7 @@ def output_by_setting(
     pivot: Pivot, results: PivotResults, place: int, view: str = "exactly", *, marks_chosen: bool = False
 ) -> Chart:
     """One output's distribution at each value of the setting that runs down. Named results are stacked."""
-    down, heading, output = pivot.down, pivot.table.heading, pivot.table.model.outputs[place]
+    down, heading, output = pivot.down, pivot.table.heading, outputs_of(results)[place]
     by_value: dict[str, Result] = {pivot.words(down, value): line[0][place] for value, line in results.items()}
     if output.outcome_names:
         looks = styles(output.outcome_names, output.first_success)
