@@ -27,6 +27,7 @@ class Recounted:
     table: str
     independently: int
     by_engine: int
+    is_of_a_program: bool = False
 
 
 Finding = Fault | Recounted

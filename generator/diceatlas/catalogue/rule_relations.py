@@ -1,13 +1,16 @@
-"""The two tables of a rule: its outcome rows, and its summary. Each starts with a column for each setting."""
+"""A rule's tables: its outcome rows, its summary and, for a program, its outputs. Each starts with the settings."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from diceatlas.answers.summary import SummaryTable
-from diceatlas.answers.table import RuleTable
+from diceatlas.answers.table import RuleTable, setting_columns
 from diceatlas.catalogue.relations import Column, Relation, count_column
 
-RULE_PREFIX, SUMMARY_PREFIX = "rule_", "summary_"
-OUTPUT_COLUMN = Column("output", str, "The output's name. Only a rule with output lines has this column.")
+RULE_PREFIX, SUMMARY_PREFIX, OUTPUTS_PREFIX = "rule_", "summary_", "outputs_"
+OUTPUT_COLUMN = Column(
+    "output", str, "The output's name. Only a rule with output lines, or a program, has this column."
+)
 RULE_COLUMNS = (
     Column("outcome", int, "The rule's value; for named results, the result's place, from 0 for the worst."),
     Column("result", str, "The result's name; no or yes for a question; null for numbers.", nullable=True),
@@ -32,11 +35,19 @@ SUMMARY_COLUMNS = (
     ),
     Column("is_exact", int, "0 if these come from chances that are only within 1e-12 of the truth."),
 )
+OUTPUTS_COLUMNS = (
+    Column("place", int, "The output's place among those of these settings, from 1."),
+    Column("label", str, "Its label, as AnyDice shows it."),
+    Column(
+        "pattern", str, "Its label with each setting's name in place of its value; null if it has none.", nullable=True
+    ),
+    Column("notes", str, "Where its count was cut short, one note to a line; null if nowhere.", nullable=True),
+)
 
 
 def is_of_a_rule(table_name: str) -> bool:
     """Whether a table is a rule's own, so that users chose its columns' names and its words."""
-    return table_name.startswith((RULE_PREFIX, SUMMARY_PREFIX))
+    return table_name.startswith((RULE_PREFIX, SUMMARY_PREFIX, OUTPUTS_PREFIX))
 
 
 def _leading_columns(table: RuleTable, names: Mapping[str, str]) -> list[Column]:
@@ -59,4 +70,17 @@ def summary_relation(name: str, table: RuleTable) -> Relation:
     description = f"The chance or mean of {title}, in one row for each combination of its settings."
     # A table needs a key. With no settings or outputs it has one row, so any column will do.
     key = tuple(column.name for column in leading) or ("is_exact",)
-    return Relation(SUMMARY_PREFIX + name, f"{title}: summary", description, (*leading, *SUMMARY_COLUMNS), key)
+    # A program's empty output has no median.
+    figures = [
+        replace(column, nullable=table.model.is_program) if column.name == "median" else column
+        for column in SUMMARY_COLUMNS
+    ]
+    return Relation(SUMMARY_PREFIX + name, f"{title}: summary", description, (*leading, *figures), key)
+
+
+def outputs_relation(name: str, table: RuleTable) -> Relation:
+    others = [column.name for column in (OUTPUT_COLUMN, *OUTPUTS_COLUMNS)]
+    leading = _leading_columns(table, setting_columns(table.ranges, others))
+    description = f"The outputs of the AnyDice program {name} at each combination of its settings, with their notes."
+    key = tuple(column.name for column in leading)
+    return Relation(OUTPUTS_PREFIX + name, f"{name}: outputs", description, (*leading, *OUTPUTS_COLUMNS), key)

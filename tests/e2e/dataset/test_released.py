@@ -43,7 +43,7 @@ def test_a_released_dataset_verifies_and_serves(stored):
 
 @each_release
 def test_a_released_grid_builds_the_same_rows(release, stored, tmp_path):
-    for rule in release.glob("*.dice"):
+    for rule in release.glob("*.*dice"):
         shutil.copy(rule, tmp_path)
     rebuilt = build_grid(tmp_path, (release / "grid.toml").read_bytes())
     tables = json.loads((stored / "datapackage.json").read_text())["resources"][0]["tables"]

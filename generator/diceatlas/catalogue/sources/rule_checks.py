@@ -1,17 +1,21 @@
 """Checks one combination of a rule's settings: its stored rows against their own integers, and against a recount."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from math import lcm
 
+from diceatlas.answers.summary import SUMMARY_FIGURES
+from diceatlas.budget import BudgetSpentError
 from diceatlas.catalogue import arithmetic
 from diceatlas.catalogue.faults import brief, differences, listed
 from diceatlas.catalogue.records import Row
 from diceatlas.engine.model import Output, Result
+from diceatlas.language.anydice.parser import parse_program
 from diceatlas.language.parser import parse_rule
 from diceatlas.maths.digits import from_digits
 from diceatlas.maths.listing import LISTED_UNTIL_ONE_IN
+from diceatlas.recount.anydice import ProgramRecount
 from diceatlas.recount.rules import RuleOdds, RuleRecount
 
 _DEPTH_BITS = 110
@@ -24,10 +28,23 @@ def new_recounts(text: str) -> list[RuleRecount]:
     return [RuleRecount(rule, _DEPTH_BITS, place) for place in range(len(rule.outputs))]
 
 
+def program_recount(text: str) -> Callable[[Mapping[str, int]], list[RuleOdds]]:
+    """What recounts each of a program's outputs, at some values of its constants."""
+    program = parse_program(text)
+
+    def recount(constants: Mapping[str, int]) -> list[RuleOdds]:
+        try:
+            return [RuleOdds(chances, Fraction(0)) for chances in ProgramRecount(program, constants).outputs]
+        except (RecursionError, MemoryError):
+            raise BudgetSpentError("is too deep or too large to recount") from None
+
+    return recount
+
+
 def problems_of(rows: Sequence[Row], names: Sequence[str], truth: RuleOdds | Result) -> Iterator[str]:
     """What is wrong with the rows of one output. `truth` is the recount, or a second count by the engine."""
     if not rows:
-        yield "it has no rows"
+        yield from ["it has no rows"] * bool(truth.rows if isinstance(truth, Result) else truth.chances)
         return
     if malformed := list(malformed_counts(rows)):
         yield from malformed
@@ -50,6 +67,9 @@ def summary_problems(
     """What is wrong with an output's summary, given that its `rows` are sound."""
     if len(summaries) != 1:
         yield f"it has {len(summaries)} rows, and should have 1"
+        return
+    if not rows:
+        yield from differences(summaries[0], dict.fromkeys(SUMMARY_FIGURES) | {"is_exact": 1})
         return
     counts = {row["outcome"]: ways for row in rows if (ways := from_digits(row["ways"]))}
     total, is_exact = from_digits(rows[0]["total_ways"]), bool(rows[0]["is_exact"])

@@ -21,7 +21,7 @@ from diceatlas.catalogue.records import Row, RowBuffer
 from diceatlas.catalogue.relations import Column, Relation
 from diceatlas.catalogue.rule_relations import rule_relation, summary_relation
 from diceatlas.catalogue.source import SECOND_COUNT_BUDGET, EntrySize, ListedSource
-from diceatlas.engine.model import FULL_BUDGET, Result
+from diceatlas.engine.model import FULL_BUDGET, Output, Result
 from diceatlas.errors import BadInputError
 from diceatlas.language.errors import NotationError
 from diceatlas.language.settings import in_words
@@ -85,7 +85,7 @@ class RuleSource(ListedSource):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles it without its ranges, as a worker is sent its entries."""
-        return _in_a_worker, (self.game.key, self.game.text, self.place, self.has_summary)
+        return _in_a_worker, (type(self), self.game.key, self.game.text, self.place, self.has_summary)
 
     @cached_property
     def table(self) -> Relation:  # type: ignore[override]
@@ -135,14 +135,22 @@ class RuleSource(ListedSource):
         """The usual size of an entry. How many numbers a rule gives shows only by counting, so a few stand for all."""
         if all(lengths := [len(output.outcome_names) for output in self.game.table.model.outputs]):
             return EntrySize(sum(lengths), _USUAL_BITS)
-        ranges = [sorted(values) for values in self.game.table.ranges.values()]
-        chooser = Random(0)
-        spots = dict.fromkeys(
-            tuple(map(chooser.choice, ranges)) for _ in range(min(self.game.table.size // 8, 24) or 1)
-        )
-        counted = [result.rows for values in spots for result in self._results(values)]
+        counted = [result.rows for results in self._sample for result in results]
         bits = max(rows.total.bit_length() for rows in counted)
-        return EntrySize(round(sum(map(len, counted)) / len(spots)), 2 * bits, is_exact=not ranges)
+        return EntrySize(
+            round(sum(map(len, counted)) / len(self._sample)), 2 * bits, is_exact=not self.game.table.ranges
+        )
+
+    @cached_property
+    def _sample(self) -> list[tuple[Result, ...]]:
+        ranges, chooser = [sorted(values) for values in self.game.table.ranges.values()], Random(0)
+        spots = (tuple(map(chooser.choice, ranges)) for _ in range(min(self.game.table.size // 8, 24) or 1))
+        return list(map(self._results, dict.fromkeys(spots)))
+
+    @property
+    def summary_rows(self) -> int:
+        """About how many rows its summary has."""
+        return self.game.table.size * len(self.game.table.model.outputs)
 
     def measure(self, *values: int | str) -> EntrySize:
         return self._typical
@@ -151,10 +159,12 @@ class RuleSource(ListedSource):
         return [(self.game.table.size, self._typical)]
 
     def count(self, entries: Sequence[Values], records: RowBuffer) -> None:
-        table = self.game.table
         # In the order of the key, which has the outputs by name.
         by_name = attrgetter("output.name")
-        results = [result for values in entries for result in sorted(self._results(values), key=by_name)]
+        self._add([result for values in entries for result in sorted(self._results(values), key=by_name)], records)
+
+    def _add(self, results: Sequence[Result], records: RowBuffer) -> None:
+        table = self.game.table
         records.add_run(self.name, {}, table.columns(results))
         records.add_run(self.summary.name, {}, SummaryTable.of(table, results).columns())
 
@@ -184,13 +194,15 @@ class RuleSource(ListedSource):
         """The result of each output at one combination, from a dataset. None if it is not stored."""
         if not (by_output := self._rows_by_output(self.table, connection, values)):
             return None
-        results = []
-        for output in self.game.table.model.outputs:
-            stored = by_output[output.name]
-            counts = [from_digits(row["ways"]) for row in stored]
-            rows = Distribution([row["outcome"] for row in stored], counts, from_digits(stored[0]["total_ways"]))
-            results.append(stored_result(output, values, rows, is_exact=bool(stored[0]["is_exact"])))
-        return tuple(results)
+        return tuple(self._stored_result(one, values, by_output[one.name]) for one in self.game.table.model.outputs)
+
+    def _stored_result(self, output: Output, values: Values, stored: Sequence[Row]) -> Result:
+        counts, total = (
+            [from_digits(row["ways"]) for row in stored],
+            from_digits(stored[0]["total_ways"]) if stored else 0,
+        )
+        rows = Distribution([row["outcome"] for row in stored], counts, total)
+        return stored_result(output, values, rows, is_exact=all(row["is_exact"] for row in stored))
 
     def stored_summary(self, connection: sqlite3.Connection) -> Iterator[SummaryRow]:
         """Every row of its summary, from a dataset, in the order of the key."""
@@ -212,16 +224,17 @@ class RuleSource(ListedSource):
     def check_in_full(self, connection: sqlite3.Connection, keys: Sequence[Values]) -> Iterator[Finding]:
         return self._checked(connection, keys, Budget())
 
-    def _checked(self, connection: sqlite3.Connection, keys: Sequence[Values], budget: Budget) -> Iterator[Finding]:
-        """Checks these combinations. They are recounted in order until the budget is spent."""
+    def _recount(self) -> "Callable[[Values], Sequence[RuleOdds]]":
+        """What recounts each output at a combination."""
         from diceatlas.catalogue.sources import rule_checks
 
-        # New ones for each part, or what they remember would make the work depend on which parts a worker was given.
-        recounts = rule_checks.new_recounts(self.game.text)
+        recounts, names = rule_checks.new_recounts(self.game.text), self.game.table.ranges
+        return lambda values: [one.count(dict(zip(names, values, strict=True))) for one in recounts]
 
-        def recount(values: Values) -> "list[RuleOdds]":
-            return [one.count(dict(zip(self.game.table.ranges, values, strict=True))) for one in recounts]
-
+    def _checked(self, connection: sqlite3.Connection, keys: Sequence[Values], budget: Budget) -> Iterator[Finding]:
+        """Checks these combinations. They are recounted in order until the budget is spent."""
+        # A new one for each part, or what it remembers would make the work depend on which parts a worker was given.
+        recount = self._recount()
         faults: list[Fault] = []
         recounted = 0
         with suppress(BudgetSpentError), metered(budget):
@@ -231,7 +244,7 @@ class RuleSource(ListedSource):
         for key in keys[recounted:]:
             faults += self._faults(connection, key, partial(self._results, budget=SECOND_COUNT_BUDGET))
         yield from faults
-        yield Recounted(self.name, recounted, len(keys) - recounted)
+        yield Recounted(self.name, recounted, len(keys) - recounted, self.game.table.model.is_program)
 
     def _faults(
         self, connection: sqlite3.Connection, values: Values, count: "Callable[[Values], Sequence[RuleOdds | Result]]"
@@ -249,10 +262,19 @@ class RuleSource(ListedSource):
         self, connection: sqlite3.Connection, values: Values, count: "Callable[[Values], Sequence[RuleOdds | Result]]"
     ) -> Iterator[tuple[str, str, str]]:
         """What is wrong at one combination, each with its table and output."""
+        return self._problems_of(connection, values, self.game.table.model.outputs, count(values))
+
+    def _problems_of(
+        self,
+        connection: sqlite3.Connection,
+        values: Values,
+        outputs: Sequence[Output],
+        truths: "Sequence[RuleOdds | Result]",
+    ) -> Iterator[tuple[str, str, str]]:
         from diceatlas.catalogue.sources import rule_checks
 
-        stored = {table.name: self._rows_by_output(table, connection, values) for table in self.tables}
-        for output, truth in zip(self.game.table.model.outputs, count(values), strict=True):
+        stored = {table.name: self._rows_by_output(table, connection, values) for table in self.tables[:2]}
+        for output, truth in zip(outputs, truths, strict=True):
             rows = stored[self.name].pop(output.name, [])
             problems = list(rule_checks.problems_of(rows, output.outcome_names, truth))
             yield from ((self.name, output.name, problem) for problem in problems)
@@ -264,5 +286,5 @@ class RuleSource(ListedSource):
         yield from ((table, name, "the rule has no such output") for table, left in stored.items() for name in left)
 
 
-def _in_a_worker(key: str, text: str, place: str, has_summary: bool) -> RuleSource:
-    return RuleSource(Game(key, _shared_table(text)), place, has_summary=has_summary)
+def _in_a_worker(kind: type[RuleSource], key: str, text: str, place: str, has_summary: bool) -> RuleSource:
+    return kind(Game(key, _shared_table(text)), place, has_summary=has_summary)

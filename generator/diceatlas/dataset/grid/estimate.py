@@ -86,8 +86,9 @@ def _with_derived(grid: Grid, sizes: dict[str, TableEstimate]) -> dict[str, Tabl
         tables["rules"] = TableEstimate(0, rules, 3000 * rules)
     for source in catalogue.sources:
         if isinstance(source, RuleSource) and source.name in sizes:
-            rows = source.game.table.size * len(source.game.table.model.outputs)
-            tables[source.summary.name] = TableEstimate(0, rows, stored_bytes(rows, 0))
+            rows = source.summary_rows
+            for table in (source.summary, *source.tables[2:]):
+                tables[table.name] = TableEstimate(0, rows, stored_bytes(rows, 0))
     outcome_tables = [size for name, size in sizes.items() if catalogue.by_name[name].holds_rolls]
     rolls = sum(size.rolls for size in outcome_tables)
     is_exact = all(size.rolls <= _COUNTED_ONE_BY_ONE_UP_TO for size in outcome_tables)

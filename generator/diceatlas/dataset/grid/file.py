@@ -17,6 +17,7 @@ from diceatlas.catalogue.sources.rules import RuleSource
 from diceatlas.dataset.grid.blocks import Grid, GridBlock, Region
 from diceatlas.dataset.grid.rules import read_rule_block
 from diceatlas.dataset.grid.values import plain_name, read_values, unknown
+from diceatlas.dialects import dialect_of_file
 from diceatlas.errors import BadInputError
 from diceatlas.language.errors import NotationError
 from diceatlas.language.parser import parse_roll
@@ -34,8 +35,10 @@ def load_grid(name_or_path: str, known: Catalogue = STANDARD) -> Grid:
     path = _SHIPPED.get(name_or_path.lower(), Path(name_or_path))
     if not path.exists():
         hint = unknown("grid", name_or_path, _SHIPPED)
-        raise BadInputError(f"{name_or_path}: no such file, and {hint} Or give the path of a TOML or .dice file.")
-    if path.suffix.lower() == ".dice":
+        raise BadInputError(
+            f"{name_or_path}: no such file, and {hint} Or give the path of a TOML, .dice or .anydice file."
+        )
+    if path.suffix.lower() == ".dice" or dialect_of_file(path):
         rules = read_rule_block({"file": name_or_path}, Path(), name_or_path)
         return Grid(known.with_sources(*rules), {}, name_or_path)
     data = _parsed(read_text_file(path, name_or_path), name_or_path)

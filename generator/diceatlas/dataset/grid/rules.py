@@ -7,7 +7,10 @@ from unicodedata import normalize
 
 from diceatlas.answers.table import RuleTable
 from diceatlas.catalogue.games.game import Game
+from diceatlas.catalogue.sources.programs import source_of
 from diceatlas.catalogue.sources.rules import RuleSource, errors_in
+from diceatlas.dialects import ANYDICE, dialect_of_file
+from diceatlas.engine.model import read_user_text
 from diceatlas.errors import BadInputError
 from diceatlas.language.settings import find_setting, resolve_ranges
 from diceatlas.text_files import read_text_file
@@ -48,11 +51,12 @@ def read_rule_block(block: Mapping[str, object], folder: Path | None, place: str
     tables = []
     for _, text, where in texts:
         with errors_in(where.removeprefix(f"{place}: ")):
-            tables.append(RuleTable.read(text))
+            is_program = files and dialect_of_file(where)
+            tables.append(RuleTable.of(read_user_text(text, ANYDICE)) if is_program else RuleTable.read(text))
     with errors_in(texts[0][2].removeprefix(f"{place}: ")):
         tables = _with_ranges(tables, given)
     return [
-        RuleSource(Game(table_name(name), table), where) for (name, _, where), table in zip(texts, tables, strict=True)
+        source_of(Game(table_name(name), table), where) for (name, _, where), table in zip(texts, tables, strict=True)
     ]
 
 

@@ -10,7 +10,7 @@ from diceatlas.catalogue.games import format_1_game, format_1_ranges
 from diceatlas.catalogue.games.game import Game
 from diceatlas.catalogue.rule_relations import RULE_PREFIX
 from diceatlas.catalogue.sources.game_odds import GameOdds
-from diceatlas.catalogue.sources.rules import RuleSource
+from diceatlas.catalogue.sources.programs import source_of
 from diceatlas.dataset.manifest import Manifest
 from diceatlas.language.errors import NotationError
 
@@ -30,7 +30,7 @@ def load_catalogue(connection: sqlite3.Connection, manifest: Manifest | None, kn
     own = {key: game for key, game in games.items() if RULE_PREFIX + key in present | named}
     catalogue = known.only({*present, *named, *_ALWAYS}).with_sources(
         GameOdds({key: game for key, game in games.items() if key not in own and game.fits_game_odds}),
-        *(RuleSource(game, f"the rule {key}") for key, game in own.items()),
+        *(source_of(game, f"the rule {key}") for key, game in own.items()),
     )
     described = (resource.relation for resource in resources if resource.relation)
     others = (table for table in described if table.name in present and table.name not in catalogue.relations)

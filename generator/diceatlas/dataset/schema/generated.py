@@ -6,7 +6,15 @@ from pathlib import Path
 
 from diceatlas.catalogue.contents import STANDARD
 from diceatlas.catalogue.relations import Relation
-from diceatlas.catalogue.rule_relations import OUTPUT_COLUMN, RULE_COLUMNS, RULE_PREFIX, SUMMARY_COLUMNS, SUMMARY_PREFIX
+from diceatlas.catalogue.rule_relations import (
+    OUTPUT_COLUMN,
+    OUTPUTS_COLUMNS,
+    OUTPUTS_PREFIX,
+    RULE_COLUMNS,
+    RULE_PREFIX,
+    SUMMARY_COLUMNS,
+    SUMMARY_PREFIX,
+)
 from diceatlas.dataset.schema.datasette_metadata import datasette_metadata
 from diceatlas.dataset.schema.ddl import schema_statements
 from diceatlas.dataset.schema.queries import QUERIES, CannedQuery
@@ -56,7 +64,16 @@ def _sections_of_a_rule() -> Iterator[str]:
         "It starts with a column for each setting; one whose name is taken by a column below has `_setting` after it. "
         "Key: the settings and any `output`, or `is_exact` in a table of one row that has neither."
     )
-    for prefix, words, columns in ((RULE_PREFIX, rows, RULE_COLUMNS), (SUMMARY_PREFIX, summary, SUMMARY_COLUMNS)):
+    outputs = (
+        "One for each [AnyDice program](anydice.md), with one row for each combination of settings and each output. "
+        "It starts with a column for each setting, as above. Key: the settings and `output`. An empty output has no "
+        f"row in `{RULE_PREFIX}<name>`, and nulls in `{SUMMARY_PREFIX}<name>`, its `median` too."
+    )
+    for prefix, words, columns in (
+        (RULE_PREFIX, rows, RULE_COLUMNS),
+        (SUMMARY_PREFIX, summary, SUMMARY_COLUMNS),
+        (OUTPUTS_PREFIX, outputs, OUTPUTS_COLUMNS),
+    ):
         relation = Relation(f"{prefix}<name>", "", words, (OUTPUT_COLUMN, *columns))
         yield f"## `{relation.name}`\n\n{words}\n\n{_columns(relation, []).rstrip()}"
 

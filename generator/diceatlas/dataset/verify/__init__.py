@@ -23,6 +23,11 @@ from diceatlas.dataset.verify import contents, files
 from diceatlas.errors import BadInputError
 from diceatlas.processes.batch import results_in_order
 
+_OF_A_PROGRAM = (
+    "an AnyDice program is recounted with every shortcut switched off. That is less independent than for a rule: "
+    "both counts follow one reading of AnyDice's language, and only the engine gives labels."
+)
+
 
 @dataclass
 class Report:
@@ -33,6 +38,7 @@ class Report:
     games: int = 0
     recounted: Counter[str] = field(default_factory=Counter)
     counted_again: Counter[str] = field(default_factory=Counter)
+    programs: set[str] = field(default_factory=set)
     without_a_source: list[str] = field(default_factory=list)
 
     def add(self, findings: Iterable[Finding]) -> None:
@@ -42,12 +48,16 @@ class Report:
             else:
                 self.recounted[found.table] += found.independently
                 self.counted_again[found.table] += found.by_engine
+                self.programs |= {found.table} if found.is_of_a_program else set()
 
     def remarks(self) -> Iterator[str]:
         for table, count in self.recounted.items():
             line = f"{table}: {count:,} of {count + self.counted_again[table]:,} combinations of settings recounted."
-            rest = " The rest were only counted again by the engine that built them; --full recounts them too."
+            mend = "tries harder" if table in self.programs else "recounts them too"
+            rest = f" The rest were only counted again by the engine that built them; --full {mend}."
             yield line + rest * bool(self.counted_again[table])
+        if self.programs:
+            yield f"{', '.join(sorted(self.programs))}: {_OF_A_PROGRAM}"
         for table in self.without_a_source:
             yield f"{table}: its files were checked, but not its counts, as this diceatlas cannot make it."
 
