@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support import RAID, serving
+from support import MANY_OUTPUTS, RAID, serving
 
 pytestmark = pytest.mark.browser
 
@@ -17,7 +17,7 @@ PAGES = [
     "/find?chance=65", "/grid", "/games", "/games/vampire5", "/downloads", "/about", "/dice", "/dice/nds?roll=30d6",
     "/dice/chance?roll=3d6&target=11", "/rule", "/games/genesys",
     "/games/risk_battle", "/grid?view=exactly", "/nowhere", "/find?rule=blades&near=highest",
-    f"/rule?q={quote(RAID)}&joint=damage,grade",
+    f"/rule?q={quote(RAID)}&joint=damage,grade", f"/roll?q={quote(MANY_OUTPUTS)}",
 ]  # fmt: skip
 
 
@@ -242,3 +242,16 @@ def test_a_heat_maps_shades_rise_steadily(page, scheme, direction):
     )
     brightness = [sum(map(int, re.findall(r"\d+", colour))) for colour in colours]
     assert all((later - earlier) * direction > 0 for earlier, later in pairwise(brightness))
+
+
+def test_a_program_that_is_pasted_into_the_home_page_keeps_its_lines(browser, address):
+    with browser.new_context(base_url=address, permissions=["clipboard-read", "clipboard-write"]) as context:
+        page = context.new_page()
+        page.goto("/")
+        page.evaluate("text => navigator.clipboard.writeText(text)", "output d4\nOutput d6")
+        page.locator("#q").focus()
+        page.keyboard.press("Control+V")
+        page.get_by_role("button", name="Show odds").click()
+        expect(page.locator("#problem")).to_contain_text("Line 2")
+        page.locator("#problem a").click()
+        expect(page.get_by_role("table", name="Summary")).to_contain_text("3.5")

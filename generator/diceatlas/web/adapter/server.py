@@ -18,7 +18,7 @@ from diceatlas.errors import BadInputError, FailedError
 from diceatlas.web.adapter.mount import Mount
 
 # A link holds a whole rule, at up to twelve bytes a character, and comes again as the next request's referrer.
-_LONGEST_REQUEST_BYTES = 2**19
+_LONGEST_REQUEST_BYTES = 2**21
 _SETTINGS = {
     "suggest_facets": False,
     "facet_time_limit_ms": 3000,

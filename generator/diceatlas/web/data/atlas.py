@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from diceatlas.answers.answer import Answer, Query
 from diceatlas.catalogue.games.game import Game
-from diceatlas.dialects import ROLLERS
+from diceatlas.dialects import DIALECTS
 from diceatlas.language.errors import LINE_BREAK
 from diceatlas.maths.figures import equivalent_die
 from diceatlas.render import numbers as formatting
@@ -66,7 +66,7 @@ class Atlas:
             "settings_in_words": settings_in_words,
             "value_in_words": value_in_words,
             "chart_styles": Markup(mark_styles()),
-            "rollers": ROLLERS,
+            "dialects": DIALECTS,
             "lines": LINE_BREAK.split,
         }
 

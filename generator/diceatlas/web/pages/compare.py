@@ -7,11 +7,11 @@ from itertools import combinations
 from typing import NamedTuple
 
 from diceatlas.answers.answer import Answer, Query, answers, read_query
-from diceatlas.answers.outputs import OutputError, with_output
+from diceatlas.answers.outputs import with_output
 from diceatlas.budget import check, expect
 from diceatlas.engine.model import Model, Output, Probability, Target
 from diceatlas.language.caution import labelled
-from diceatlas.language.errors import NotationError, changed_lines
+from diceatlas.language.errors import NotationError, OutputError, changed_lines
 from diceatlas.language.normal_form import Question
 from diceatlas.language.parser import parse, parse_roll
 from diceatlas.language.settings import in_words
@@ -29,7 +29,7 @@ from diceatlas.render.numbers import figure, one_in, percent_of
 from diceatlas.render.verdict import approximate_percent
 from diceatlas.web.limits import ROLL_BUDGET
 from diceatlas.web.pages.problems import with_local_command
-from diceatlas.web.pages.request import PageRequest, as_arguments
+from diceatlas.web.pages.request import PageRequest, as_arguments, chosen_arguments
 from diceatlas.web.replies import PageError, Reply, as_file
 
 MOST_ROLLS = 8
@@ -100,12 +100,15 @@ def _fill(box: _Box, request: PageRequest, target: int | None) -> int | None:
     query = _read(box.text, request)
     model = query.model
     if model.lists_outputs:
-        box.outputs, model = model.outputs, with_output(model, request.output)
-        if len(model.outputs) > _MOST_OUTPUTS:
-            message = f"This has {len(model.outputs)} outputs, and the limit here is {_MOST_OUTPUTS}. Choose one."
+        box.outputs = [one.output for one in answers(query, ROLL_BUDGET)] if model.is_program else model.outputs
+        if request.output is None and len(box.outputs) > _MOST_OUTPUTS:
+            message = f"This has {len(box.outputs)} outputs, and the limit here is {_MOST_OUTPUTS}. Choose one."
             raise OutputError(message, box.text)
-        box.answers = answers(Query(model, query.settings), ROLL_BUDGET)
-        box.notes = [*_facts(box.answers), *notes_of_outputs(box.answers)]
+        found = answers(Query(with_output(model, request.output), query.settings), ROLL_BUDGET)
+        if all(one.is_empty for one in found):
+            raise OutputError("This has no outcomes, so there is nothing to compare. Choose another output.", box.text)
+        box.answers = [one for one in found if not one.is_empty]
+        box.notes = [*_facts(found), *notes_of_outputs(found)]
         return target
     if not _asks_about_a_roll(model):
         box.answers = [answer := request.atlas.find(query).answer]
@@ -166,7 +169,7 @@ def _notes(request: PageRequest, boxes: Sequence[_Box], entries: Sequence[_Entry
     return [
         *(labelled(box.name(boxes), note) for box in filled for note in box.notes),
         *[_TAILS_LEFT_OUT] * (len(filled) > 1 and any(entry.answer.rows.tail for entry in entries)),
-        *[_ONE_THROW] * (len(entries) > len(filled)),
+        *[_ONE_THROW] * any(box.answers[1:] and not box.answers[0].model.is_program for box in filled),
         *request.ignored(known, lists=["q"]),
     ]
 
@@ -224,7 +227,7 @@ def page(request: PageRequest) -> Reply:
                 q=one.model.user_text.text,
                 dialect=request.dialect,
                 output=one.output.name,
-                **as_arguments(one.settings),
+                **chosen_arguments(one.model, one.settings),
             )
             for _, one, _ in entries
         ],
@@ -284,10 +287,10 @@ def _edge(chance: Probability, baseline: Probability | None) -> tuple[str, str]:
 
 
 def _contests(entries: Sequence[_Entry]) -> list[FigureTable]:
-    """Each against each. Two outputs of one rule are not independent, so they are left out."""
+    """Each against each. Two outputs of one rule are not independent, so they are left out. A program's are."""
     lines = []
     for (name, first, box), (other_name, second, other_box) in combinations(entries, 2):
-        if box == other_box:
+        if box == other_box and not first.model.is_program:
             continue
         expect(len(first.rows) * multiplication(first.rows.total.bit_length(), second.rows.total.bit_length()) / 1e8)
         total = first.rows.total * second.rows.total

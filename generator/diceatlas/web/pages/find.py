@@ -1,7 +1,7 @@
 """/find"""
 
 import re
-from math import inf
+from math import inf, isnan
 from operator import gt, lt
 
 from diceatlas.answers.answer import read_query
@@ -40,7 +40,8 @@ def _spread_between(request: PageRequest) -> tuple[float, float]:
     if not request.text("than"):
         return 0, inf
     try:
-        spread = request.atlas.find(read_query(request.text("than"))).answer.summary.stdev
+        if isnan(spread := request.atlas.find(read_query(request.text("than"))).answer.summary.stdev):
+            raise NotationError("This has no outcomes, and so no spread. Give a roll, such as 3d6.")
     except NotationError as error:
         raise PageError(f"That of the roll: {error.message}", field="than") from None
     return (spread * (1 + 1e-9), inf) if side == "more" else (0, spread * (1 - 1e-9))

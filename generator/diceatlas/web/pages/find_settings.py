@@ -54,11 +54,11 @@ def _search(request: PageRequest, game: Game) -> SettingsSearch:
     most = request.whole("top", 1, _MOST_ROWS, "Rows") or USUAL_ROWS
     with table.model.metered(TABLE_BUDGET):
         found = nearest(_summary(request.atlas, game, table, goal), goal, most)
-    headings, *rows = rule_tables.readable_summary(table.heading, found)
+    headings, *rows = rule_tables.readable_summary(table.heading, found, table.constants)
     lines = [Line(str(place), list(map(Cell, row))) for place, row in enumerate(rows, 1)]
     chosen = (as_arguments(dict(zip(table.ranges, row.values, strict=True))) for row in found.rows)
     links = [
-        request.atlas.url(f"/games/{game.key}", output=row.output.name, **settings)
+        request.atlas.url(f"/games/{game.key}", output=None if table.model.is_program else row.output.name, **settings)
         for row, settings in zip(found.rows, chosen, strict=True)
     ]
     known = ["rule", "near", "target", "output", "top", *request.setting_arguments]
@@ -73,7 +73,7 @@ def _summary(atlas: Atlas, game: Game, table: RuleTable, goal: Goal) -> SummaryT
     source = atlas.info.catalogue.rule_source(game.key)
     ranges = {name: set(values) for name, values in table.ranges.items()}
     is_stored = all(values <= set(game.table.ranges[name]) for name, values in ranges.items())
-    if not (source and source.has_summary and is_stored and goal.target is None):
+    if not (source and source.has_summary and is_stored and goal.target is None) or table.model.is_program:
         return SummaryTable.of(table, results_for_summary(table, stored_results(atlas, game)), goal.target, ROLL_BUDGET)
     rows = [
         row

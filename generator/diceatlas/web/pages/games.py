@@ -10,12 +10,17 @@ from diceatlas.catalogue.games.game import SHARED_SETTINGS, Game
 from diceatlas.catalogue.rule_relations import is_of_a_rule
 from diceatlas.catalogue.sources.game_odds import stored_odds
 from diceatlas.language.errors import NotationError
-from diceatlas.language.settings import resolve
 from diceatlas.render.rule_tables import given_notes
 from diceatlas.web.data.atlas import Atlas
-from diceatlas.web.pages.request import SETTING, PageRequest, as_arguments
+from diceatlas.web.pages.request import SETTING, PageRequest, chosen_arguments
 from diceatlas.web.pages.rule_files import rule_file
-from diceatlas.web.pages.rule_sheet import RuleSheet, Stored, figures_context, nothing_stored, status_of, table_context
+from diceatlas.web.pages.rule_sheet import (
+    RuleSheet,
+    Stored,
+    chosen_in,
+    nothing_stored,
+)
+from diceatlas.web.pages.sheet_context import figures_context, status_of, table_context
 from diceatlas.web.replies import PageError, Reply
 
 
@@ -46,6 +51,8 @@ def stored_results(atlas: Atlas, game: Game) -> Stored:
 def notes_of_table(name: str, atlas: Atlas) -> list[str]:
     """The notes for Datasette's page of a rule's own table, or of its summary."""
     source = atlas.info.catalogue.rule_source(name.partition("_")[2]) if is_of_a_rule(name) else None
+    if source and source.game.table.model.is_program:
+        return [f"Where AnyDice's rules cut a count short, the notes in {source.tables[-1].name} say so."]
     return [*given_notes(source.game.table), *source.game.table.notes] if source else []
 
 
@@ -73,14 +80,19 @@ def page(request: PageRequest) -> Reply:
     prefix = SETTING if any(name in game.table.ranges for name in _own_arguments(game)) else ""
     context: dict[str, object] = {"game": game, "prefix": prefix, "is_shipped": _is_shipped(game)}
     arguments = [*game.table.ranges, *SHARED_SETTINGS]
-    usual = RuleSheet(request, game.table, resolve(game.heading, {}), stored_results(atlas, game), arguments, game.key)
+    usual = RuleSheet(
+        request, game.table, chosen_in(game.table, {})[1], stored_results(atlas, game), arguments, game.key
+    )
     try:
         given = game.without_absent(bare | request.settings)
         table = game.table.with_output(None if "output" in bare else request.output)
         if request.format:
             return rule_file(replace(usual, table=table), given, game.key)
-        sheet = replace(usual, table=table, chosen=resolve(game.heading, given))
-        context |= figures_context(sheet, {}) | table_context(sheet, path, {})
+        table, chosen = chosen_in(table, given)
+        sheet = replace(usual, table=table, chosen=chosen)
+        context |= (
+            {"every": sheet.every_output(game.table)} | figures_context(sheet, {}) | table_context(sheet, path, {})
+        )
     except (NotationError, PageError) as error:
         if request.format:
             raise PageError(error.message) from None
@@ -94,7 +106,7 @@ def page(request: PageRequest) -> Reply:
         controls=sheet,
         see_also=[atlas.games[key] for key in mentioned if key in atlas.games],
         rows=_address_of_rows(atlas, game, sheet),
-        copy=atlas.url("/rule", q=game.text, output=sheet.output, **as_arguments(sheet.chosen)),
+        copy=atlas.url("/rule", q=game.text, output=sheet.output, **chosen_arguments(table.model, chosen)),
         notice=lookup.NOT_AFFILIATED,
     )
 
@@ -105,4 +117,6 @@ def _address_of_rows(atlas: Atlas, game: Game, sheet: RuleSheet) -> str:
     if not (source := atlas.info.catalogue.rule_source(game.key)):
         return atlas.table_url("game_odds", game=game.key, **fixed)
     filters = {f"{game.table.setting_columns[name]}__exact": value for name, value in fixed.items()}
-    return atlas.table_url(source.name, **{"output__exact": sheet.output, **filters})
+    # A program's output may be chosen by its place, which the rows do not have.
+    output = None if game.table.model.is_program else sheet.output
+    return atlas.table_url(source.name, **{"output__exact": output, **filters})

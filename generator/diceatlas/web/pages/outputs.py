@@ -14,14 +14,16 @@ from diceatlas.render.charts.result_bars import Bar, bars_of
 from diceatlas.render.cross_tables import cross_table
 from diceatlas.render.figure_tables import FigureTable, as_markdown
 from diceatlas.render.notes import joint_notes, notes_of_outputs, user_text_notes
+from diceatlas.render.output_tables import at_least_tables, summary_table
 from diceatlas.render.verdict import Verdict, verdict
 from diceatlas.web.limits import ROLL_BUDGET
-from diceatlas.web.pages.request import PageRequest, as_arguments
+from diceatlas.web.pages.request import PageRequest, chosen_arguments
 from diceatlas.web.replies import FORMAT_NAMES, PageError, Reply, as_file
 
 _MOST_SMALL_CHARTS = 12
 # Each link holds the whole rule. Past this, an output is chosen from the form's list.
 _MOST_LINKS = 24
+_MOST_CHARACTERS_IN_LINKS = 200_000
 Links = list[tuple[str, str]]
 
 
@@ -58,15 +60,33 @@ class OutputsView(NamedTuple):
         return 400 if self.cross.problem else 200
 
 
-def outputs_view(request: PageRequest, answers: Sequence[Answer], view: str, link: Mapping[str, object]) -> OutputsView:
+class ProgramView(NamedTuple):
+    """All that program_outputs.html shows. Any `links` lead to each output alone."""
+
+    overlay: Chart
+    chart_files: Links
+    summary: FigureTable
+    links: list[str]
+    at_least: list[FigureTable]
+    status: int = 200
+
+
+def outputs_view(
+    request: PageRequest, answers: Sequence[Answer], view: str, link: Mapping[str, object]
+) -> OutputsView | ProgramView:
     """The outputs on the page of this request, which `link` gives again."""
     url, first = request.atlas.url, answers[0]
     user_text, numbers = first.model.user_text, sum(not answer.output.outcome_names for answer in answers)
-    of_roll = {"q": user_text.text, "dialect": user_text.dialect, **as_arguments(first.settings)}
+    of_roll = {"q": user_text.text, "dialect": user_text.dialect, **chosen_arguments(first.model, first.settings)}
 
     def files(kinds: Sequence[str], **arguments: object) -> Links:
         return [(FORMAT_NAMES[kind], url(f"/roll.{kind}", **of_roll, **arguments)) for kind in kinds]
 
+    if first.model.is_program:
+        has_links = len(answers) * len(user_text.text) <= _MOST_CHARACTERS_IN_LINKS
+        links = [url("/roll", **of_roll, output=one.output.name) for one in answers if has_links]
+        chart, tables = outputs_overlay(answers, view)[0], list(at_least_tables(answers))
+        return ProgramView(chart, files(CHART_FORMATS, view=view), summary_table(answers), links, tables)
     cards = [
         Card(
             answer,
@@ -87,8 +107,8 @@ def outputs_view(request: PageRequest, answers: Sequence[Answer], view: str, lin
             table, grouped = cross_table(joint)
             on_the_page = notes_of_outputs(answers)
             notes = [note for note in joint_notes(joint) if note not in on_the_page]
-            links = files(("csv", "json", "md", *CHART_FORMATS), joint=",".join(cross.names))
-            cross = CrossTable(cross.names, table, [*notes, *grouped], links)
+            downloads = files(("csv", "json", "md", *CHART_FORMATS), joint=",".join(cross.names))
+            cross = CrossTable(cross.names, table, [*notes, *grouped], downloads)
     overlay = outputs_overlay(answers, view)[0] if numbers > 1 else None
     return OutputsView(cards, overlay, files(CHART_FORMATS, view=view), cross)
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from diceatlas.engine.model import Model
+from diceatlas.language.ast import SettingValue
 from diceatlas.language.limits import MAX_OUTCOME
 from diceatlas.user_text import did_you_mean, excerpt, plain_numerals, whole_number
 from diceatlas.web.data.atlas import Atlas
@@ -18,6 +20,15 @@ _MOST_NAMED = 20
 def as_arguments(settings: Mapping[str, object]) -> dict[str, object]:
     """A rule's settings as the arguments of an address."""
     return {SETTING + name: value for name, value in settings.items()}
+
+
+def chosen_arguments(model: Model, settings: Mapping[str, SettingValue]) -> dict[str, object]:
+    """The arguments that give a model these settings again.
+
+    A program's constant is left out unless it is changed. Otherwise it would overrule a later edit of the program.
+    """
+    defaults = {setting.name: setting.default for setting in model.settings if model.is_program}
+    return as_arguments({name: value for name, value in settings.items() if defaults.get(name) != value})
 
 
 class RequestData(NamedTuple):
@@ -72,7 +83,8 @@ class PageRequest:
 
     @property
     def output(self) -> str | None:
-        return self.text("output") or None
+        """The output that is chosen. A program's label may start or end with a space."""
+        return self.raw("output") if self.text("output") else None
 
     @property
     def settings(self) -> dict[str, str]:

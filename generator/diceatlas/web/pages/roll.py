@@ -4,12 +4,13 @@ import sqlite3
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 
-from diceatlas.answers.answer import Answer, Query, answers, read_query
+from diceatlas.answers.answer import Answer, answers, read_query
+from diceatlas.answers.table import RuleTable
 from diceatlas.budget import check
 from diceatlas.catalogue.games.lookup import games_named
-from diceatlas.engine.model import chosen_output
+from diceatlas.engine.model import chosen_output, read_user_text
 from diceatlas.language.errors import NotationError
-from diceatlas.language.settings import in_words
+from diceatlas.language.settings import SettingError, in_words
 from diceatlas.maths.digits import fraction_text, to_fraction
 from diceatlas.maths.figures import surprisal
 from diceatlas.render import exports
@@ -28,7 +29,7 @@ from diceatlas.web.data.stored_rolls import roll_row, shape_of, stored_rows
 from diceatlas.web.limits import ROLL_BUDGET
 from diceatlas.web.pages.compare import is_comparable
 from diceatlas.web.pages.outputs import joint_file, outputs_view
-from diceatlas.web.pages.request import PageRequest, as_arguments
+from diceatlas.web.pages.request import PageRequest, chosen_arguments
 from diceatlas.web.replies import JSON, Reply, as_file
 
 _ARGUMENTS = ("q", "dialect", "output", "view")
@@ -42,18 +43,22 @@ def page(request: PageRequest) -> Reply:
     atlas, user_text = request.atlas, request.raw("q")
     try:
         query = read_query(user_text, request.settings, request.dialect, request.output)
-    except NotationError:
+    except NotationError as error:
+        if isinstance(error, SettingError) and _is_a_program_over_ranges(request):
+            return Reply.redirect(atlas.url("/rule") + f"?{request.query_string}#table")
         if not (games := games_named(user_text, atlas.games)):
             raise
         return Reply.redirect(atlas.url("/games", q=user_text) if games[1:] else atlas.url(f"/games/{games[0].key}"))
     view, start = request.choice("view", VIEWS, "exactly"), request.whole("from", label="Start at")
     # As it was typed, or its notes would be lost on the way.
-    link = {"q": user_text, "dialect": request.dialect, **as_arguments(query.settings)}
-    if query.model.lists_outputs:
-        return _outputs_page(request, query, link, view)
-    answer, is_stored = atlas.find(query)
-    every_output = atlas.url("/roll", **link) if answer.output.name else None
-    link["output"] = answer.output.name or None
+    link = {"q": user_text, "dialect": request.dialect, **chosen_arguments(query.model, query.settings)}
+    found = answers(query, ROLL_BUDGET) if query.model.lists_outputs else []
+    # A program always lists its outputs, though it may have just one.
+    if found and (found[1:] or not query.model.is_program):
+        return _outputs_page(request, found, link, view)
+    answer, is_stored = (found[0], False) if found else atlas.find(query)
+    every_output = atlas.url("/roll", **link) if answer.output.name and not found else None
+    link["output"] = answer.output.key if every_output else None
     # The form of all the outputs still sends its cross table's lists when one output is chosen.
     known = [*_ARGUMENTS, "from", *["joint"] * bool(every_output), *request.setting_arguments]
     stored, twins = _in_the_atlas(atlas.connection, answer)
@@ -81,8 +86,13 @@ def page(request: PageRequest) -> Reply:
     )
 
 
-def _outputs_page(request: PageRequest, query: Query, link: Mapping[str, object], view: str) -> Reply:
-    found = answers(query, ROLL_BUDGET)
+def _is_a_program_over_ranges(request: PageRequest) -> bool:
+    """Whether it asks for a program at several values of a constant, which the workshop shows."""
+    model = read_user_text(request.raw("q"), request.dialect)
+    return model.is_program and bool(RuleTable.of(model, request.settings).varying)
+
+
+def _outputs_page(request: PageRequest, found: Sequence[Answer], link: Mapping[str, object], view: str) -> Reply:
     outputs = outputs_view(request, found, view, link)
     ignored = request.ignored([*_ARGUMENTS, "joint", *request.setting_arguments], lists=["joint"])
     return request.render(
@@ -92,6 +102,7 @@ def _outputs_page(request: PageRequest, query: Query, link: Mapping[str, object]
         title=title_of(found[0]),
         link=link,
         outputs=outputs,
+        every=[answer.output for answer in found],
         view=view,
         views=VIEWS,
         notes=[*notes_of_outputs(found), *ignored],
@@ -106,7 +117,9 @@ def export(request: PageRequest) -> Reply:
     if kind == "json":
         return Reply("".join(exports.as_json(found)).encode(), JSON)
     first, body = found[0], None
-    title = first.name if first.is_rule else first.question or first.label
+    title = (
+        title_of(first) if first.model.is_program else first.name if first.is_rule else first.question or first.label
+    )
     if kind in CHART_FORMATS:
         body = answers_picture(found, request.choice("view", VIEWS, "exactly")).content(kind)
     identity = [first.label, first.settings, *filter(None, [request.output])] if first.is_rule else []
@@ -142,7 +155,7 @@ def _first_row(answer: Answer, start: int | None) -> int:
     """The first row to show. A long table opens around the target or the median, where the rows that matter are."""
     rows, target = answer.listed, answer.target
     if start is not None:
-        return min(bisect_left(rows.outcomes, start), len(rows) - 1)
+        return max(min(bisect_left(rows.outcomes, start), len(rows) - 1), 0)
     middle = bisect_left(rows.outcomes, target.value if target else answer.summary.median)
     return max(min(middle - _PAGE_ROWS // 2, len(rows) - _PAGE_ROWS), 0)
 
@@ -168,7 +181,7 @@ def _table(answer: Answer, first: int, length: int) -> Iterator[dict[str, object
 
 def _in_the_atlas(connection: sqlite3.Connection, answer: Answer) -> tuple[sqlite3.Row | None, list[tuple[str, int]]]:
     """The roll's own row, and the rolls of the same shape, each with the constant that it lies below this one."""
-    if answer.result_names or (answer.is_rule and answer.question):
+    if answer.result_names or answer.is_empty or (answer.is_rule and answer.question):
         return None, []
     stored = roll_row(connection, answer.label)
     if not stored and len(answer.rows) > _MOST_ROWS_OF_A_TWIN:

@@ -16,7 +16,7 @@ from diceatlas.render.charts.files import CHART_FORMATS
 from diceatlas.render.charts.pictures import CHART_KINDS
 from diceatlas.web.limits import ROLL_BUDGET, TABLE_BUDGET
 from diceatlas.web.pages.outputs import joint_file
-from diceatlas.web.pages.rule_sheet import RuleSheet, Stored, stored_for
+from diceatlas.web.pages.rule_sheet import RuleSheet, Stored, chosen_in, stored_for
 from diceatlas.web.replies import PageError, Reply, as_file
 
 # The formats that each shape of table comes in.
@@ -37,8 +37,10 @@ def rule_file(sheet: RuleSheet, given: Mapping[str, str], name: str) -> Reply:
     if request.texts("joint") and (table.model.lists_outputs or "joint" not in table.ranges):
         return joint_file(request, Query(table.model, resolve(table.heading, given)))
     shape = request.choice("table.shape", _SHAPES, "shown" if kind == "md" else "outcomes")
-    if kind in CHART_FORMATS or (shape == "shown" and table.ranges and kind in _SHAPES[shape]):
-        return _as_shown(replace(sheet, chosen=resolve(table.heading, given)), kind, name)
+    if kind in CHART_FORMATS or (shape == "shown" and kind in _SHAPES[shape]):
+        around, chosen = chosen_in(table, given)
+        if kind in CHART_FORMATS or around.main_setting:
+            return _as_shown(replace(sheet, table=around, chosen=chosen), kind, name)
     if kind not in _SHAPES[shape]:
         raise PageError(
             f"The shape {shape} comes only as .{' or .'.join(_SHAPES[shape])}. Change the ending, or table.shape."
@@ -89,7 +91,7 @@ def results_for_summary(table: RuleTable, stored: Stored) -> Iterator[Result]:
 
 def _with_cautions(table: SmallTable) -> SmallTable:
     """A table for CSV, which has no room for notes. If it may answer another question, a last column says so."""
-    if not (cautions := [note for note in table.notes if isinstance(note, Caution)]):
+    if not (table.length and (cautions := [note for note in table.notes if isinstance(note, Caution)])):
         return table
     about = " ".join([*cautions, f"Asked as: {table.about['typed']}"])
     name = free_name("about", table.columns, " these rows")

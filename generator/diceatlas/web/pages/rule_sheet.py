@@ -5,23 +5,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from diceatlas.answers.answer import Answer
+from diceatlas.answers.summary import SummaryTable
 from diceatlas.answers.table import RuleTable
-from diceatlas.engine.model import Result, Values, any_gives_numbers
-from diceatlas.language.settings import SettingValues
+from diceatlas.engine.model import Output, Result, Values, any_gives_numbers
+from diceatlas.language.settings import SettingValues, resolve
 from diceatlas.render import rule_tables
 from diceatlas.render.charts.distributions import VIEWS
-from diceatlas.render.charts.files import CHART_FORMATS, Picture
+from diceatlas.render.charts.files import Picture
 from diceatlas.render.charts.frame import Chart
 from diceatlas.render.charts.pictures import answers_picture, numbers_chart, output_by_setting, pivot_picture
-from diceatlas.render.charts.result_bars import bars_of
-from diceatlas.render.figure_tables import FigureTable
+from diceatlas.render.figure_tables import Cell, FigureTable, Line
 from diceatlas.render.notes import notes_of_outputs, user_text_notes
 from diceatlas.render.pivots import Pivot, PivotResults, every_result, measures_of
-from diceatlas.render.verdict import verdict
 from diceatlas.web.limits import ROLL_BUDGET, TABLE_BUDGET
-from diceatlas.web.pages.outputs import Links, OutputsView, outputs_view
-from diceatlas.web.pages.request import PageRequest, as_arguments
-from diceatlas.web.replies import FORMAT_NAMES
+from diceatlas.web.pages.request import PageRequest, as_arguments, chosen_arguments
 
 # Gives the stored result of each of a rule's outputs, or None if those settings are not stored.
 Stored = Callable[[Values], Sequence[Result] | None]
@@ -34,7 +31,27 @@ def nothing_stored(values: Values) -> None:
 
 def stored_for(table: RuleTable, stored: Stored, values: Values) -> list[Result]:
     """The stored results of the table's own outputs, which may be fewer than its rule has. Empty if there are none."""
-    return [result for result in stored(values) or () if result.output in table.model.outputs]
+    found, model = list(stored(values) or ()), table.model
+    if not model.is_program:
+        return [result for result in found if result.output in model.outputs]
+    if not (chosen := table.chosen_output):
+        return found
+    named = [result for result in found if result.output.name == chosen.name]
+    return named or [result for result in found if f"#{result.output.place}" == chosen.name]
+
+
+def chosen_in(table: RuleTable, given: Mapping[str, str]) -> tuple[RuleTable, SettingValues]:
+    """One value of each setting, and the table around those. A program's constant may be given a range to run over."""
+    if not table.model.is_program:
+        return table, resolve(table.heading, given)
+    ranges = table.narrowed(given).ranges
+    chosen = {
+        one.name: one.default if one.default in ranges[one.name] else ranges[one.name][0]
+        for one in table.model.settings
+    }
+    # One value picks from a range that a dataset has stored, and does not replace it.
+    kept = {name: table.ranges[name] if name in table.varying and not own[1:] else own for name, own in ranges.items()}
+    return RuleTable(table.model, kept), chosen
 
 
 @dataclass
@@ -69,6 +86,21 @@ class RuleSheet:
     def name(self) -> str:
         return ": ".join(filter(None, (self.table.heading.title or self.key, self.output and self.table.output.label)))
 
+    @property
+    def setting_arguments(self) -> dict[str, object]:
+        """The arguments that give its settings again, with any range that a program's constant was given."""
+        given = {name.lower(): text for name, text in self.request.settings.items() if self.table.model.is_program}
+        ranges = {name: text for name, text in given.items() if name in self.table.varying}
+        return chosen_arguments(self.table.model, self.chosen) | as_arguments(ranges)
+
+    def every_output(self, whole: RuleTable) -> Sequence[Output]:
+        """The outputs to choose from, given the table that this one may be narrowed from."""
+        if not whole.model.is_program:
+            return whole.model.outputs
+        values = tuple(self.chosen.values())
+        found = stored_for(whole, self.stored, values) or whole.model.evaluate(values, ROLL_BUDGET)
+        return [result.output for result in found]
+
     def results_at(self, values: Values) -> Sequence[Result]:
         if values not in self._known:
             found = stored_for(self.table, self.stored, values)
@@ -102,18 +134,23 @@ class RuleSheet:
     def view(self) -> str:
         return self.request.choice("table.view", VIEWS, "exactly", "View")
 
+    @property
+    def axes(self) -> list[str]:
+        """The settings that a table can run along."""
+        return [name for name in self.table.ranges if name not in self.table.constants]
+
     @cached_property
     def pivot(self) -> Pivot | None:
         """The table that is asked for. The rule may have been edited since, so what no longer fits falls back."""
         table, text = self.table, self.request.text
-        if not (down := text("table.rows") if text("table.rows") in table.ranges else table.main_setting):
+        if not (down := text("table.rows") if text("table.rows") in self.axes else table.main_setting):
             return None
-        others = [s.name for s in table.heading.settings if s.name != down]
+        others = [name for name in self.axes if name != down]
         numbers = [name for name in others if isinstance(self.chosen[name], int)]
         is_one_output = not table.model.lists_outputs
         is_question = is_one_output and table.output.is_yes_or_no
         is_one_figure = is_question or (is_one_output and self.has_numbers)
-        across = text("table.columns") or (numbers[0] if numbers and is_one_figure else "")
+        across = text("table.columns") or (numbers[0] if numbers and (is_one_figure or table.model.is_program) else "")
         measure = text("table.show")
         if measure not in measures_of(table):
             measure = "chance" if is_question else next(iter(measures_of(table)))
@@ -135,6 +172,8 @@ class RuleSheet:
         """The tables to show. Where several results succeed, the chance of each or better follows."""
         if not (pivot := self.pivot):
             return []
+        if not self.has_curves:
+            return [self._summary(pivot)]
         tables = pivot.tables(self._results, self.name)
         if pivot.measure == "results" and not pivot.across:
             first = self.table.first_success
@@ -142,9 +181,30 @@ class RuleSheet:
                 tables += replace(pivot, measure="or_better").tables(self._results, self.name)
         return tables
 
+    @cached_property
+    def has_curves(self) -> bool:
+        """Whether its table has as many outputs at each setting. A program's may not."""
+        return len({len(results) for line in self._results.values() for results in line}) == 1
+
+    def _summary(self, pivot: Pivot) -> FigureTable:
+        """The table as a summary, which has a row for each output at each setting."""
+        target = pivot.target if pivot.measure == "chance" else None
+        summary = SummaryTable.of(self.table, every_result(self._results), target, ROLL_BUDGET)
+        headings, *rows = rule_tables.readable_summary(self.table.heading, summary, pivot.fixed)
+        chance = "" if target is None else f"chance of {target} or more"
+        title = " · ".join(filter(None, ("Summary", chance, pivot.fixed_in_words)))
+        return FigureTable(title, headings, [Line(name, list(map(Cell, cells))) for name, *cells in rows])
+
     @property
     def table_notes(self) -> list[str]:
-        return [*self.pivot.notes(), *rule_tables.exactness_notes(every_result(self._results))] if self.pivot else []
+        if not self.pivot:
+            return []
+        uneven = ["The number of outputs differs by setting, so they have no curves. Choose one that is always there."]
+        return [
+            *self.pivot.notes(),
+            *uneven * (not self.has_curves),
+            *rule_tables.exactness_notes(every_result(self._results)),
+        ]
 
     @cached_property
     def chart(self) -> Chart | None:
@@ -192,64 +252,3 @@ class RuleSheet:
         answer, user_text = self.answers[0], self.table.model.user_text
         asked = user_text_notes(user_text, self.name, answer.label) if self.request.text("q") else []
         return [*rule_tables.given_notes(self.table), *answer.notes, *self.table_notes, *self._ignored, *asked]
-
-
-def figures_context(sheet: RuleSheet, link: Mapping[str, object]) -> dict[str, object]:
-    """The values for sheet.html of the chosen settings. They are shown even if the table cannot be made."""
-    answer, user_text, settings = sheet.answers[0], sheet.table.model.user_text, as_arguments(sheet.chosen)
-    context: dict[str, object] = {"sheet": sheet, "answer": answer, "notes": sheet.notes}
-    if sheet.table.model.lists_outputs:
-        return context | {"outputs": outputs_view(sheet.request, sheet.answers, sheet.view, {**link, **settings})}
-    outcomes = sheet.request.atlas.url(
-        "/roll", q=user_text.text, dialect=user_text.dialect, output=sheet.output, **settings
-    )
-    return context | {"verdict": verdict(answer), "bars": bars_of(answer), "outcomes_link": outcomes}
-
-
-def status_of(context: Mapping[str, object]) -> int:
-    """The status of a page that is made with these values. A cross table that cannot be made is bad input."""
-    return outputs.status if isinstance(outputs := context.get("outputs"), OutputsView) else 200
-
-
-def table_context(sheet: RuleSheet, path: str, link: Mapping[str, object]) -> dict[str, object]:
-    """The values for sheet.html of the table, its charts and its files. `link` gives the page's rule again."""
-
-    def files(kinds: Sequence[str], settings: Mapping[str, object], more: Mapping[str, object]) -> Links:
-        arguments = {**link, "output": sheet.output, **as_arguments(settings), **more}
-        return [(FORMAT_NAMES[kind], sheet.request.atlas.url(f"{path}.{kind}", **arguments)) for kind in kinds]
-
-    def of_table(kinds: Sequence[str], **choices: str) -> Links:
-        return files(kinds, sheet.chosen, sheet.choices | {f"table.{name}": value for name, value in choices.items()})
-
-    def exact(settings: Mapping[str, object], which: str) -> dict[str, Links]:
-        kinds = ("csv", "json", "parquet")
-        [(_, compact)] = files(["json"], settings, {"table.shape": "compact", **sheet.target})
-        summary = [*files(kinds, settings, {"table.shape": "summary", **sheet.target}), ("Compact JSON", compact)]
-        return {f"Outcome rows{which}:": files(kinds, settings, {}), f"Summary{which}:": summary}
-
-    context = {"chart": sheet.chart, "chart_files": of_table(CHART_FORMATS)}
-    if not (pivot := sheet.pivot):
-        return context | {"files": {"Take it away:": of_table(["md"]), **exact({}, "")}}
-    beyond = (name for name, value in sheet.chosen.items() if value not in sheet.table.ranges[name])
-    narrowed = {name: ", ".join(map(str, pivot.all_values(name))) for name in beyond} | pivot.fixed
-    kinds = {
-        "curve": "Curve",
-        **({"overlay": "Overlay"} if sheet.has_numbers or sheet.table.model.lists_outputs else {}),
-    }
-    kind = sheet.request.text("table.chart") if sheet.request.text("table.chart") in kinds else "curve"
-    return context | {
-        "tables": sheet.tables,
-        "table_notes": sheet.table_notes,
-        "measures": measures_of(sheet.table),
-        "chart_kinds": kinds,
-        "chart_kind": kind,
-        "views": VIEWS,
-        "picture": sheet.picture(kind),
-        "picture_files": of_table(CHART_FORMATS, chart=kind, view=sheet.view if kind == "overlay" else ""),
-        "files": {
-            "Take this table away:": [*of_table(["csv"], shape="shown"), *of_table(["md"])],
-            "As a heat map:": of_table(CHART_FORMATS, chart="heatmap"),
-            **exact(narrowed, ""),
-            **(exact({}, ", with every setting") if narrowed else {}),
-        },
-    }

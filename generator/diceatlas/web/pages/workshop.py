@@ -1,15 +1,16 @@
 """/rule, and its tables and charts as files"""
 
-from diceatlas.answers.outputs import OutputError
 from diceatlas.answers.table import RuleTable
 from diceatlas.engine.model import read_user_text
-from diceatlas.language.errors import NotationError, changed_lines
+from diceatlas.language.errors import NotationError, OutputError, changed_lines
 from diceatlas.language.settings import SettingError, SettingValues, resolve
+from diceatlas.web.limits import ROLL_BUDGET
 from diceatlas.web.pages.examples import EXAMPLE_RULES
 from diceatlas.web.pages.problems import with_local_command
 from diceatlas.web.pages.request import SETTING, PageRequest
 from diceatlas.web.pages.rule_files import rule_file
-from diceatlas.web.pages.rule_sheet import RuleSheet, figures_context, status_of, table_context
+from diceatlas.web.pages.rule_sheet import RuleSheet, chosen_in
+from diceatlas.web.pages.sheet_context import figures_context, status_of, table_context
 from diceatlas.web.replies import PageError, Reply
 
 
@@ -18,22 +19,26 @@ def _text(request: PageRequest) -> str:
     return request.raw("q").replace("\r\n", "\n")
 
 
-def _chosen(request: PageRequest, table: RuleTable) -> tuple[SettingValues, list[str]]:
-    """The chosen settings, and a note for each that is left out as it no longer fits the edited rule."""
+def _fitting(request: PageRequest, table: RuleTable) -> tuple[dict[str, str], list[str]]:
+    """The settings that are given, and a note for each that is left out as it no longer fits the edited rule."""
     fitting, notes = {}, []
     for name, value in request.settings.items():
         try:
-            resolve(table.heading, {name: value})
+            chosen_in(table, {name: value})
             fitting[name] = value
         except SettingError as error:
             notes.append(f"{error.message} That choice was left out.")
-    return resolve(table.heading, fitting), notes
+    return fitting, notes
 
 
-def _narrowed(request: PageRequest, table: RuleTable) -> tuple[RuleTable, list[str]]:
+def _narrowed(request: PageRequest, table: RuleTable, chosen: SettingValues) -> tuple[RuleTable, list[str]]:
     """The table of any output that is chosen, and a note if that no longer fits the edited rule."""
     try:
-        return table.with_output(request.output), []
+        narrowed = table.with_output(request.output)
+        if table.model.is_program and request.output:
+            # Its outputs show only once it has run.
+            narrowed.model.evaluate(tuple(chosen.values()), ROLL_BUDGET)
+        return narrowed, []
     except OutputError as error:
         return table, [f"{error.message} That choice was left out."]
 
@@ -43,10 +48,12 @@ def page(request: PageRequest) -> Reply:
     context: dict[str, object] = {"text": text, "examples": EXAMPLE_RULES, "prefix": SETTING}
     try:
         table = RuleTable.of(read_user_text(text, request.dialect))
-        (chosen, left_out), (narrowed, not_found) = _chosen(request, table), _narrowed(request, table)
+        given, left_out = _fitting(request, table)
+        table, chosen = chosen_in(table, given)
+        narrowed, not_found = _narrowed(request, table, chosen)
         sheet, link = RuleSheet(request, narrowed, chosen), {"q": text, "dialect": request.dialect}
         context |= {"controls": sheet, "whole": table.model, "left_out": left_out + not_found}
-        context |= figures_context(sheet, link)
+        context |= {"every": sheet.every_output(table)} | figures_context(sheet, link)
         context |= table_context(sheet, "/rule", link)
     except PageError as problem:
         return request.render("rule", 400, **context, message=problem.message)

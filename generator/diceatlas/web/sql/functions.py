@@ -7,8 +7,7 @@ from functools import lru_cache, partial
 from typing import NoReturn
 
 from diceatlas.answers.answer import answer, read_query
-from diceatlas.answers.outputs import OutputError
-from diceatlas.language.errors import NotationError, OverBudgetError
+from diceatlas.language.errors import NotationError, OutputError, OverBudgetError
 from diceatlas.maths.digits import fraction_text, from_digits, to_digits
 from diceatlas.user_text import printable
 from diceatlas.web.limits import SQL_BUDGET, local_command

@@ -73,6 +73,18 @@ for (const chart of document.querySelectorAll("figure.chart")) {
   });
 }
 
+// A one-line box would drop the line breaks of a pasted program, which its messages count by.
+document.querySelector(".roll-box input")?.addEventListener("paste", (event) => {
+  const [box, pasted] = [event.target, event.clipboardData.getData("text")];
+  if (!pasted.trim().includes("\n")) return;
+  event.preventDefault();
+  const area = Object.assign(document.createElement("textarea"), { id: box.id, name: box.name, required: true });
+  area.value = box.value.slice(0, box.selectionStart) + pasted + box.value.slice(box.selectionEnd);
+  Object.assign(area, { rows: Math.min(area.value.split("\n").length, 16), spellcheck: false });
+  box.replaceWith(area);
+  area.focus();
+});
+
 const editor = document.querySelector("textarea.editor");
 if (editor?.dataset.faultAt) {
   // The server counts characters, and a text area counts UTF-16 units.
