@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import build, cliffs, notation, outputs, rules, site, tables
+from tests.benchmarks import anydice, build, cliffs, notation, outputs, rules, site, tables
 
 from diceatlas.processes.batch import available_cores
 
@@ -15,6 +15,7 @@ PARTS = {
     "cliffs": cliffs.run,
     "tables": tables.run,
     "outputs": outputs.run,
+    "anydice": anydice.run,
     "build": build.run,
     "site": site.run,
 }
