@@ -15,6 +15,7 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RULES_PAGE = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+ANYDICE_PAGE = (ROOT / "docs" / "anydice.md").read_text(encoding="utf-8")
 POOL_EXAMPLES = re.findall(r"^\| `([^|]+)` \| ([\d, ]+) \|", RULES_PAGE.partition("## Pools")[2], re.MULTILINE)
 
 
@@ -65,9 +66,14 @@ def test_the_rules_in_the_docs_give_what_they_say():
 
 
 def test_the_translations_from_anydice_are_answered():
-    texts = re.findall(r"^\| `[^|]+` \| `([^|]+)` \|$", RULES_PAGE.partition("## From AnyDice")[2], re.MULTILINE)
+    texts = re.findall(r"^\| `[^|]+` \| `([^|]+)` \|$", ANYDICE_PAGE.partition("## Moving to")[2], re.MULTILINE)
     assert len(texts) > 5
     assert all(found.total_ways > 0 for text in texts for found in diceatlas.outputs(text).values())
+
+
+def test_the_program_in_the_docs_runs():
+    (program,) = re.findall(r"```anydice\n(.*?)```", ANYDICE_PAGE, re.DOTALL)
+    assert diceatlas.outputs(program, {"N": 3})["3d6 hits"].mean == 1
 
 
 def test_every_pool_function_has_a_worked_example():
