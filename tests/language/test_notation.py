@@ -4,7 +4,7 @@ import unicodedata
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from diceatlas import NotationError, odds
@@ -156,6 +156,8 @@ PIECES = [
 
 @settings(max_examples=1500)
 @given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join) | st.text(max_size=12))
+@example("@{\x00")
+@example("1d20 + %{\x1b[2J}")
 def test_random_text_raises_only_our_error(text):
     try:
         found = answer(read_query(text), Budget(0.2, 50))

@@ -13,6 +13,7 @@ from diceatlas.language.errors import AmbiguityError, NotationError
 from diceatlas.language.limits import MAX_SIDES
 from diceatlas.language.normal_form import Condition
 from diceatlas.language.source_text import plain_characters, whole_word_at
+from diceatlas.user_text import printable
 
 T = TypeVar("T")
 
@@ -71,7 +72,7 @@ class Reader:
         self._unwrap()
         start = self.start
         if unknowable := _UNKNOWABLE.search(without_labels(self.text)):
-            named = self.user_text[unknowable.start() : unknowable.end()]
+            named = printable(self.user_text[unknowable.start() : unknowable.end()])
             message = f"{named[:60]} is filled in by the roller, so it cannot be counted. Put its value in its place."
             raise UnknowableError(message, self.user_text, unknowable.start())
         try:
