@@ -1,4 +1,4 @@
-"""Users' text: reading its numbers, quoting it back safely, and guessing at a misspelt name."""
+"""Users' text: reading its numbers, editing it, quoting it back safely, and guessing at a misspelt name."""
 
 import re
 from collections.abc import Iterable
@@ -23,6 +23,13 @@ def excerpt(value: object) -> str:
     """A value as text that is safe, and short enough, to quote in a message."""
     text = printable((str(value).lower() if isinstance(value, bool) else str(value))[:41])
     return text if len(text) <= 40 else text[:37] + "..."
+
+
+def edited(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """A text with each of these stretches, from a start to an end, swapped for other text."""
+    for start, end, new in sorted(edits, reverse=True):
+        text = text[:start] + new + text[end:]
+    return text
 
 
 def plain_numerals(text: str) -> str:

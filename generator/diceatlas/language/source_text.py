@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from diceatlas.language.errors import LINE_BREAK, AmbiguityError, NotationError
 from diceatlas.language.limits import MAX_CHARACTERS
-from diceatlas.user_text import printable
+from diceatlas.user_text import edited, printable
 
 # Not Unicode normalisation: that would read 1d6² as 1d62.
 _FULL_WIDTH = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
@@ -73,7 +73,4 @@ class SourceText:
     def edited(self, edits: Iterable[tuple[int, int, str]]) -> str:
         """The whole text with each of these stretches, from a start to an end, swapped for other text."""
         has_lines = LINE_BREAK.search(self.user_text.strip())
-        text = self.user_text if has_lines else self.text
-        for start, end, new in sorted(edits, reverse=True):
-            text = text[:start] + new + text[end:]
-        return text if has_lines else text.strip()
+        return edited(self.user_text, edits) if has_lines else edited(self.text, edits).strip()

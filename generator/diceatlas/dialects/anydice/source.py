@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from diceatlas.language.errors import NotationError
+from diceatlas.user_text import edited
 
 _STRING_OR_COMMENT = re.compile(r'"[^"]*"|\\[^\\]*\\')
 # What a match stands for: a format string, or a function. Either is given the whole match and then each group.
@@ -44,11 +45,7 @@ class Broken:
         return re.compile(pattern).match(self.code, self.position)
 
     def edited(self, edits: Iterable[tuple[int, int, str]]) -> str:
-        """The text with each of these stretches, from a start to an end, swapped for other text."""
-        text = self.text
-        for start, end, new in sorted(edits, reverse=True):
-            text = text[:start] + new + text[end:]
-        return text
+        return edited(self.text, edits)
 
     def everywhere(self, pattern: str, meant: Replacement) -> list[str]:
         """The text with every match in its code replaced, if the error is at one of them."""
