@@ -99,6 +99,14 @@ class RuleTable:
         return {name: values[0] for name, values in self.ranges.items() if self.model.is_program and len(values) == 1}
 
     @property
+    def defaults(self) -> dict[str, SettingValue]:
+        """Each setting's default, or the first value of a range that leaves that out."""
+        return {
+            one.name: one.default if one.default in self.ranges[one.name] else self.ranges[one.name][0]
+            for one in self.model.settings
+        }
+
+    @property
     def main_setting(self) -> str | None:
         """The setting that a table runs down, unless another is asked for."""
         if self.model.is_program:

@@ -47,10 +47,7 @@ def _rolls_picture(rolls: Rolls, request: ChartRequest) -> Picture:
 
 
 def _rule_picture(table: RuleTable, given: Mapping[str, str], request: ChartRequest, evaluate: Evaluate) -> Picture:
-    chosen = {
-        one.name: one.default if one.default in table.ranges[one.name] else table.ranges[one.name][0]
-        for one in table.model.settings
-    }
+    chosen = table.defaults
     if not (axes := _axes(table, given, request)):
         _refuse_all_but_an_overlay(request, "this has")
         results = table.model.evaluate(tuple(chosen.values()))

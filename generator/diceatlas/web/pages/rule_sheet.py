@@ -44,14 +44,10 @@ def chosen_in(table: RuleTable, given: Mapping[str, str]) -> tuple[RuleTable, Se
     """One value of each setting, and the table around those. A program's constant may be given a range to run over."""
     if not table.model.is_program:
         return table, resolve(table.heading, given)
-    ranges = table.narrowed(given).ranges
-    chosen = {
-        one.name: one.default if one.default in ranges[one.name] else ranges[one.name][0]
-        for one in table.model.settings
-    }
+    asked = table.narrowed(given)
     # One value picks from a range that a dataset has stored, and does not replace it.
-    kept = {name: table.ranges[name] if name in table.varying and not own[1:] else own for name, own in ranges.items()}
-    return RuleTable(table.model, kept), chosen
+    stored = {name: table.ranges[name] for name in table.varying if not asked.ranges[name][1:]}
+    return RuleTable(table.model, {**asked.ranges, **stored}), asked.defaults
 
 
 @dataclass
