@@ -38,12 +38,12 @@ class ProgramSource(RuleSource):
     """A program's outputs show only as it runs, so their order, labels and notes are stored too."""
 
     @cached_property
-    def listing(self) -> Relation:
+    def outputs_table(self) -> Relation:
         return outputs_relation(self.game.key, self.game.table)
 
     @property
     def tables(self) -> tuple[Relation, ...]:
-        return self.table, self.summary, self.listing
+        return self.table, self.summary, self.outputs_table
 
     @property
     def summary_rows(self) -> int:
@@ -52,15 +52,15 @@ class ProgramSource(RuleSource):
     def _add(self, results: Sequence[Result], records: RowBuffer) -> None:
         super()._add(results, records)
         for result in results:
-            records.add_row(self.listing.name, self._listing_row(result))
+            records.add_row(self.outputs_table.name, self._output_row(result))
 
-    def _listing_row(self, result: Result) -> Row:
+    def _output_row(self, result: Result) -> Row:
         output = result.output
         own = (output.name, output.place, output.given_label, output.pattern or None, "\n".join(result.notes) or None)
-        return dict(zip(self.listing.column_names, (*result.values, *own), strict=True))
+        return dict(zip(self.outputs_table.column_names, (*result.values, *own), strict=True))
 
     def _stored_outputs(self, connection: sqlite3.Connection, values: Values) -> list[tuple[Output, tuple[str, ...]]]:
-        rows = sorted(self._rows_in(self.listing, connection, values), key=lambda row: row["place"])
+        rows = sorted(self._rows_in(self.outputs_table, connection, values), key=lambda row: row["place"])
         return [(_output_of(row), tuple(filter(None, (row["notes"] or "").split("\n")))) for row in rows]
 
     def stored_results(self, connection: sqlite3.Connection, values: Values) -> tuple[Result, ...] | None:
@@ -72,7 +72,7 @@ class ProgramSource(RuleSource):
 
     def missing(self, connection: sqlite3.Connection, wanted: set[Values]) -> set[Values]:
         # An empty output has no outcome rows.
-        return wanted.difference(self._keys_in(self.listing, connection))
+        return wanted.difference(self._keys_in(self.outputs_table, connection))
 
     def _recount(self) -> "Callable[[Values], Sequence[RuleOdds]]":
         from diceatlas.catalogue.sources import rule_checks
@@ -104,12 +104,12 @@ class ProgramSource(RuleSource):
             for result, truth in zip(results, truths, strict=True)
         ]
         yield from self._problems_of(connection, values, [result.output for result in results], truths)
-        stored = {row["output"]: row for row in self._rows_in(self.listing, connection, values)}
+        stored = {row["output"]: row for row in self._rows_in(self.outputs_table, connection, values)}
         for result in results:
-            row, expected = stored.pop(name := result.output.name, None), _with_notes_counted(self._listing_row(result))
+            row, expected = stored.pop(name := result.output.name, None), _with_notes_counted(self._output_row(result))
             found = differences(_with_notes_counted(row), expected) if row else ["it is not listed"]
-            yield from ((self.listing.name, name, problem) for problem in found)
-        yield from ((self.listing.name, name, "the program has no such output") for name in stored)
+            yield from ((self.outputs_table.name, name, problem) for problem in found)
+        yield from ((self.outputs_table.name, name, "the program has no such output") for name in stored)
 
 
 def _with_notes_counted(row: Row) -> Row:

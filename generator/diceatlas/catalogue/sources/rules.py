@@ -273,7 +273,8 @@ class RuleSource(ListedSource):
     ) -> Iterator[tuple[str, str, str]]:
         from diceatlas.catalogue.sources import rule_checks
 
-        stored = {table.name: self._rows_by_output(table, connection, values) for table in self.tables[:2]}
+        tables = (table for table in self.tables if table in (self.table, self.summary))
+        stored = {table.name: self._rows_by_output(table, connection, values) for table in tables}
         for output, truth in zip(outputs, truths, strict=True):
             rows = stored[self.name].pop(output.name, [])
             problems = list(rule_checks.problems_of(rows, output.outcome_names, truth))

@@ -7,6 +7,7 @@ from math import prod
 
 from diceatlas.catalogue.parameters import values_at
 from diceatlas.catalogue.source import EntrySize, ListedSource, Source
+from diceatlas.catalogue.sources.programs import ProgramSource
 from diceatlas.catalogue.sources.rules import RuleSource
 from diceatlas.dataset.grid.blocks import Grid, Sampler, every_value
 from diceatlas.errors import BadInputError
@@ -87,8 +88,9 @@ def _with_derived(grid: Grid, sizes: dict[str, TableEstimate]) -> dict[str, Tabl
     for source in catalogue.sources:
         if isinstance(source, RuleSource) and source.name in sizes:
             rows = source.summary_rows
-            for table in (source.summary, *source.tables[2:]):
-                tables[table.name] = TableEstimate(0, rows, stored_bytes(rows, 0))
+            tables[source.summary.name] = TableEstimate(0, rows, stored_bytes(rows, 0))
+            if isinstance(source, ProgramSource):
+                tables[source.outputs_table.name] = tables[source.summary.name]
     outcome_tables = [size for name, size in sizes.items() if catalogue.by_name[name].holds_rolls]
     rolls = sum(size.rolls for size in outcome_tables)
     is_exact = all(size.rolls <= _COUNTED_ONE_BY_ONE_UP_TO for size in outcome_tables)

@@ -9,6 +9,7 @@ from diceatlas.catalogue.games import GAMES, lookup
 from diceatlas.catalogue.games.game import SHARED_SETTINGS, Game
 from diceatlas.catalogue.rule_relations import is_of_a_rule
 from diceatlas.catalogue.sources.game_odds import stored_odds
+from diceatlas.catalogue.sources.programs import ProgramSource
 from diceatlas.language.errors import NotationError
 from diceatlas.render.rule_tables import given_notes
 from diceatlas.web.data.atlas import Atlas
@@ -51,8 +52,8 @@ def stored_results(atlas: Atlas, game: Game) -> Stored:
 def notes_of_table(name: str, atlas: Atlas) -> list[str]:
     """The notes for Datasette's page of a rule's own table, or of its summary."""
     source = atlas.info.catalogue.rule_source(name.partition("_")[2]) if is_of_a_rule(name) else None
-    if source and source.game.table.model.is_program:
-        return [f"Where AnyDice's rules cut a count short, the notes in {source.tables[-1].name} say so."]
+    if isinstance(source, ProgramSource):
+        return [f"Where AnyDice's rules cut a count short, the notes in {source.outputs_table.name} say so."]
     return [*given_notes(source.game.table), *source.game.table.notes] if source else []
 
 
