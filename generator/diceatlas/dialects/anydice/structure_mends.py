@@ -18,7 +18,7 @@ _NEXT_STATEMENT = r"\Z|(?:output|loop|function|if|set|result)\b|[A-Z_]+ *:"
 
 def structure_mends(broken: Broken) -> Iterator[Mend]:
     if isinstance(broken.error, UnknownFunctionError):
-        yield from _unknown_call(broken)
+        yield from _unknown_call(broken, broken.error)
     elif isinstance(broken.error, NoOutputError) and (found := broken.at_error(r"([A-Z_]+)\s*:")):
         yield Mend(broken.error.message, [f"{broken.text.rstrip()}\noutput {found[1]}"])
     elif isinstance(broken.error, ProgramSyntaxError):
@@ -126,12 +126,12 @@ def _between_statements(broken: Broken) -> Iterator[Mend]:
         yield Mend(cause, [broken.edited([(position, position, sign)]) for sign in "d*"])
 
 
-def _unknown_call(broken: Broken) -> Iterator[Mend]:
-    start, message = broken.position, broken.error.message
+def _unknown_call(broken: Broken, error: UnknownFunctionError) -> Iterator[Mend]:
+    start = broken.position
     if not (end := _matching(broken.code, start)):
         return
     inside = broken.code[start + 1 : end]
-    if "called [?]" in message:
+    if error.has_no_words:
         cause = "Square brackets call a function. To group a value, use round ones."
         yield Mend(cause, [broken.edited([(start, start + 1, "("), (end, end + 1, ")")])])
     best = rf" *(?:keep )?(?P<side>highest|lowest)(?: (?P<keep>[0-9]+)(?= ))?(?: of)? *(?P<dice>{_DICE}) *"

@@ -39,7 +39,9 @@ def caller_of(machine: Machine, signature: ast.Signature) -> Caller:
     names = [ast.spell_signature(known) for known in (*machine.functions, *BUILTINS)]
     near = nearest(spelt := ast.spell_signature(signature), names)
     mend = f"Did you mean {near}?" if near else "Define it above its first use; to group a value, use ( )."
-    raise UnknownFunctionError(f"There is no function called {excerpt(spelt)}, where each ? is a value. {mend}")
+    error = UnknownFunctionError(f"There is no function called {excerpt(spelt)}, where each ? is a value. {mend}")
+    error.has_no_words = signature == (None,)
+    raise error
 
 
 def _converted(kinds: str, arguments: list[Any]) -> bool:

@@ -26,7 +26,9 @@ class UnsetError(RunError):
 
 
 class UnknownFunctionError(RunError):
-    """A call that matches no function."""
+    """A call that matches no function. It `has_no_words` if its brackets hold one value and nothing else."""
+
+    has_no_words = False
 
 
 class DiceInTestError(RunError):
