@@ -11,14 +11,13 @@ from typing import Any
 from diceatlas.budget import Budget, BudgetSpentError, metered
 from diceatlas.dialects.user_text import UserText
 from diceatlas.engine.anydice.interpreter import Counted, run_program
-from diceatlas.engine.metering import FULL_BUDGET, SpentAtError, counting
+from diceatlas.engine.metering import FULL_BUDGET, SpentAtError, counting, settings_sentence
 from diceatlas.engine.result import JointResult, Output, Probability, Result, Target, Values
 from diceatlas.language.anydice.errors import ProgramError
 from diceatlas.language.anydice.parser import parse_program, tokens_of
 from diceatlas.language.ast import Heading, Setting, SettingValue
 from diceatlas.language.errors import NotationError, OutputError, OverBudgetError
 from diceatlas.language.limits import MAX_OUTCOME
-from diceatlas.language.settings import in_words
 from diceatlas.user_text import excerpt, printable
 
 # For trying a mended text. In steps, so that every machine makes the same offers. One that outlasts it is taken to run.
@@ -40,10 +39,10 @@ class AnyDiceModel:
     description = "An AnyDice program"
     conditions = ""
 
-    def __init__(self, text: str, user_text: UserText, chosen: str | None = None, is_for_table: bool = False) -> None:
-        self.text, self.user_text, self._chosen, self._is_for_table = text, user_text, chosen, is_for_table
+    def __init__(self, user_text: UserText, chosen: str | None = None, is_for_table: bool = False) -> None:
+        self.text, self.user_text, self._chosen, self._is_for_table = user_text.text, user_text, chosen, is_for_table
         with self._diagnosing():
-            self._program = parse_program(text)
+            self._program = parse_program(self.text)
         constants = {name: value for name, value in self._program.constants().items() if abs(value) <= MAX_OUTCOME}
         self.settings = tuple(Setting(name.lower(), 0, (value,), value, name, {}) for name, value in constants.items())
         self.heading = Heading(settings=list(self.settings))
@@ -51,7 +50,7 @@ class AnyDiceModel:
         self._last: dict[Values, tuple[Result, ...]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return AnyDiceModel, (self.text, self.user_text, self._chosen, self._is_for_table)
+        return AnyDiceModel, (self.user_text, self._chosen, self._is_for_table)
 
     @property
     def lists_outputs(self) -> bool:
@@ -100,7 +99,7 @@ class AnyDiceModel:
                 message = (
                     "An outcome is past the 64 bits that a table can hold. Use smaller numbers, or diceatlas odds."
                 )
-                raise ProgramError(message + _when(self._changed(values)), self.text)
+                raise ProgramError(message + settings_sentence(self._changed(values)), self.text)
         return results
 
     def _find(self, wanted: str, results: Sequence[Result], values: Values) -> Result:
@@ -113,8 +112,9 @@ class AnyDiceModel:
         if place and int(place[1]) <= len(results):
             return results[int(place[1]) - 1]
         listed = ", ".join(map(excerpt, names[:_MOST_NAMES_LISTED])) + ", ..." * (len(names) > _MOST_NAMES_LISTED)
+        when = settings_sentence(self._changed(values))
         raise OutputError(
-            f"This program has no output called '{excerpt(wanted)}'.{_when(self._changed(values))} It has: {listed}. "
+            f"This program has no output called '{excerpt(wanted)}'.{when} It has: {listed}. "
             "Name one, or give its place, as in #1.",
             self.text,
         )
@@ -126,7 +126,7 @@ class AnyDiceModel:
     @contextmanager
     def _running(self, budget: Budget, values: Values) -> Iterator[None]:
         """A context that holds a run to a budget, and places its errors in the text."""
-        when = _when(self._changed(values))
+        when = settings_sentence(self._changed(values))
         try:
             with metered(budget):
                 yield
@@ -179,10 +179,6 @@ class AnyDiceModel:
 
     def estimate(self) -> None:
         return None
-
-
-def _when(changed: Mapping[str, SettingValue]) -> str:
-    return f" This is with {in_words(changed)}." if changed else ""
 
 
 def _plain(name: str) -> str:

@@ -40,9 +40,14 @@ def counting(
         raise explained(error, text, settings or {}, position) from None
 
 
+def settings_sentence(settings: Mapping[str, SettingValue]) -> str:
+    """The sentence that ends an error by naming the settings at which it came, if there are any."""
+    return f" This is with {in_words(settings)}." if settings else ""
+
+
 def explained(error: Exception, text: str, settings: Mapping[str, SettingValue], position: int | None) -> NotationError:
     """An error of counting as the user should see it: in its text, with its settings and a mend."""
-    when = f" This is with {in_words(settings)}." if settings else ""
+    when = settings_sentence(settings)
     if isinstance(error, NotationError):
         return type(error)(error.message + when, text, error.position, error.offers)
     if isinstance(error, RecursionError):

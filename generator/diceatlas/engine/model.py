@@ -164,7 +164,7 @@ def _program(user_text: UserText) -> Model:
     # Loaded on first use, so that nothing else starts slower for it.
     from diceatlas.engine.anydice_model import AnyDiceModel
 
-    return AnyDiceModel(user_text.text, user_text)
+    return AnyDiceModel(user_text)
 
 
 def _in_our_notation(text: str, dialect: str | None) -> tuple[str, UserText, Roll | Question | Rule]:

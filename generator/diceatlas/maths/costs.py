@@ -59,6 +59,11 @@ def multiplication(left_bits: float, right_bits: float) -> float:
     return 40 + 1.2 * long * (short if short < 70 else 70 * float((short / 70) ** 0.6))
 
 
+def gcd(left_bits: float, right_bits: float) -> float:
+    """The work of finding the greatest common divisor of two integers."""
+    return left_bits * right_bits / 400
+
+
 def _polynomial_product(length: float, bits: float) -> float:
     size = length * (bits + 24)
     return _FLINT_CALL + size * max(log2(size + 1) - 10, 3) / 12

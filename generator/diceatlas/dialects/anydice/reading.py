@@ -48,10 +48,10 @@ def looks_like_a_program(text: str) -> bool:
 def _is_sound(text: str) -> bool:
     """Whether it parses as a program, has an output, and reads no variable that it never assigns."""
     try:
-        nodes = list(ast.walk(parse_program(text).body))
+        body = parse_program(text).body
     except NotationError:
         return False
-    assigned = {node.name for node in nodes if isinstance(node, ast.Assignment | ast.Loop)}
+    nodes, assigned = list(ast.walk(body)), ast.assigned_in(body)
     assigned |= {name for node in nodes if isinstance(node, ast.Function) for name, _ in node.parameters}
     reads = (node.name for node in nodes if isinstance(node, ast.Variable))
     return any(isinstance(node, ast.Output) for node in nodes) and assigned.issuperset(reads)
@@ -65,7 +65,7 @@ def diagnosed(text: str, error: NotationError, trial: Trial, *, may_offer_ours: 
     if len(text) > MAX_PROGRAM_CHARACTERS:
         return error
     search, chosen = _Search(trial), None
-    for mend in search.mends(text, error):
+    for mend in _mends(text, error):
         if offers := search.offers(mend.texts):
             chosen = mend._replace(texts=offers)
             break
@@ -74,10 +74,15 @@ def diagnosed(text: str, error: NotationError, trial: Trial, *, may_offer_ours: 
     cause, offers, position = chosen or Mend(error.message, [])
     if ours := _in_our_notation(text, has_offers=bool(offers)):
         if may_offer_ours:
-            offers = [*offers, *ours]
+            offers = [*offers, ours]
         else:
-            cause += f" With no dialect, our own notation has it as: {' or '.join(ours)}"
+            cause += f" With no dialect, our own notation has it as: {ours}"
     return ProgramError(cause, text, error.position if position is None else position, offers)
+
+
+def _mends(text: str, error: NotationError) -> Iterator[Mend]:
+    broken = Broken(text, error)
+    return chain(spelling_mends(broken), structure_mends(broken), dice_test_mends(broken))
 
 
 class _Search:
@@ -87,10 +92,6 @@ class _Search:
         self._trial = trial
         self._tried: dict[str, NotationError | None] = {}
 
-    def mends(self, text: str, error: NotationError) -> Iterator[Mend]:
-        broken = Broken(text, error)
-        return chain(spelling_mends(broken), structure_mends(broken), dice_test_mends(broken))
-
     def offers(self, texts: list[str], slips: int = 1) -> list[str]:
         """Each of these texts that runs, if need be after further mends."""
         offers = []
@@ -99,7 +100,7 @@ class _Search:
             if text in self._tried or len(self._tried) >= _MOST_TRIALS or slips > _MOST_SLIPS:
                 continue
             error = self._tried[text] = self._trial(text)
-            further = (self.offers(mend.texts, slips + 1) for mend in self.mends(text, error)) if error else ()
+            further = (self.offers(mend.texts, slips + 1) for mend in _mends(text, error)) if error else ()
             offers += next(filter(None, further), []) if error else [text]
         return offers
 
@@ -112,16 +113,16 @@ class _Search:
         return later is not None and (type(later) is not type(error) or len(mended) - (later.position or 0) < left)
 
 
-def _in_our_notation(text: str, *, has_offers: bool) -> list[str]:
+def _in_our_notation(text: str, *, has_offers: bool) -> str | None:
     """The roll of a program that is one `output` of something in another notation, if we can read that."""
     if not (found := re.fullmatch(r"(?i)\s*output\b[ :]*([^\n\"\[\]{}@]{1,200}?)\s*", text)):
-        return []
+        return None
     # In our notation, a d after dice drops some, and one before a bracket takes that as the number of sides.
     if re.search(r"(?i)d[0-9]+ *d|d *\(", found[1]) or (has_offers and not re.search(r"(?i)[!k%,]|df", found[1])):
-        return []
+        return None
     try:
-        return [canonical(found[1])]
+        return canonical(found[1])
     except NotationError as error:
         with suppress(NotationError):
-            return [as_pasted(found[1], error).text]
-    return []
+            return as_pasted(found[1], error).text
+    return None

@@ -57,7 +57,7 @@ class Algebra:
         if error:
             return Dice(1, ((rounded(Die(odds, error)), 1),))
         if (bits := odds.total.bit_length()) > SHORT_BITS:
-            expect(costs.seconds(gcd_work(bits, bits)))
+            expect(costs.seconds(costs.gcd(bits, bits)))
         odds = odds.reduced()
         if len(odds) > _FEW_FACES:
             return Dice(1, ((Die(odds), 1),))
@@ -241,12 +241,12 @@ class Algebra:
         weight_bits = max([ways for ways, _, _ in weighted]).bit_length()
         for total in {die.odds.total: None for _, die, _ in weighted}:
             if (bits := common.bit_length() + total.bit_length()) > SHORT_BITS and not self.allowance.covers(
-                Size(0, 0, 1, bits), gcd_work(common.bit_length(), total.bit_length())
+                Size(0, 0, 1, bits), costs.gcd(common.bit_length(), total.bit_length())
             ):
                 return []
             common = lcm(common, total)
         bits, part_bits = common.bit_length() + weight_bits, log2(weighted[-1][1].odds.total)
-        work = sum(lengths) * costs.multiplication(bits - part_bits, part_bits) + 2 * gcd_work(bits, bits)
+        work = sum(lengths) * costs.multiplication(bits - part_bits, part_bits) + 2 * costs.gcd(bits, bits)
         if not self.allowance.covers(Size(0, 0, max(lengths), bits), work):
             return []
         foresee(costs.seconds(work))
@@ -259,14 +259,9 @@ def _size(die: Die) -> Size:
     return Size.of(die.odds)
 
 
-def gcd_work(left_bits: float, right_bits: float) -> float:
-    """The work of finding the common factor of two integers."""
-    return left_bits * right_bits / 400
-
-
 def _in_one_pass(left: Size, right: Size) -> float:
     bits = left.bits + right.bits
-    return (left.count + right.count) * costs.multiplication(left.bits, right.bits) + gcd_work(bits, bits)
+    return (left.count + right.count) * costs.multiplication(left.bits, right.bits) + costs.gcd(bits, bits)
 
 
 def _rounded_sum(left: Die, right: Die) -> Die:

@@ -101,7 +101,7 @@ def _best_of_pools(is_highest: bool, context: Context, keep: Any, *given: Any) -
 
 
 def _higher(left: Distribution, right: Distribution) -> Distribution:
-    """The higher of two rolls. It is at most a number when both are."""
+    """The higher of two rolls, which is at most a number when both are. `kept_of_group` is slower for just two."""
     outcomes = sorted({*left.outcomes, *right.outcomes})
     each = [accumulate([ways.get(outcome, 0) for outcome in outcomes]) for ways in (dict(left), dict(right))]
     at_most = [first * second for first, second in zip(*each, strict=True)]
@@ -136,10 +136,9 @@ def _best_of_several(word: str, sequences: int) -> tuple[Signature, Builtin]:
     return tuple(signature), Builtin("n" + "s" * sequences, run, shortcut)
 
 
-ABSOLUTE, SORT, REVERSE = ("absolute", None), ("sort", None), ("reverse", None)
-COUNT, CONTAINS = ("count", None, "in", None), (None, "contains", None)
+SORT, COUNT, CONTAINS = ("sort", None), ("count", None, "in", None), (None, "contains", None)
 BUILTINS: dict[Signature, Builtin] = {
-    ABSOLUTE: Builtin("n", lambda _, number: abs(number), lambda context, dice: context.algebra.mapped(dice, abs)),
+    ("absolute", None): Builtin("n", lambda _, x: abs(x), lambda context, dice: context.algebra.mapped(dice, abs)),
     CONTAINS: Builtin("sn", lambda _, sequence, number: +(number in sequence), _dice_contain),
     COUNT: Builtin("ss", _count, _count_in_dice),
     ("explode", None): Builtin("d", _explode),
@@ -150,6 +149,6 @@ BUILTINS: dict[Signature, Builtin] = {
     ("lowest", "of", None, "and", None): Builtin("nn", lambda _, x, y: min(x, y), partial(_of_two_dice, _lower)),
     **dict(_best_of_several(word, sequences) for word in ("highest", "lowest") for sequences in (2, 3)),
     ("maximum", "of", None): Builtin("d", _maximum),
-    REVERSE: Builtin("s", lambda _, sequence: sequence[::-1], _total),
+    ("reverse", None): Builtin("s", lambda _, sequence: sequence[::-1], _total),
     SORT: Builtin("s", lambda context, sequence: tuple(sorted(sequence, reverse=context.highest_first)), _total),
 }

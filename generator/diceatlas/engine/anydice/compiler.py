@@ -5,6 +5,7 @@ No text is made or evaluated: each node becomes a function that calls those of t
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 from diceatlas.budget import check, expect
@@ -18,7 +19,6 @@ from diceatlas.language.limits import MAX_SEQUENCE
 from diceatlas.user_text import excerpt
 
 _TOO_LONG = f"This sequence has more than {MAX_SEQUENCE:,} numbers, which is the limit. Use a shorter one."
-_STATEMENTS_CHAINED = 20
 
 
 def placed(error: RunError, node: ast.Node) -> RunError:
@@ -295,17 +295,8 @@ class Compiler:
 
     def _once(self, code: Code, node: ast.Braces) -> Code:
         """The same code, run only once if its sequence is written out in numbers."""
-        parts = (part for element in node.elements for part in element if part)
-        if not all(isinstance(part.operand if isinstance(part, ast.Prefix) else part, ast.Number) for part in parts):
-            return code
-        known: list[Value] = []
-
-        def constant() -> Value:
-            if not known:
-                known.append(code())
-            return known[0]
-
-        return constant
+        unsigned = (part.operand if isinstance(part, ast.Prefix) else part for part in ast.children(node))
+        return cache(code) if all(isinstance(part, ast.Number) for part in unsigned) else code
 
     def call(self, node: ast.Call) -> Code:
         signature, callers = node.signature, self.callers

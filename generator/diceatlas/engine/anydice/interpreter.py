@@ -75,6 +75,13 @@ def _deep_stack() -> Iterator[None]:
             sys.setrecursionlimit(_STACK_LIMITS.pop())
 
 
+def _without_blocks(statement: ast.Node) -> list[ast.Node]:
+    """The conditions of an `if`, the sequence of a loop, or any other statement whole."""
+    if isinstance(statement, ast.If):
+        return [condition for condition, _ in statement.branches]
+    return [statement.over if isinstance(statement, ast.Loop) else statement]
+
+
 class _Interpreter(Compiler):
     """Compiles the statements outside functions. It follows each cut through variables to the outputs."""
 
@@ -100,14 +107,7 @@ class _Interpreter(Compiler):
                 code = super().statement(node)
         machine = self.machine
         # What an `if` or a loop itself reads counts for all that is inside it.
-        reads = (
-            [one for one, _ in node.branches]
-            if isinstance(node, ast.If)
-            else [node.over]
-            if isinstance(node, ast.Loop)
-            else [node]
-        )
-        uses = variables.uses_of(reads)
+        uses = variables.uses_of(_without_blocks(node))
 
         def run() -> None:
             outer = machine.cuts
@@ -120,8 +120,6 @@ class _Interpreter(Compiler):
             except SpentAtError:
                 raise
             except BudgetSpentError as spent:
-                if type(spent) is not BudgetSpentError:
-                    raise
                 raise SpentAtError(str(spent), node.start) from None
             machine.cuts = outer
 
@@ -142,7 +140,7 @@ class _Interpreter(Compiler):
 
     def definition(self, node: ast.Function) -> Code:
         uses = variables.uses_of(node.body, [parameter.name for parameter in node.parameters])
-        function = Function(node, self.in_functions.block(node.body), uses, variables.assigned_in(node.body))
+        function = Function(node, self.in_functions.block(node.body), uses, ast.assigned_in(node.body))
 
         def define() -> None:
             if self.machine.functions.get(node.signature) is not function:

@@ -57,10 +57,9 @@ class Machine(Context):
         return self._slots[name]
 
     def define(self, function: Function) -> None:
-        if self.functions.get(signature := function.definition.signature) is not function:
-            self.functions[signature] = function
-            self._reads.clear()
-            self.calls.clear()
+        self.functions[function.definition.signature] = function
+        self._reads.clear()
+        self.calls.clear()
 
     def all_reads(self, uses: Uses) -> set[str]:
         return variables.all_reads(uses, lambda name: self.functions[name].uses if name in self.functions else None)

@@ -28,7 +28,7 @@ from diceatlas.maths import sums
 from diceatlas.maths.distribution import Distribution
 
 # What AnyDice gives for 0 to a negative power: infinity, forced into a 64-bit integer.
-ZERO_TO_A_NEGATIVE_POWER = -(2**63)
+_ZERO_TO_A_NEGATIVE_POWER = -(2**63)
 
 
 def _times(left: int, right: int) -> int:
@@ -39,14 +39,14 @@ def _times(left: int, right: int) -> int:
 
 def _divided(left: int, right: int) -> int:
     """The quotient, rounded towards zero. Division by zero gives 0."""
-    return 0 if not right else left // right if (left < 0) == (right < 0) else -(-left // right)
+    return sums.divide_toward_zero(left, right) if right else 0
 
 
 def _power(base: int, exponent: int) -> int:
     if abs(base) == 1:
         return base if exponent % 2 else 1
     if exponent < 0:
-        return 0 if base else ZERO_TO_A_NEGATIVE_POWER
+        return 0 if base else _ZERO_TO_A_NEGATIVE_POWER
     if (abs(base).bit_length() - 1) * exponent > NUMBER_LIMIT.bit_length():
         raise RunError(TOO_LARGE)
     return _times(base**exponent, 1)

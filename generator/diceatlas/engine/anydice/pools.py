@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from diceatlas.budget import expect, foresee
-from diceatlas.engine.anydice.algebra import Algebra, gcd_work
+from diceatlas.engine.anydice.algebra import Algebra
 from diceatlas.engine.anydice.rounding import ROUNDED_BITS, rounded
 from diceatlas.engine.anydice.throws import Pool, Reading, faces_of, grouped_throws
 from diceatlas.engine.anydice.values import Dice
@@ -20,7 +20,7 @@ def pool_of(algebra: Algebra, dice: Dice) -> tuple[Pool, float]:
     die = algebra.counted(dice.one)
     if dice.size > 1 and (short := rounded(die)) is not die:
         length, bits = len(die.odds) * dice.size, dice.size * die.odds.total.bit_length()
-        work = length * dice.size * costs.multiplication(bits, bits) + gcd_work(bits, bits)
+        work = length * dice.size * costs.multiplication(bits, bits) + costs.gcd(bits, bits)
         die = die if not die.error and algebra.allowance.covers(Size(0, length, length, bits), work) else short
     if (bits := dice.size * die.odds.total.bit_length()) > 100_000:
         foresee(costs.seconds(len(die.odds) * costs.multiplication(bits, bits)))

@@ -15,7 +15,6 @@ from diceatlas.engine.anydice.machine import Function, Machine
 from diceatlas.engine.anydice.operators import COMPARISONS
 from diceatlas.engine.anydice.throws import Pool, Reading, faces_of
 from diceatlas.engine.anydice.values import Dice, total_of
-from diceatlas.engine.anydice.variables import assigned_in
 from diceatlas.language.anydice import ast
 from diceatlas.language.anydice.errors import RunError
 
@@ -72,6 +71,15 @@ def readings_of(
     return follower.grouped()
 
 
+def _others_in(part: Any) -> int | None:
+    """How many numbers a part adds to a sequence, besides the dice of pools. None if that is not known."""
+    if isinstance(part, _Throw):
+        return part.others
+    if part is UNKNOWN:
+        return None
+    return len(part) if type(part) is tuple else 1
+
+
 class _Follower:
     """One walk through a body, which gathers its readings."""
 
@@ -105,10 +113,12 @@ class _Follower:
     def read(self, places: Places, scores: Iterable[int], positions: Iterable[int] | None = None) -> object:
         """Notes a reading: the sum of the scores of the dice at some positions, from 0, or of all dice."""
         size = self.size(places)
-        counts = (
-            None if positions is None or (size == 1 and (positions := list(positions)) == [0]) else Counter(positions)
-        )
-        reading = Reading(tuple(scores), None if counts is None else tuple([counts[place] for place in range(size)]))
+        counts = None if positions is None else Counter(positions)
+        # The one position of a single die is all its dice.
+        if counts is None or (size == 1 and counts == {0: 1}):
+            reading = Reading(tuple(scores), None)
+        else:
+            reading = Reading(tuple(scores), tuple([counts[place] for place in range(size)]))
         self.spend((size + len(reading.scores)) / 10)
         if len(set(reading.scores)) > 1:
             self.found[places][reading] = None
@@ -242,7 +252,7 @@ class _Follower:
             return False
         is_dice_alone = isinstance(over, _Throw) and over.is_sorted and over.others == 0
         # With all that it changes unknown, one pass stands for every pass. A throw has a die, so it has a pass.
-        changed = assigned_in([statement]) - ({statement.name} if is_dice_alone else set())
+        changed = ast.assigned_in([statement]) - ({statement.name} if is_dice_alone else set())
         self.forget(changed)
         self.variables[statement.name] = self.face(over.places, None) if is_dice_alone else self._unknown(over)
         self.block(statement.body)
@@ -346,16 +356,7 @@ class _Follower:
             return self._unknown(*parts)
         if throws and len(parts) == 1:
             return throws[0]
-        lengths = [
-            part.others
-            if isinstance(part, _Throw)
-            else None
-            if part is UNKNOWN
-            else len(part)
-            if type(part) is tuple
-            else 1
-            for part in parts
-        ]
+        lengths = list(map(_others_in, parts))
         rest = [self.settled(part) for part in parts if not isinstance(part, _Throw)]
         if throws:
             return _Throw(tuple(places), None if None in lengths else sum(filter(None, lengths)), is_sorted=False)

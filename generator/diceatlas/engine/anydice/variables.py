@@ -63,7 +63,3 @@ def all_reads(uses: Uses, uses_in: Callable[[ast.Signature], Uses | None]) -> se
             reads |= own.reads - assigned
             waiting += [(callee, assigned | by_then) for callee, by_then in own.calls.items()]
     return reads
-
-
-def assigned_in(nodes: Iterable[ast.Node]) -> set[str]:
-    return {node.name for node in ast.walk(nodes) if isinstance(node, ast.Assignment | ast.Loop)}

@@ -148,7 +148,6 @@ class Set(Node):
 class Program:
     """A whole program."""
 
-    text: str
     body: Block
 
     def constants(self) -> dict[str, int]:
@@ -201,6 +200,11 @@ def walk(nodes: Iterable[Node], *, into_functions: bool = True) -> Iterator[Node
         yield (node := waiting.pop())
         if into_functions or not isinstance(node, Function):
             waiting += children(node)
+
+
+def assigned_in(nodes: Iterable[Node]) -> set[str]:
+    """The variables that an assignment or a loop anywhere in these nodes gives a value."""
+    return {node.name for node in walk(nodes) if isinstance(node, Assignment | Loop)}
 
 
 def spell_signature(signature: Signature) -> str:

@@ -50,7 +50,7 @@ def parse_program(text: str) -> ast.Program:
     if len(text) > MAX_PROGRAM_CHARACTERS:
         message = f"That is {len(text):,} characters; the limit for a program is {MAX_PROGRAM_CHARACTERS:,}."
         raise ProgramError(f"{message} Split it into several.", text, MAX_PROGRAM_CHARACTERS)
-    return ast.Program(text, _Parser(text).program())
+    return ast.Program(_Parser(text).program())
 
 
 class _Parser:

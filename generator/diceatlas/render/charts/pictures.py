@@ -22,7 +22,7 @@ CHART_KINDS = ("curve", "overlay", "heatmap")
 _LONGEST_TITLE = 90
 _MOST_CHARTS = 12
 # More of a program's outputs than this are drawn as a box plot.
-MOST_LINES = 12
+_MOST_LINES = 12
 
 
 def title_of(answer: Answer) -> str:
@@ -62,7 +62,7 @@ def outputs_overlay(answers: Sequence[Answer], view: str) -> list[Chart]:
     numbers = [answer for answer in answers if not answer.output.outcome_names]
     if len(numbers) < 2:
         return [numbers_chart(answer, view) for answer in numbers]
-    if answers[0].model.is_program and len(numbers) > MOST_LINES and view == "exactly":
+    if answers[0].model.is_program and len(numbers) > _MOST_LINES and view == "exactly":
         return [spread_chart(numbers)]
     return [
         compared([(f"{one.output.label} (mean {figure(one.summary.mean)})", one) for one in numbers if one.rows], view)
@@ -74,7 +74,7 @@ def _picture(
 ) -> Picture:
     """The picture of some charts of a model. It is called `untitled` if neither the rule nor its outputs name it."""
     own_title, labels = model.heading.title, ", ".join(output.label for output in outputs)
-    if model.is_program and len(outputs) > MOST_LINES:
+    if model.is_program and len(outputs) > _MOST_LINES:
         labels = f"{len(outputs):,} outputs of an AnyDice program"
     title = (own_title or labels) if model.lists_outputs else ": ".join(filter(None, (own_title, labels))) or untitled
     asked = user_text_notes(model.user_text, title, model.label)

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
+from math import ceil, floor
 
 from markupsafe import escape
 
@@ -30,8 +31,8 @@ def spread_chart(answers: Sequence[Answer]) -> Chart:
     """Each answer under its label: a line over nearly all its outcomes, a box over the middle half, and its mean."""
     spreads = [_percentiles(answer.rows) if answer.rows else [] for answer in answers]
     means = [answer.summary.mean for answer in answers if answer.rows]
-    ends = [end for spread in spreads for end in spread] + [int(mean // 1) for mean in means]
-    low, high = min(ends, default=0), max([*ends, *(-int(-mean // 1) for mean in means)], default=0)
+    ends = [end for spread in spreads for end in spread] + list(map(floor, means))
+    low, high = min(ends, default=0), max([*ends, *map(ceil, means)], default=0)
 
     def x(value: float) -> float:
         return _MARGIN + (100 - 2 * _MARGIN) * (value - low) / (high - low or 1)
