@@ -135,17 +135,19 @@ class RuleSource(ListedSource):
         """The usual size of an entry. How many numbers a rule gives shows only by counting, so a few stand for all."""
         if all(lengths := [len(output.outcome_names) for output in self.game.table.model.outputs]):
             return EntrySize(sum(lengths), _USUAL_BITS)
-        counted = [result.rows for results in self._sample for result in results]
-        bits = max(rows.total.bit_length() for rows in counted)
-        return EntrySize(
-            round(sum(map(len, counted)) / len(self._sample)), 2 * bits, is_exact=not self.game.table.ranges
-        )
+        sizes = [size for outputs in self._sample for size in outputs]
+        rows = round(sum(size.rows for size in sizes) / len(self._sample))
+        return EntrySize(rows, max(size.bits for size in sizes), is_exact=not self.game.table.ranges)
 
     @cached_property
-    def _sample(self) -> list[tuple[Result, ...]]:
+    def _sample(self) -> list[list[EntrySize]]:
+        """The size of each output, at a few combinations."""
         ranges, chooser = [sorted(values) for values in self.game.table.ranges.values()], Random(0)
         spots = (tuple(map(chooser.choice, ranges)) for _ in range(min(self.game.table.size // 8, 24) or 1))
-        return list(map(self._results, dict.fromkeys(spots)))
+        return [
+            [EntrySize(len(result.rows), 2 * result.rows.total.bit_length()) for result in self._results(values)]
+            for values in dict.fromkeys(spots)
+        ]
 
     @property
     def summary_rows(self) -> int:
