@@ -214,12 +214,12 @@ class Compiler:
 
     def _element(self, element: ast.Element) -> Callable[[], tuple[Any, int]]:
         """One part of a sequence, as its numbers and how often they are repeated."""
-        first, elements = self.expression(element.first), self.machine.elements
+        first = self._whole_number(element.first) if element.last else self.expression(element.first)
         last, repeats = (self._whole_number(node) if node else None for node in element[1:])
-        start = self._whole_number(element.first) if last else first
+        elements = self.machine.elements
 
         def part() -> tuple[Any, int]:
-            numbers = range(start(), last() + 1) if last else elements(first())
+            numbers = range(first(), last() + 1) if last else elements(first())
             if last and numbers[MAX_SEQUENCE:]:
                 raise RunError(_TOO_LONG, "", element.first.start)
             return numbers, max(repeats(), 0) if repeats else 1

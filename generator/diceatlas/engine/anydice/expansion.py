@@ -93,10 +93,10 @@ class Expansion:
 
         In `ROLL >= TARGET`, the throws of ROLL are all told apart until TARGET is known.
         """
+        if len(readings) < 2:
+            return ()
         best: Places = ()
         fewest = self._runs(readings) / _LEAST_GAIN
-        if len(readings) < 2:
-            return best
         for places, own in readings.items():
             check()
             others = {place: pool for place, pool in pools.items() if place not in places}
