@@ -231,3 +231,8 @@ def test_rounding_is_refused_where_only_its_error_would_be_left(monkeypatch):
 def test_mixed_pools_are_as_every_throw_has_them():
     throws = list(product(*[range(1, 5)] * 2, range(1, 7), (0, 3, 3)))
     assert last("output [lowest 3 of 2d4 and d6 and d{0, 3, 3}]") == evenly(*(sum(sorted(one)[:3]) for one in throws))
+
+
+def test_ranges_inside_ranges_do_not_double_the_work():
+    nested = "{" * 30 + "1" + "..1}" * 30
+    assert diceatlas.odds(f"output {nested}", dialect="anydice").mean == 1
