@@ -52,9 +52,9 @@ class Outcome:
 class Odds:
     """A roll's distribution. For a question, `chance` answers it and the rest describes the roll.
 
-    `mean` is a Fraction unless the roll is unbounded; it and `stdev` are None for named results. An AnyDice
-    program's empty output has no outcomes, and None for every figure. When
-    `is_exact` is false, every probability is within `tail_probability` of the truth.
+    `mean` is a Fraction unless the roll is unbounded; it and `stdev` are None for named results. When
+    `is_exact` is false, every probability is within `tail_probability` of the truth. An AnyDice program's
+    empty output has no outcomes, and None for every figure.
 
     It prints as the command shows it, and a notebook shows its chart.
     """

@@ -1,4 +1,4 @@
-"""What AnyDice programs give: by hand, by formula, and as dyceum has it."""
+"""What AnyDice programs give: as known, by formula, and as dyceum has it."""
 
 from collections import Counter
 from fractions import Fraction

@@ -83,6 +83,7 @@ def by_place(items: Iterable[T]) -> list[tuple[Output, Sequence[T]]]:
 def find_pair(model: Model, texts: Iterable[str]) -> tuple[Output, Output]:
     """The two outputs of a cross table, from their names, which may have a comma between them."""
     if model.is_program:
+        # Whatever is named, its `evaluate_joint` says why there is no cross table.
         return model.outputs[0], model.outputs[0]
     if not model.outputs[1:]:
         is_narrowed = chosen_output(model) is not None

@@ -95,7 +95,7 @@ class RuleTable:
 
     @property
     def constants(self) -> dict[str, SettingValue]:
-        """Those of a program's settings that have one value. Most have, so people are shown them once."""
+        """The settings of a program that have just one value here. They are shown once, and not on every row."""
         return {name: values[0] for name, values in self.ranges.items() if self.model.is_program and len(values) == 1}
 
     @property

@@ -72,6 +72,7 @@ class AnyDiceModel:
         return other
 
     def __copy__(self) -> "AnyDiceModel":
+        """A copy that shares the parsed program. Without this, `copy` would use `__reduce__` and parse it again."""
         other = object.__new__(AnyDiceModel)
         vars(other).update(vars(self), label=self.label)
         return other

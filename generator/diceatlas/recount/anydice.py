@@ -1,4 +1,4 @@
-"""The recount of an AnyDice program: each construct as AnyDice's manual words it, with no shortcut.
+"""The recount of an AnyDice program: each construct read literally, with no shortcut.
 
 Dice are added one at a time, every throw of every call is listed, and nothing is remembered or rounded.
 """

@@ -16,11 +16,12 @@ _LONGEST_FRACTION = 40
 _MOST_LABELS = 12
 
 
-def notes_of(answer: Answer, *, with_tail: bool = True) -> list[str]:
+def notes_of(answer: Answer, *, with_own: bool = True) -> list[str]:
+    """An answer's notes: those of its text, and then, `with_own`, those of its output alone."""
     notes = []
     if answer.given is not None:
         notes.append(given_note(answer.model.conditions, answer.given, answer.is_exact))
-    return [*notes, *answer.notes, *(own_notes(answer) if with_tail else ())]
+    return [*notes, *answer.notes, *(own_notes(answer) if with_own else ())]
 
 
 def own_notes(answer: Answer) -> list[str]:
@@ -48,7 +49,7 @@ def notes_of_outputs(answers: Sequence[Answer]) -> list[str]:
         return notes_of(answers[0])
     cuts = under_their_labels((answer.output.label, answer.result.notes) for answer in answers)
     tails = (f"{answer.output.label}: {note}" for answer in answers if (note := tail_note(answer)))
-    return [*notes_of(most_exact(answers), with_tail=False), *cuts, *tails]
+    return [*notes_of(most_exact(answers), with_own=False), *cuts, *tails]
 
 
 def most_exact(answers: Sequence[Answer]) -> Answer:

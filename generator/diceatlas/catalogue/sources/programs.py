@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 # For one combination under --full. A program's recount lists every throw, which for 55d20 would never end.
 _FULL_RECOUNT_BUDGET = Budget(steps=5_000_000)
-_TINY = Fraction(1, 10**30)
+# A check allows for rounding only if the recount has some unseen chance, so it is given this much.
+_TINY_CHANCE = Fraction(1, 10**30)
 
 
 def source_of(game: Game, place: str) -> RuleSource:
@@ -35,7 +36,10 @@ def source_of(game: Game, place: str) -> RuleSource:
 
 @dataclass(frozen=True)
 class ProgramSource(RuleSource):
-    """A program's outputs show only as it runs, so their order, labels and notes are stored too."""
+    """The source of a program's tables.
+
+    Its outputs show only as it runs, so it has one more table than a rule, with their order, labels and notes.
+    """
 
     @cached_property
     def outputs_table(self) -> Relation:
@@ -100,7 +104,7 @@ class ProgramSource(RuleSource):
             raise
         # Where the engine rounds, the recount's exact chances need only be within the tail of the stored ones.
         truths = [
-            truth if result.listing.is_exact or isinstance(truth, Result) else truth._replace(unseen=_TINY)
+            truth if result.listing.is_exact or isinstance(truth, Result) else truth._replace(unseen=_TINY_CHANCE)
             for result, truth in zip(results, truths, strict=True)
         ]
         yield from self._problems_of(connection, values, [result.output for result in results], truths)

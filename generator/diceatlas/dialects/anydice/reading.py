@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain
 
 from diceatlas.budget import check
-from diceatlas.dialects.anydice.dice_tests import dice_test_mends
+from diceatlas.dialects.anydice.if_mends import if_mends
 from diceatlas.dialects.anydice.source import Broken, Mend, code_of
 from diceatlas.dialects.anydice.spelling_mends import spelling_mends
 from diceatlas.dialects.anydice.structure_mends import structure_mends
@@ -82,7 +82,7 @@ def diagnosed(text: str, error: NotationError, trial: Trial, *, may_offer_ours: 
 
 def _mends(text: str, error: NotationError) -> Iterator[Mend]:
     broken = Broken(text, error)
-    return chain(spelling_mends(broken), structure_mends(broken), dice_test_mends(broken))
+    return chain(spelling_mends(broken), structure_mends(broken), if_mends(broken))
 
 
 class _Search:

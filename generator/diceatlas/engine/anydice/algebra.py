@@ -172,6 +172,7 @@ class Algebra:
     def rolled_number_of(self, sizes: Dice, dice: Dice) -> Dice:
         """The total of as many throws of `dice` as `sizes` comes to."""
         numbers = self.counted(sizes)
+        # This refuses the largest pool at once, if it is over the limit.
         self.pool(max(-numbers.odds.lowest, numbers.odds.highest), dice)
         total = self.counted(self._throws_of(list(numbers.odds), dice.summed, 0))
         return self.die(total.odds, total.error + numbers.error)

@@ -1,7 +1,8 @@
 """Finds what a function's body reads of the dice that it is given, so that throws which it reads alike are run once.
 
-It follows the body with each throw left open, and takes both ways at any test that depends on one. Every other value is
-known, or else UNKNOWN: settled by the readings found so far, and so the same for all throws that agree on those.
+This is abstract interpretation. It follows the body with each throw left open, and takes both ways at any test that
+depends on one. Every other value is known, or else UNKNOWN: settled by the readings found so far, and so the same for
+all throws that agree on those.
 """
 
 from collections import Counter, defaultdict

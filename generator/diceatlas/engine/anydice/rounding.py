@@ -41,6 +41,7 @@ class Allowance:
 def rounded(die: Die) -> Die:
     """A die with nearly the same chances, and short ways."""
     odds = die.odds
+    # Rounding off just a few bits would add error and save little.
     if (extra := odds.total.bit_length() - ROUNDED_BITS) <= 30:
         return die
     ways = [count >> extra or 1 for count in odds.ways]

@@ -6,12 +6,12 @@ from dataclasses import replace
 from diceatlas.answers.answer import Answer, JointAnswer
 from diceatlas.engine.model import Model, Output, Result
 from diceatlas.render import rule_tables
+from diceatlas.render.charts.box_plot import box_plot
 from diceatlas.render.charts.distributions import Series, distribution_chart, overlay_chart, stacked_chart
 from diceatlas.render.charts.figures import curve_chart, heat_chart
 from diceatlas.render.charts.files import Picture
 from diceatlas.render.charts.frame import Chart
 from diceatlas.render.charts.result_bars import bar_chart, bars_of, compared_bars, styles
-from diceatlas.render.charts.spreads import spread_chart
 from diceatlas.render.cross_tables import cross_table
 from diceatlas.render.notes import joint_notes, notes_of_outputs, user_text_notes
 from diceatlas.render.numbers import figure
@@ -63,7 +63,7 @@ def outputs_overlay(answers: Sequence[Answer], view: str) -> list[Chart]:
     if len(numbers) < 2:
         return [numbers_chart(answer, view) for answer in numbers]
     if answers[0].model.is_program and len(numbers) > _MOST_LINES and view == "exactly":
-        return [spread_chart(numbers)]
+        return [box_plot(numbers)]
     return [
         compared([(f"{one.output.label} (mean {figure(one.summary.mean)})", one) for one in numbers if one.rows], view)
     ]

@@ -112,7 +112,7 @@ def _fill(box: _Box, request: PageRequest, target: int | None) -> int | None:
         return target
     if not _asks_about_a_roll(model):
         box.answers = [answer := request.atlas.find(query).answer]
-        box.notes = [*_facts([answer]), *notes_of(answer, with_tail=not answer.is_exact)]
+        box.notes = [*_facts([answer]), *notes_of(answer, with_own=not answer.is_exact)]
         return target
     if (reached := _reached(model)) is None:
         parse_roll(model.text)
@@ -287,7 +287,7 @@ def _edge(chance: Probability, baseline: Probability | None) -> tuple[str, str]:
 
 
 def _contests(entries: Sequence[_Entry]) -> list[FigureTable]:
-    """Each against each. Two outputs of one rule are not independent, so they are left out. A program's are."""
+    """Each against each. Two outputs of one rule read the same throw, so they are left out, unlike a program's."""
     lines = []
     for (name, first, box), (other_name, second, other_box) in combinations(entries, 2):
         if box == other_box and not first.model.is_program:

@@ -9,7 +9,7 @@ from diceatlas.language.anydice.errors import DiceInTestError
 from diceatlas.language.anydice.parser import parse_program
 
 
-def dice_test_mends(broken: Broken) -> Iterator[Mend]:
+def if_mends(broken: Broken) -> Iterator[Mend]:
     if not isinstance(error := broken.error, DiceInTestError):
         return
     outer = _holding(parse_program(broken.text).body, broken.position)

@@ -27,7 +27,7 @@ def _percentiles(rows: Distribution) -> list[int]:
     return [rows.outcomes[bisect_left(through, -(-through[-1] * share // 100))] for share in _PERCENTILES]
 
 
-def spread_chart(answers: Sequence[Answer]) -> Chart:
+def box_plot(answers: Sequence[Answer]) -> Chart:
     """Each answer under its label: a line over nearly all its outcomes, a box over the middle half, and its mean."""
     spreads = [_percentiles(answer.rows) if answer.rows else [] for answer in answers]
     means = [answer.summary.mean for answer in answers if answer.rows]
