@@ -30,7 +30,7 @@ def evenly(*outcomes):
     return {outcome: Fraction(count, len(outcomes)) for outcome, count in Counter(outcomes).items()}
 
 
-# Each program's last output, as equally likely outcomes. They were worked out by hand.
+# Each program's last output, as equally likely outcomes. They are model-written, from the language's rules.
 BY_HAND = [
     ("output 2 + 3 * 4 ^ 2 - 1", [49]),
     ("output 2 ^ 3 ^ 2", [64]),
